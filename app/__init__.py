@@ -1,0 +1,1 @@
+"""Diurnal: water demand forecasts and burst alerts."""

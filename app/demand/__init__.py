@@ -1,0 +1,1 @@
+"""Five-minute demand. Pure: no database, clock, settings or HTTP."""

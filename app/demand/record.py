@@ -1,0 +1,57 @@
+"""What is known of a zone: the one input of cleaning, training, forecasting and alarms."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from app.demand.calendar import Calendar
+from app.demand.time import Duration, Instant, Period
+
+Kind = Literal["flow", "volume", "totalizer", "level"]
+Stamp = Literal["start", "end"]
+
+
+@dataclass(frozen=True)
+class Meter:
+    id: str
+    unit: str
+    kind: Kind = "flow"
+    stamp: Stamp = "start"
+    max_gap: Duration | None = None
+    on_change: bool = False  # silence means "unchanged", up to max_gap
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A meter's readings, oldest first. A value that is not usable is NaN."""
+
+    meter: Meter
+    times: np.ndarray
+    values: np.ndarray
+    coefficient: float = 1.0  # for a level: minus the tank's area in m2
+
+    def between(self, start: Instant, end: Instant) -> Self:
+        rows = slice(*np.searchsorted(self.times, [start, end]))
+        return replace(self, times=self.times[rows], values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class Weather:
+    """Observed and forecast weather, oldest first, NaN where unknown."""
+
+    times: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    temperature: np.ndarray = field(default_factory=lambda: np.empty(0))  # degrees Celsius
+    rain: np.ndarray = field(default_factory=lambda: np.empty(0))  # mm since the row before
+
+
+@dataclass(frozen=True)
+class Record:
+    feeds: tuple[Feed, ...]
+    calendar: Calendar
+    weather: Weather = field(default_factory=Weather)
+    excluded: tuple[Period, ...] = ()
+
+    def between(self, start: Instant, end: Instant) -> Self:
+        """Keep that period's readings. Later weather stays: it stands for the weather forecast."""
+        return replace(self, feeds=tuple(feed.between(start, end) for feed in self.feeds))

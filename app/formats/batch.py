@@ -1,0 +1,51 @@
+"""Readings as every sender's format is turned into them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from app.demand.time import Instant
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class Verdict(IntEnum):
+    """What a quality code says of its reading."""
+
+    BAD = 0
+    GOOD = 1
+    GOOD_IF_UA = 2  # a bare 0 is good in OPC UA and bad in OPC DA: the meter must say which
+
+
+class Rejection(NamedTuple):
+    row: int  # counted from 1: a file's line, or the place in a JSON list
+    reason: str
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Columns of equal length, in the order sent. One instant may be there twice."""
+
+    meters: list[str]
+    meter: np.ndarray  # places in `meters`
+    time: np.ndarray
+    value: np.ndarray  # finite, or NaN where the sender gave a state in place of a number
+    quality: np.ndarray  # objects: the sender's code as text, or None
+    verdict: np.ndarray
+    rejected: list[Rejection]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a body cannot say about itself."""
+
+    arrived: Instant
+    timezone: str | None = None
+    meter: str | None = None
+    encoding: str = "utf-8"
+    date_order: DateOrder | None = None
+    # Asked only when times have no offset and `timezone` is not given.
+    timezones_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}

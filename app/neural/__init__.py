@@ -1,0 +1,1 @@
+"""The one back-propagation network, its trainers and its searches."""

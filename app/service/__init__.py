@@ -1,0 +1,1 @@
+"""Use cases: where storage meets the maths."""

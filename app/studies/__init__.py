@@ -1,0 +1,1 @@
+"""Long-range studies. Pure: no database, clock, settings or HTTP."""
