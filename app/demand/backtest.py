@@ -1,0 +1,151 @@
+"""Forecast past weeks from what was known at the time, and compare the methods on them."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.stats import pearsonr, spearmanr
+
+from app.demand import zone
+from app.demand.accuracy import marks
+from app.demand.baseline import four_week_mean
+from app.demand.days import Days, date_of, ratio, reporting_step, tabulate
+from app.demand.forecast import CONTEXT, forecast
+from app.demand.outlook import Rows
+from app.demand.record import Record
+from app.demand.time import DAY, HOUR, SLOT, WEEK, Instant, moment_of, slot_of
+from app.demand.training import TRAINING_SPAN, train
+from app.errors import BadInput, NotReady
+
+MOST_ORIGINS = 104
+LEADS = {"hour": HOUR, "day": DAY, "week": WEEK}
+# Origins a week and five hours apart fall on every time of day and, in turn, every weekday.
+STRIDE = WEEK + 5 * HOUR
+
+
+def backtest(
+    record: Record, *, origins: int = 8, progress: Callable[[int, int], None] | None = None
+) -> dict[str, Any]:
+    if not 1 <= origins <= MOST_ORIGINS:
+        raise BadInput(f"A backtest takes from 1 to {MOST_ORIGINS} origins, not {origins}.")
+    newest = zone.newest(record)
+    if newest is None:
+        raise _too_short()
+    oldest = min(int(feed.times[0]) for feed in record.feeds if len(feed.times))
+    demand = zone.demand(record, slot_of(oldest), slot_of(newest) + SLOT)
+    starts = _origins(demand, origins)
+
+    slots, forecasts = [], defaultdict(list)
+    for done, origin in enumerate(starts, 1):
+        try:
+            made = forecasts_at(record.between(origin - TRAINING_SPAN, origin), origin)
+        except NotReady:
+            made = {}
+        else:
+            slots.append((origin - demand.start) // SLOT + np.arange(WEEK // SLOT))
+        for method, series in made.items():
+            forecasts[method].append(series)
+        if progress:
+            progress(done, len(starts))
+    if not slots:
+        raise _too_short()
+
+    weeks, timezone = np.array(slots), record.calendar.timezone
+    days = tabulate(record, demand, reporting_step(demand))
+    return {
+        "origins": [
+            moment_of(demand.start + SLOT * at, timezone).isoformat() for at in weeks[:, 0]
+        ],
+        "methods": [
+            {"method": method} | _marks(demand, weeks, np.stack(series, axis=1))
+            for method, series in forecasts.items()
+        ],
+        "correlations": _correlations(record, days),
+        "notes": _notes(record, len(slots), origins),
+    }
+
+
+def forecasts_at(known: Record, origin: Instant) -> dict[str, np.ndarray]:
+    """Each method's p10, flow and p90 for the week from `origin`. Only two of them have a band."""
+    made = {}
+    for method in ("default", "classic"):
+        week = forecast(train(known, origin, method=method).model, known, origin)
+        made[method] = week.series
+        made[f"{method} without correction"] = _without_band(week.uncorrected)
+    days = tabulate(known, zone.demand(known, origin - CONTEXT, origin), SLOT)
+    target = days.position(week.times)
+    mean = four_week_mean(days, Rows(target[:1].repeat(len(target)), target))
+    return made | {"four-week mean": _without_band(np.nan_to_num(mean, nan=np.nanmean(days.flow)))}
+
+
+def _without_band(flow: np.ndarray) -> np.ndarray:
+    return np.stack([np.nan * flow, flow, np.nan * flow])
+
+
+def _origins(demand: zone.Demand, count: int) -> list[Instant]:
+    """Whole hours, with a week of readings to come and, if the record allows, four behind."""
+    usable = demand.start + SLOT * np.flatnonzero(~np.isnan(demand.used))
+    if not len(usable) or usable[-1] + SLOT - usable[0] < WEEK + 2 * DAY:
+        raise _too_short()
+    last = int(usable[-1] + SLOT - WEEK)
+    first = int(usable[0]) + min(4 * WEEK, max(2 * DAY, (last - int(usable[0])) // 2))
+    starts = np.linspace(last, max(first, last - (count - 1) * STRIDE), count).astype(np.int64)
+    return np.unique(starts // HOUR * HOUR).tolist()
+
+
+def _marks(demand: zone.Demand, weeks: np.ndarray, series: np.ndarray) -> dict[str, float | None]:
+    """Errors up to each lead, against the mean flow of the whole weeks."""
+
+    def up_to(lead: int) -> dict[str, Any]:
+        slots, part = weeks[:, : lead // SLOT].ravel(), series[..., : lead // SLOT]
+        return marks(demand.used[slots], part.reshape(3, -1), demand.step[slots])
+
+    found = {name: up_to(lead) for name, lead in LEADS.items()}
+    size = np.nansum(np.abs(demand.used[weeks])) / max(found["week"]["slots"], 1)
+    row = {
+        name: None if mark["mae"] is None or not size else 100 * mark["mae"] / size
+        for name, mark in found.items()
+    }
+    row["coverage"] = None if np.isnan(series[0]).all() else found["week"]["coverage"]
+    row["within_8_percent"] = found["week"]["within_8_percent"]
+    return {name: None if mark is None else round(float(mark), 2) for name, mark in row.items()}
+
+
+def _correlations(record: Record, days: Days) -> dict[str, float | None]:
+    """Of daily demand, over the days that are nearly complete. None where one side never varies."""
+    seen = (~np.isnan(days.flow)).sum(1)
+    daily = ratio(np.nansum(days.flow, 1), seen * (seen >= 0.9 * days.steps), np.nan)
+    dates = [date_of(days.first + day) for day in range(len(daily))]
+    off = np.array([not record.calendar.is_working_day(day) for day in dates], float)
+
+    def correlation(measure: Callable[..., Any], factor: np.ndarray) -> float | None:
+        pairs = np.column_stack([daily, factor])[~np.isnan(daily + factor)]
+        if len(pairs) < 3 or np.ptp(pairs, axis=0).min() < 1e-9:
+            return None
+        return round(float(measure(*pairs.T).statistic), 3)
+
+    return {
+        "temperature": correlation(pearsonr, days.warmth[: len(daily)]),
+        "days_off": correlation(spearmanr, off),
+    }
+
+
+def _notes(record: Record, made: int, asked: int) -> list[str]:
+    notes = [
+        "At each origin, the models were trained anew on the readings before it.",
+        "Hour, day and week are the mean absolute error up to that lead, in per cent of the mean "
+        "flow. Slots that cleaning flags are not marked.",
+    ]
+    if len(record.weather.times):
+        notes.append("Stored weather stands in for the weather forecast, which flatters a little.")
+    if made < asked:
+        notes.append(f"The readings allowed only {made} of the {asked} origins.")
+    return notes
+
+
+def _too_short() -> NotReady:
+    return NotReady(
+        "A backtest needs nine days of usable readings: two to learn from, and a week to mark. "
+        "Load more of the zone's history."
+    )

@@ -1,0 +1,30 @@
+"""Smoothing of days' curves, along the last axis."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.ndimage import uniform_filter1d
+
+from app.demand.days import ratio
+from app.demand.time import DAY, Duration
+
+
+def smooth(days: np.ndarray, width: Duration) -> np.ndarray:
+    """A centred moving mean within each day."""
+    size = width * days.shape[-1] // DAY // 2 * 2 + 1
+    return uniform_filter1d(days, size, axis=-1, mode="nearest") if size > 1 else days
+
+
+def refine(means: np.ndarray, parts: int) -> np.ndarray:
+    """Split each interval into parts that lie on a smooth curve and keep its mean."""
+    if parts == 1:
+        return means
+    count = means.shape[-1]
+    volume = np.cumsum(np.insert(means, 0, 0, axis=-1), axis=-1)
+    spline = CubicSpline(np.arange(count + 1), volume, axis=-1, bc_type="natural")
+    return parts * np.diff(spline(np.arange(count * parts + 1) / parts))
+
+
+def refine_flow(means: np.ndarray, parts: int) -> np.ndarray:
+    """The same for flows, whose curve may not swing below zero."""
+    fine = np.maximum(refine(means, parts), 0).reshape(*means.shape, parts)
+    return (fine * ratio(means, fine.mean(-1))[..., None]).reshape(*means.shape[:-1], -1)

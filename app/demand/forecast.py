@@ -1,0 +1,118 @@
+"""The next seven days, as a profile on the wall clock and as a series in real time."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import numpy as np
+
+from app.demand import correction, zone
+from app.demand.curves import refine, refine_flow
+from app.demand.days import AHEAD, date_of, tabulate, wall_clock
+from app.demand.model import Model, Prediction, describe
+from app.demand.outlook import Rows
+from app.demand.record import Record
+from app.demand.time import DAY, HOUR, SLOT, WEEK, Duration, Instant, midnight, slot_of
+from app.errors import NotReady
+
+CONTEXT: Duration = 28 * DAY  # of readings, before the newest one
+LONGEST_SILENCE: Duration = 28 * DAY
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Flows are in m3/h. Curves are 7 days by 288 slots."""
+
+    dates: list[date]
+    holidays: list[str | None]
+    volume: np.ndarray  # m3 a day
+    flow: np.ndarray
+    p10: np.ndarray
+    p90: np.ndarray
+    base: np.ndarray
+    correction: np.ndarray
+    weights: np.ndarray  # days by weekdays, Monday first
+    errors: np.ndarray  # Monday first
+    weather: Literal["full", "partial", "none"]
+    times: np.ndarray
+    series: np.ndarray  # p10, flow and p90 at those times
+    uncorrected: np.ndarray  # the base at those times, held at zero
+
+
+def forecast(model: Model, record: Record, start: Instant) -> Forecast:
+    """Forecast from the readings before `start`, which is rounded down to its slot."""
+    start, timezone = slot_of(start), record.calendar.timezone
+    newest = zone.newest(record.between(start - LONGEST_SILENCE - SLOT, start))
+    if newest is None:
+        raise _no_readings()
+    record = record.between(newest - CONTEXT, start)
+    days = tabulate(record, zone.demand(record, slot_of(newest - CONTEXT), start), model.step)
+    origin = days.known_before(np.array([days.flow.size]))
+    if not origin[0]:
+        raise _no_readings()
+
+    today = int(days.position(np.array([start]))[0]) // days.steps
+    target = np.arange(today * days.steps, (today + AHEAD) * days.steps)
+    rows = Rows(origin.repeat(len(target)), target)
+    table, outlook, _ = describe(model.usual, days, rows)
+    predicted = model.predict(table)
+
+    parts = model.step // SLOT
+    monday_first = days.weekday(outlook.mornings[0] - correction.AGES).argsort()
+    errors = refine(correction.error_curves(outlook)[0, monday_first].astype(float), parts)
+    midnights = Rows(origin.repeat(7), target[:: days.steps][:7])
+    weights = (correction.traits(outlook, midnights) @ model.coefficients)[:, monday_first]
+    curves = refine_flow(
+        np.stack([predicted.p10, predicted.flow, predicted.p90, np.maximum(predicted.base, 0)]),
+        parts,
+    )
+    curves[0], curves[2] = np.minimum(curves[0], curves[1]), np.maximum(curves[2], curves[1])
+    shortfall = np.minimum(predicted.base + predicted.correction, 0).repeat(parts)
+    p10, flow, p90, unclipped = np.vstack([curves[:3], curves[1] + shortfall]).reshape(
+        4, AHEAD, -1
+    )[:, :7]
+
+    def at(instants: np.ndarray) -> np.ndarray:
+        return curves[:, (wall_clock(instants, timezone) - (days.first + today) * DAY) // SLOT]
+
+    dates = [date_of(days.first + today + day) for day in range(8)]
+    edges = np.array([midnight(day, timezone) for day in dates])
+    real_time = at(np.arange(edges[0], edges[-1], SLOT))[1]
+    times = np.arange(start, start + WEEK, SLOT)
+    covered = ~np.isnan(days.warmth[today : today + 7])
+    return Forecast(
+        dates=dates[:7],
+        holidays=[record.calendar.holiday(day) for day in dates[:7]],
+        volume=np.add.reduceat(real_time, (edges[:-1] - edges[0]) // SLOT) * SLOT / HOUR,
+        flow=flow,
+        p10=p10,
+        p90=p90,
+        base=unclipped - weights @ errors,
+        correction=weights @ errors,
+        weights=weights,
+        errors=errors,
+        weather="full" if covered.all() else "partial" if covered.any() else "none",
+        times=times,
+        series=at(times)[:3],
+        uncorrected=at(times)[3],
+    )
+
+
+def expect(
+    model: Model, record: Record, demand: zone.Demand, origins: np.ndarray, times: np.ndarray
+) -> Prediction:
+    """The flow at each of `times`, foreseen from `demand.used` before the origin beside it.
+
+    One call serves any number of origins. Values are means over the model's step. The record
+    gives only the calendar and the weather; `demand` should begin CONTEXT before the origins.
+    """
+    days = tabulate(record, demand, model.step, until=int(times.max()))
+    rows = Rows(days.known_before(days.position(origins)), days.position(times))
+    return model.predict(describe(model.usual, days, rows)[0])
+
+
+def _no_readings() -> NotReady:
+    return NotReady(
+        f"A forecast needs usable readings from the {LONGEST_SILENCE // DAY} days before its "
+        "start, and there are none. Send newer readings, or ask for start=latest."
+    )

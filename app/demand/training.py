@@ -1,0 +1,117 @@
+"""Train a zone's model, and judge it on days that it has not seen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from app.demand import zone
+from app.demand.baseline import four_week_mean
+from app.demand.classic import Classic
+from app.demand.days import Days, reporting_step, tabulate
+from app.demand.fitting import HIDDEN, fit
+from app.demand.model import Method, Model, describe
+from app.demand.outlook import Rows
+from app.demand.record import Record
+from app.demand.time import DAY, HOUR, MINUTE, SLOT, Duration, Instant, slot_of
+from app.demand.usual import Memory
+from app.errors import NotReady
+
+TRAINING_SPAN: Duration = 735 * DAY
+LEAST = 40 * HOUR  # of usable readings: two days, less what cleaning may take
+ROWS = 60_000
+HOLDOUT_DAYS = 14
+# A fortnight is a small sample, and in a quiet one a good model only ties with the baseline.
+TOLERANCE, SLACK = 1.25, 1.0  # a factor, and points of error
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    sound: bool
+    report: dict[str, Any]
+
+
+def train(record: Record, until: Instant, *, method: Method = "default", seed: int = 0) -> Trained:
+    record = record.between(until - TRAINING_SPAN, until)
+    newest = zone.newest(record)
+    if newest is None:
+        raise _too_little(0)
+    oldest = min(int(feed.times[0]) for feed in record.feeds if len(feed.times))
+    demand = zone.demand(record, slot_of(oldest), slot_of(min(until, newest + HOUR)))
+    usable = SLOT * int(np.count_nonzero(~np.isnan(demand.used)))
+    if usable < LEAST:
+        raise _too_little(usable)
+    days = tabulate(record, demand, reporting_step(demand))
+    model, holdout = learn(days, method, np.random.default_rng(seed))
+
+    error, baseline = holdout["error"], holdout["baseline_error"]
+    sound = bool(error <= TOLERANCE * baseline + SLACK)
+    report = {
+        "method": method,
+        "days": round(usable / DAY, 1),
+        "step_minutes": days.step // MINUTE,
+        "hidden": model.usual.hidden if isinstance(model.usual, Classic) else HIDDEN,
+        "removed": _removed(demand),
+        "holdout": holdout,
+        "sound": sound,
+        "reason": f"On the {holdout['days']:g} latest days, held out, its error was {error:.1f}% "
+        f"and that of a four-week mean {baseline:.1f}%{'' if sound else ', which is far better'}.",
+    }
+    return Trained(model, sound, report)
+
+
+def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, dict[str, float]]:
+    """Fit without the latest days, mark that fit on them, and then train on with all days."""
+    known = np.flatnonzero(~np.isnan(days.flow.ravel()))
+    held = min(HOLDOUT_DAYS * days.steps, len(known) // 5)
+    cut, count = known[-held], len(known) / days.steps
+    rows = _sample(days, known, rng)
+    actual = days.flow.ravel()[rows.target]
+    earlier, later = rows.target < cut, rows.origin >= cut
+
+    blank = Classic.fit(days, cut, rng) if method == "classic" else Memory.blank(days.steps)
+    table, _, usual = describe(blank, days, rows)
+    first = fit(table.rows(earlier), actual[earlier], count, rng, steps=300)
+    flow = Model(days.step, usual, *first).predict(table.rows(later)).flow
+    baseline = four_week_mean(days, Rows(rows.origin[later], rows.target[later]))
+    marked = ~np.isnan(baseline)
+    size = max(float(np.abs(actual[later][marked]).sum()), 1e-3)
+    holdout = {"days": round(held / days.steps, 1)} | {
+        name: round(100 * float(np.abs(guess - actual[later])[marked].sum()) / size, 2)
+        for name, guess in (("error", flow), ("baseline_error", baseline))
+    }
+
+    if method == "classic":
+        table, _, usual = describe(Classic.fit(days, days.flow.size, rng), days, rows)
+    final = fit(table, actual, count, rng, steps=400, start=first)
+    return Model(days.step, usual, *final), holdout
+
+
+def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
+    """Draw rows at random, so that the cost does not grow with the history."""
+    # A usual flow needs a day behind it: a whole one, unless the history is too short for that.
+    settled = known[min(days.steps, len(known) // 4)] // days.steps + 1
+    origins = known[known + 1 >= settled * days.steps] + 1
+    origin = rng.choice(origins, ROWS)
+    # Half of the leads are spread evenly over the week, and half crowd into its first hours.
+    week, share = 7 * days.steps, rng.random(ROWS)
+    target = origin + np.where(rng.random(ROWS) < 0.5, week * share, week**share - 1).astype(int)
+    kept = np.isin(target, known, kind="table")
+    return Rows(origin[kept], target[kept])
+
+
+def _removed(demand: zone.Demand) -> dict[str, float]:
+    flags = demand.flag[~np.isnan(demand.flow)]
+    return {
+        flag.name.lower(): round(float(np.mean(flags == flag)), 5)
+        for flag in zone.Flag
+        if flag and flag.name.lower() != "gap"
+    }
+
+
+def _too_little(usable: Duration) -> NotReady:
+    return NotReady(
+        f"Training needs two days of usable readings, and there are {usable / HOUR:.0f} hours. "
+        "Send more readings, or load the zone's history."
+    )
