@@ -1,0 +1,50 @@
+"""The parts of a study, and the published ways to combine them."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Select = Literal["gra", "lasso", "given"]
+Start = Literal["random", "ga", "mea"]
+Train = Literal["gradient", "lm"]
+Form = Literal["levels", "changes"]
+RecipeName = Literal["gra-mea-bp", "ga-bp", "lm-bp", "lasso-ga-bp"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are plain BP."""
+
+    select: Select = "given"
+    start: Start = "random"
+    train: Train = "gradient"
+    form: Form = "levels"
+    hidden: int | None = 12  # None leaves it to the GA
+    lags: int = 0
+    epochs: int = 1000
+    goal: float = 0.0  # the mean squared error, in scaled units, at which LM stops
+    decay: float = 0.0  # for gradient training; above zero, the network also gets a linear path
+    half_life: float = math.inf  # for gradient training: years in which a row loses half its say
+    keep_drift: bool = True  # on changes: learn only departures from the mean change
+    trust: float = 1.0  # its share of a blend, were all backtest errors equal
+
+
+PLAIN = Recipe()
+RECIPES: dict[RecipeName, Recipe] = {
+    "gra-mea-bp": Recipe(select="gra", start="mea"),
+    "ga-bp": Recipe(start="ga", hidden=None),
+    "lm-bp": Recipe(train="lm", goal=1e-6),
+    "lasso-ga-bp": Recipe(
+        select="lasso", start="ga", train="lm", hidden=10, goal=1e-3, epochs=2000
+    ),
+}
+
+# The default blends these with a steady level. Heavy decay suits the usual case, few noisy rows.
+# The last two can win a short backtest by luck, so they must win it by far.
+_MEMBER = Recipe(form="changes", hidden=4, epochs=200, half_life=15)
+DEFAULT = {
+    "BP on changes, with drift": replace(_MEMBER, decay=50),
+    "BP on changes, damped": replace(_MEMBER, decay=30, half_life=8, keep_drift=False, trust=0.5),
+    "BP on changes, light decay": replace(_MEMBER, decay=3, trust=0.02),
+    "BP on levels": replace(_MEMBER, form="levels", epochs=300, decay=0.1, trust=0.02),
+}
