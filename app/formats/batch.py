@@ -1,5 +1,6 @@
 """Readings as every sender's format is turned into them."""
 
+import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,6 +11,7 @@ import numpy as np
 from app.demand.time import Instant
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+DecimalMark = Literal[".", ","]
 
 
 class Verdict(IntEnum):
@@ -23,6 +25,11 @@ class Verdict(IntEnum):
 class Rejection(NamedTuple):
     row: int  # counted from 1: a file's line, or the place in a JSON list
     reason: str
+
+
+def shown(sent: object) -> str:
+    """Quote what a sender sent, short and printable, for a message."""
+    return reprlib.repr(sent) if not isinstance(sent, str) else repr(sent[:60])
 
 
 @dataclass(frozen=True)
@@ -47,5 +54,6 @@ class ReadOptions:
     meter: str | None = None
     encoding: str = "utf-8"
     date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
     # Asked only when times have no offset and `timezone` is not given.
     timezones_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}

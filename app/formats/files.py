@@ -1,0 +1,111 @@
+"""The rows of a CSV file or a workbook, as drafts of readings."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from app.errors import BadInput
+from app.formats.batch import ReadOptions, Verdict, shown
+from app.formats.draft import Draft, drafted, numbered
+from app.formats.layout import Layout
+from app.formats.numbers import is_blank, read_numbers
+from app.formats.outline import Outline
+from app.formats.quality import verdict_of, verdict_of_validity
+from app.formats.sheet import Block, Sheet
+from app.formats.survey import Survey, data_blocks, survey
+from app.formats.times import NO_TIME, read_times
+
+_OPTION = "--meter (meter= in a request)"
+_JUDGES = {
+    "quality": verdict_of,
+    "validity": verdict_of_validity,
+    "questionable": lambda code: Verdict((code or "").lower() not in ("true", "1", "yes")),
+}
+
+
+def file_drafts(
+    sheet: Sheet, outline: Outline, layout: Layout, options: ReadOptions
+) -> Iterator[Draft]:
+    found = survey(sheet, outline, layout, options)
+    meters, places = _meters(layout, found, options.meter)
+    for block in data_blocks(sheet, outline):
+        if layout.name_column is None:
+            meter = np.tile(places[""], len(block.lines))
+        else:
+            names, name = numbered(block.column(layout.name_column))
+            meter = np.array([places[name] for name in names])[name].ravel()
+        yield _draft(block, outline, layout, found, meters, meter)
+
+
+def _meters(
+    layout: Layout, found: Survey, named: str | None
+) -> tuple[list[str], dict[str, list[int]]]:
+    """The file's meters, and for each name cell the places of its row's meters among them."""
+    columns = [series.name for series in layout.series]
+    if layout.name_column is None:
+        names = {"": columns}
+    elif len(columns) == 1:
+        names = {cell: [cell.strip()] for cell in sorted(found.names)}
+    else:
+        names = {
+            cell: [cell.strip() and f"{cell.strip()}.{column}" for column in columns]
+            for cell in sorted(found.names)
+        }
+    meters = list(dict.fromkeys(chain.from_iterable(names.values())))
+    if named is not None:
+        if len(several := list(filter(None, meters))) > 1:
+            raise BadInput(
+                f"The file names its own meters, such as {shown(several[0])} and "
+                f"{shown(several[1])}. Leave out {_OPTION}."
+            )
+        return [named], {cell: [0] * len(columns) for cell in names}
+    if not any(meters):
+        raise Unnamed(f"The file does not name its meter. Name it with {_OPTION}.")
+    places = {meter: place for place, meter in enumerate(meters)}
+    return meters, {cell: [places[meter] for meter in row] for cell, row in names.items()}
+
+
+class Unnamed(BadInput):
+    """The file has one column of values and does not say whose they are."""
+
+
+def _draft(
+    block: Block,
+    outline: Outline,
+    layout: Layout,
+    found: Survey,
+    meters: list[str],
+    meter: np.ndarray,
+) -> Draft:
+    height, width = len(block.lines), len(layout.series)
+    time_cells = outline.time_cells(block)
+    time, local = read_times(time_cells, found.order, serials=True)
+    if (offset := outline.offset) is not None:
+        time[local & (time != NO_TIME)] -= offset
+        local[:] = False
+    cells = [""] * (height * width)
+    for place, series in enumerate(layout.series):
+        cells[place::width] = block.column(series.column)
+    row, time, local = (np.repeat(column, width) for column in (block.lines, time, local))
+    draft = drafted(meters, row, meter, time, local, read_numbers(cells, found.mark))
+
+    odd = np.flatnonzero(np.isnan(draft.value)).tolist()
+    draft.present[[place for place in odd if not cells[place].strip()]] = False
+    for place, series in enumerate(layout.series):
+        if series.quality is not None:
+            judge = _JUDGES[series.quality_role]
+            draft.read_qualities(block.column(series.quality), slice(place, None, width), judge)
+    for column in block.columns[layout.width :]:
+        if "".join(column).strip():
+            draft.reject(
+                np.repeat([not is_blank(cell) for cell in column], width),
+                "the row has more cells than the table has columns: quote cells that hold a separator",
+            )
+    draft.reject(
+        time == NO_TIME, lambda place: f"{shown(time_cells[place // width])} is not a time"
+    )
+    for place in odd:
+        if cells[place]:
+            draft.read_text(place, cells[place])
+    return draft

@@ -1,0 +1,23 @@
+"""How much a sender may send, and what counts as a plausible reading."""
+
+from app.demand.time import DAY
+
+MIB = 2**20
+
+MAX_BODY = 1024 * MIB  # a file, after gzip
+MAX_WHOLE_BODY = 64 * MIB  # JSON, line protocol and weather, which are parsed whole
+MAX_WHOLE_ROWS = 1_000_000
+MAX_JSON_ITEMS = 5_000_000  # memory follows the count of items, not of bytes
+MAX_WORKBOOK = 256 * MIB  # an xlsx, unzipped
+MAX_SHEET_CELLS = 10_000_000  # from A1 to the last cell, empty ones included
+MAX_TABLE_CELLS = 1_000_000  # the table of a study
+MAX_LINE = MIB
+MAX_COLUMNS = 16_384
+MAX_METERS = 100_000  # in one body
+MAX_NAME = 200  # characters of a meter's name or a quality code
+
+MAX_VALUE = 1e15  # above any totaliser in litres, below the 3.4e38 that a PLC sends for "no value"
+MAX_AHEAD = DAY
+EARLIEST = 662_688_000_000  # 1991: a clock that lost its battery starts in 1970, 1980 or 1990
+
+BATCH = 100_000  # readings

@@ -1,0 +1,77 @@
+"""A first pass over a whole file, to settle what no single row can."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.demand.time import DAY, MINUTE
+from app.errors import BadInput
+from app.formats.batch import DateOrder, ReadOptions
+from app.formats.checks import check_meter_count
+from app.formats.date_order import ORDERS, Dates
+from app.formats.layout import Layout
+from app.formats.numbers import Marks, read_numbers
+from app.formats.outline import Outline, outline_of
+from app.formats.sheet import Block, Sheet
+from app.formats.times import SERIAL_1970, read_times
+
+_SAMPLE_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Survey:
+    order: DateOrder | None
+    mark: str | None
+    names: set[str]  # those of a long table
+
+
+def find_table(sheets: list[Sheet]) -> tuple[Sheet, Outline]:
+    found = [(s, outline) for s in sheets if (outline := outline_of(s.rows(_SAMPLE_ROWS)))]
+    if not found:
+        raise BadInput(
+            "The body is no table of readings: no row has a time such as 2026-03-02 13:05. Send "
+            "CSV, xlsx or JSON with a time and a value in each row."
+        )
+    # A cover sheet may hold a date or two.
+    tables = [(sheet, outline) for sheet, outline in found if len(outline.data[0]) > 5]
+    if len(tables) > 1:
+        raise BadInput(f"{len(tables)} sheets hold readings. Save each as a file of its own.")
+    return max(found, key=lambda table: len(table[1].data[0]))
+
+
+def data_blocks(sheet: Sheet, outline: Outline) -> Iterator[Block]:
+    for block in sheet.blocks():
+        if skip := int(np.searchsorted(block.lines, outline.first_line)):
+            block = Block(block.lines[skip:], [column[skip:] for column in block.columns])
+        if len(block.lines):
+            yield block
+
+
+def survey(sheet: Sheet, outline: Outline, layout: Layout, options: ReadOptions) -> Survey:
+    dates, marks = Dates(), Marks()
+    names: set[str] = set()
+    for block in data_blocks(sheet, outline):
+        dates.see(outline.time_cells(block))
+        for series in layout.series:
+            marks.see(block.column(series.column))
+        if layout.name_column is not None:
+            names.update(block.column(layout.name_column))
+            check_meter_count(len(names) * len(layout.series))
+    order = dates.decide(options.date_order, _wincc_orders(outline))
+    # Semicolons go with decimal commas; commas, and the ISO dates of programs, with points.
+    customary = {";": ",", ",": "."}.get(sheet.separator, None if dates.cells else ".")
+    return Survey(order, options.decimal or marks.decide(customary), names)
+
+
+def _wincc_orders(outline: Outline) -> list[DateOrder]:
+    """WinCC repeats each time in Time_ms, as a spreadsheet's day times a million."""
+    if not outline.header or "Time_ms" not in outline.header:
+        return []
+    serials = read_numbers(outline.data[outline.header.index("Time_ms")], None) / 1e6
+    cells = outline.data[outline.time_columns[0]]
+    return [
+        order
+        for order in ORDERS
+        if not (abs(read_times(cells, order).time - (serials - SERIAL_1970) * DAY) > MINUTE).any()
+    ]

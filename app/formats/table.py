@@ -1,0 +1,101 @@
+"""The small yearly or monthly table of a long-range study."""
+
+import re
+from collections import Counter
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from app.errors import BadInput, TooLarge
+from app.formats.batch import shown
+from app.formats.cells import open_sheets
+from app.formats.limits import MAX_TABLE_CELLS
+from app.formats.numbers import Marks, is_blank, is_number, read_numbers
+from app.formats.sheet import Row, Sheet
+from app.formats.words import is_unit
+
+_TOTAL = re.compile(r"(grand )?(total\w*|sum|summe|gesamt|totaal|mean|average|合计|总计):?", re.I)
+
+
+def read_table(source: BinaryIO, *, encoding: str = "utf-8") -> pd.DataFrame:
+    """Number columns are floats. Any other is text, with its numbers spelled plainly."""
+    sheets = [(sheet, _rows(sheet)) for sheet in open_sheets(source, encoding)]
+    if not any(rows for _, rows in sheets):
+        raise BadInput("The file is empty. Send a table with a header row.")
+    sheet, rows = max(sheets, key=lambda pair: sum(_count_numbers(row) for _, row in pair[1]))
+    header, body = _split(rows)
+    columns = {}
+    for place, name in enumerate(header):
+        cells = [row[place] for _, row in body]
+        if name in columns:
+            raise BadInput(f"Two columns are named {shown(name)}. Give each its own name.")
+        if name:
+            columns[name] = cells
+        elif any(cells) and place:
+            line = next(line for line, row in body if row[place])
+            raise BadInput(
+                f"Line {line} has a cell in column {place + 1}, which has no name. Name the "
+                "column, and quote cells that hold a separator."
+            )
+        elif any(cells) and cells != [str(row) for row in range(len(cells))]:
+            columns["column 1"] = cells  # periods often stand under an empty corner
+    marks = Marks()
+    for cells in columns.values():
+        marks.see(cells)
+    mark = marks.decide("," if sheet.separator == ";" else ".")
+    return pd.DataFrame({name: _column(cells, mark) for name, cells in columns.items()})
+
+
+def _rows(sheet: Sheet) -> list[Row]:
+    height = width = 0
+    for block in sheet.blocks():
+        height, width = height + len(block.lines), max(width, len(block.columns))
+        if height * width > MAX_TABLE_CELLS:
+            raise TooLarge(f"A study's table may hold at most {MAX_TABLE_CELLS:,} cells.")
+    return sheet.rows(height)
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(map(is_number, cells))
+
+
+def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The header and the rows of data, without titles, units, totals and footnotes."""
+    filled = [sum(map(bool, cells)) for _, cells in rows]
+    numbers = [_count_numbers(cells) for _, cells in rows]
+    usual = Counter(f for f, n in zip(filled, numbers, strict=True) if n).most_common(1)
+    if not usual:
+        raise BadInput("The file holds no numbers. Send a table with a row for each period.")
+    wide = [row for row, count in enumerate(filled) if count > 0.6 * usual[0][0]]
+    first = next(row for row in wide if numbers[row] * 3 >= filled[row] or row == wide[-1])
+    titles = [row for row in wide if row < first and not all(map(_is_aside, rows[row][1][1:]))]
+    if not titles and not (titles := [row for row in wide if row < first]):
+        raise BadInput("The table has no header. Put a row of column names above its numbers.")
+    above = max(titles, key=lambda row: (filled[row], row))
+    header = rows[above][1]
+    body = [
+        rows[row]
+        for row in range(above + 1, len(rows))
+        if (numbers[row] or (row >= first and filled[row] > 1)) and rows[row][1] != header
+    ]
+    if body and _TOTAL.fullmatch(body[-1][1][0]):
+        body.pop()
+    return header, body
+
+
+def _is_aside(cell: str) -> bool:
+    return not cell or is_unit(cell)
+
+
+def _column(cells: list[str], mark: str | None) -> pd.Series:
+    numbers = read_numbers(cells, mark)
+    texts = [
+        np.format_float_positional(number, trim="-")
+        if np.isfinite(number)
+        else (None if is_blank(cell) or cell.lower() == "nan" else cell)
+        for cell, number in zip(cells, numbers, strict=True)
+    ]
+    if sum(text is not None for text in texts) == np.isfinite(numbers).sum():
+        return pd.Series(numbers)
+    return pd.Series(texts)

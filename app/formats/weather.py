@@ -1,0 +1,104 @@
+"""Observed and forecast weather, from a file or JSON."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from app.demand.time import DAY
+from app.errors import BadInput
+from app.formats.batch import ReadOptions, Rejection
+from app.formats.cells import is_json, open_sheets
+from app.formats.checks import batches
+from app.formats.draft import Draft
+from app.formats.files import file_drafts
+from app.formats.json_body import load_json
+from app.formats.layout import Layout, Series
+from app.formats.limits import MAX_WHOLE_BODY
+from app.formats.local_time import check_timezone
+from app.formats.messages import Sent, check_row_count, message_draft
+from app.formats.survey import find_table
+from app.formats.text import check_size, size_of
+from app.formats.words import plain
+
+# A little past the records measured on Earth. Wind may be in m/s or km/h.
+RANGES = {"temperature": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 410)}
+
+_AHEAD = 366 * DAY
+_WORDS = {
+    "temperature": "temp temperature2m airtemperature temperatur temperatuur temperatura 气温 温度",
+    "rain": "rainfall precipitation precip regen niederschlag neerslag pluie lluvia pioggia 降水量",
+    "humidity": "relativehumidity relativehumidity2m luftfeuchte humidite humedad umidita 湿度",
+    "wind": "windspeed windspeed10m windgeschwindigkeit windsnelheid vent viento vento 风速",
+}
+_NAMES = {word: name for name, words in _WORDS.items() for word in (name, *words.split())}
+_NO_COLUMN = f"The weather needs a time and at least one of: {', '.join(RANGES)}."
+
+
+def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, list[Rejection]]:
+    """One row for each time, oldest first. A bad value is rejected, and the rest of its row kept."""
+    check_size(size_of(source), MAX_WHOLE_BODY, "Weather")
+    if options.timezone:
+        check_timezone(options.timezone)
+    options = replace(options, meter=None)
+    read = _from_json if is_json(source, options.encoding) else _from_file
+    found: dict[str, dict[int, float]] = {name: {} for name in RANGES}
+    rejected = []
+    for batch in batches(map(_possible, read(source, options)), options, _AHEAD):
+        rejected += batch.rejected
+        for place, name in enumerate(batch.meters):
+            rows = (batch.meter == place) & ~np.isnan(batch.value)
+            found[name] |= zip(batch.time[rows].tolist(), batch.value[rows].tolist(), strict=True)
+        check_row_count(max(len(rejected), *map(len, found.values())))
+    table = pd.DataFrame({name: pd.Series(found[name], dtype=float) for name in RANGES})
+    table = table.sort_index().reset_index(names="time")
+    return table.astype({"time": np.int64}), sorted(rejected)
+
+
+def _from_file(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
+    sheet, outline = find_table(open_sheets(source, options.encoding))
+    header = outline.header or []
+    series = [Series(p, name) for p, title in enumerate(header) if (name := _name_of(title))]
+    if not series:
+        raise BadInput(f"{_NO_COLUMN} Name them in a header row.")
+    if len({one.name for one in series}) < len(series):
+        raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
+    width = max(p for p, title in enumerate(header) if title or p in outline.time_columns) + 1
+    return file_drafts(sheet, outline, Layout(series, None, width), options)
+
+
+def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
+    rows = load_json(source, options.encoding)
+    if isinstance(rows, dict):
+        lists = [value for value in rows.values() if isinstance(value, list)]
+        rows = lists[0] if len(lists) == 1 else [rows]
+    check_row_count(len(rows))
+    cells: list[tuple[int, str, Any, Any]] = []
+    rejected = []
+    for number, row in enumerate(rows, 1):
+        named = {_name_of(key) or plain(key): row[key] for key in row} if type(row) is dict else {}
+        time = named.get("time", named.get("timestamp"))
+        if time is None:
+            rejected.append(Rejection(number, "the row is not an object with a time"))
+        else:
+            cells += [(number, name, time, named[name]) for name in RANGES if name in named]
+    if rows and not cells:
+        raise BadInput(f"{_NO_COLUMN} Send a list of such objects.")
+    numbers, names, times, values = ([cell[place] for cell in cells] for place in range(4))
+    return [message_draft(Sent(numbers, names, times, values, rejected=rejected), options)]
+
+
+def _name_of(title: str) -> str | None:
+    if "°F" in title or "(inch" in title:
+        raise BadInput("Give temperature in °C and rain in mm.")
+    return _NAMES.get(plain(title))
+
+
+def _possible(draft: Draft) -> Draft:
+    for place, name in enumerate(draft.meters):
+        low, high = RANGES[name]
+        wrong = (draft.meter == place) & ((draft.value < low) | (draft.value > high))
+        draft.reject(wrong, f"the {name} is not between {low} and {high}")
+    return draft
