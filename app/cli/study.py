@@ -1,4 +1,4 @@
-"""`diurnal study`. Register it with its class: `cli.command(cls=StudyCommand)(study)`."""
+"""The command for long-range studies."""
 
 import json
 from pathlib import Path
@@ -59,18 +59,14 @@ def study(
     """Study a yearly or monthly table: test on its last rows, and forecast."""
     given = {name: value for name, value in locals().items() if value is not None}
 
-    from pydantic import ValidationError
     from rich.console import Console, Group
 
+    from app.formats import study_report
     from app.formats.study_terminal import terminal
     from app.service import studies
     from app.studies.options import Options
 
-    try:
-        options = Options(**{name: given[name] for name in given.keys() & Options.model_fields})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(f"--{first['loc'][0]}: {first['msg']}.") from None
+    options = Options(**{name: given[name] for name in given.keys() & Options.model_fields})
     if report and report.exists() and report.samefile(file):
         raise BadInput("--report names the table itself. Choose another file, such as study.html.")
     with file.open("rb") as source, Console(stderr=True).status("Studying"):
@@ -80,13 +76,4 @@ def study(
     else:
         Console().print(Group(*terminal(result)))
     if report:
-        _write_report(result, report)
-
-
-def _write_report(result: dict[str, Any], path: Path) -> None:
-    from app.formats.study_report import report
-
-    try:
-        path.write_text(report(result), encoding="utf-8")
-    except OSError as error:
-        raise BadInput(f"Cannot write the report to {path}: {error.strerror}.") from None
+        report.write_text(study_report.report(result), encoding="utf-8")

@@ -30,7 +30,7 @@ def read(source: BinaryIO, options: Options) -> Table:
 
 
 def run(
-    table: Table, options: Options, progress: Callable[[float], None] = lambda share: None
+    table: Table, options: Options, progress: Callable[[int, int], None] = lambda *_: None
 ) -> dict[str, Any]:
     """The result, ready for JSON: a figure that is not defined is None."""
     from app.studies.study import run_study  # the service starts without the extra

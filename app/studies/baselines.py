@@ -23,10 +23,17 @@ class Line:
 
 def baselines(rows: Rows) -> dict[str, Line]:
     y = rows.targets.to_numpy()
-    lines = {"last value": Line(y[-1:]), "drift": Line(y[-1:], (y[-1] - y[0]) / (len(y) - 1))}
+    decade = y[-121 if rows.monthly else -11 :]
+    lines = {"last value": Line(y[-1:]), "drift": _drift(decade)}
+    if len(y) > len(decade):
+        lines["long drift"] = _drift(y)
     if rows.monthly and len(y) >= 12:
         lines["same month last year"] = Line(y[-12:])
     return lines
+
+
+def _drift(y: np.ndarray) -> Line:
+    return Line(y[-1:], (y[-1] - y[0]) / (len(y) - 1))
 
 
 def steady(rows: Rows) -> Line:

@@ -40,7 +40,7 @@ def forecast(
                     "projection": _band(ahead, paths[0], paths),
                 }
             )
-    positive = (rows.targets.to_numpy() > 0).all(0)
+    positive = (rows.targets > 0).all().to_numpy()
     noise = _noise(method, positive, len(ahead), rng)
     points = []
     for scenario, future in futures.items():

@@ -49,12 +49,12 @@ def periods(cells: pd.Series) -> pd.PeriodIndex:
     return pd.PeriodIndex(read.dt.to_period("Y" if read.dt.month.nunique() == 1 else "M"))
 
 
-def period(word: str, like: pd.PeriodIndex) -> pd.Period:
-    """The period that a user typed. In a monthly table, a year means its January."""
+def rows_before(word: str, index: pd.PeriodIndex) -> int:
+    """Count up to the period that a user typed. In a monthly table, a year means its January."""
     date = dates(pd.Series([word])).iloc[0]
     if pd.isna(date):
         raise BadInput(f"'{word}' is not a period. Write a year or a month: 2009 or 2009-03.")
-    return pd.Period(date, like.freq)
+    return int((index.end_time < date).sum())
 
 
 def label(period: pd.Period) -> int | str:

@@ -21,9 +21,12 @@ from app.studies.scores import scores, verdict
 from app.studies.table import Table
 
 SEEDS = 10
+STEPS = 5  # three choices of factors, the baselines, the forecast
 
 
-def run_study(table: Table, options: Options, progress: Callable[[float], None]) -> dict[str, Any]:
+def run_study(
+    table: Table, options: Options, progress: Callable[[int, int], None]
+) -> dict[str, Any]:
     """The result that docs/studies.md describes. A figure that is not defined is NaN."""
     name, recipes = options.method()
     select = next(iter(recipes.values())).select
@@ -45,18 +48,18 @@ def run_study(table: Table, options: Options, progress: Callable[[float], None])
     for done, way in enumerate(get_args(Select), 1):
         passed = grades.passed(way)
         selections += score(fit(*passed), passed, select=way, factors=passed)
-        progress(done / 5)
+        progress(done, STEPS)
 
     used = grades.passed(select)
     method = fit(*used)
     own = score(method, used, method=name)
-    rivals = {"plain BP": Model(PLAIN, training, seeds), **baselines(training)}
+    rivals: dict[str, Predictor] = {"plain BP": Model(PLAIN, training, seeds), **baselines(training)}
     errors = [
         row
         for rival, predictor in rivals.items()
         for row in score(predictor, grades.passed("given"), method=rival)
     ]
-    progress(4 / 5)
+    progress(4, STEPS)
 
     points: Records = []
     drivers: Records = []

@@ -7,7 +7,7 @@ import pandas as pd
 from app.errors import BadInput, TooLarge
 from app.studies.columns import assignment, check_filled, check_names, is_number_column, numbers
 from app.studies.options import MOST_FACTORS, MOST_HORIZON, MOST_ROWS, Options
-from app.studies.periods import dates, period, periods, text
+from app.studies.periods import dates, periods, rows_before, text
 from app.studies.rows import Rows
 
 FEWEST_TRAINING_ROWS = 6
@@ -108,7 +108,7 @@ def _split(index: pd.PeriodIndex, time: str, options: Options) -> int:
         )
     if options.test_from is None:
         return max(fewest, len(index) - max(2, len(index) // 5))
-    split = int((index < period(options.test_from, index)).sum())
+    split = rows_before(options.test_from, index)
     if not fewest <= split < len(index):
         raise BadInput(
             f"Testing from {options.test_from} leaves too few rows of column '{time}': {split} to "
