@@ -1,5 +1,8 @@
 """Failures that the caller can act on. Each message says what is wrong and what to do instead."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 
 class DiurnalError(Exception):
     pass
@@ -23,3 +26,14 @@ class NotReady(DiurnalError):
 
 class Unavailable(DiurnalError):
     """The same request may work in a moment."""
+
+
+def explain(faults: Sequence[Mapping[str, Any]]) -> str:
+    """Pydantic's findings, in one line."""
+
+    def sentence(fault: Mapping[str, Any]) -> str:
+        place = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query"))
+        message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        return f"{place}: {message}." if place else f"{message}."
+
+    return " ".join(map(sentence, faults[:10]))

@@ -1,5 +1,6 @@
 """Instants are milliseconds since 1970 UTC, and durations are milliseconds."""
 
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -28,6 +29,11 @@ def instant_of(moment: datetime) -> Instant:
 
 def moment_of(instant: Instant, timezone: str = "UTC") -> datetime:
     return (EPOCH + timedelta(milliseconds=int(instant))).astimezone(ZoneInfo(timezone))
+
+
+def moments_of(instants: Iterable[Instant], timezone: str = "UTC") -> list[datetime]:
+    zone = ZoneInfo(timezone)
+    return [datetime.fromtimestamp(instant / SECOND, zone) for instant in instants]
 
 
 def midnight(day: date, timezone: str) -> Instant:

@@ -1,0 +1,85 @@
+"""Who may call what, and the dependencies that routes share."""
+
+from base64 import b64decode
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import HTTPBearer
+
+from app.formats.limits import MAX_NAME
+from app.service import keys, meters, zones
+from app.service.keys import GRANTS, Key, Role
+from app.service.runtime import Runtime
+from app.service.zones import Zone
+
+
+def runtime_of(request: Request) -> Runtime:
+    return request.app.state.runtime
+
+
+class Needs(HTTPBearer):
+    """Admit a key of that role, and on a zone's route only one that sees the zone."""
+
+    def __init__(self, role: Role) -> None:
+        super().__init__(scheme_name="key", description="Also as `Token KEY`, or Basic's password.")
+        self.role = role
+
+    async def __call__(self, request: Request) -> Key:  # type: ignore[override]
+        runtime, secret = runtime_of(request), _secret(request.headers.get("authorization", ""))
+        key = await run_in_threadpool(
+            keys.identify, runtime.database, runtime.settings, secret
+        )
+        if not key:
+            detail = "Send a valid key, as Authorization: Bearer KEY."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        if self.role not in GRANTS[key.role]:
+            raise HTTPException(403, f"This needs a key of role {self.role}, not {key.role}.")
+        if "zone" in request.path_params:
+            check_sees(key, request.path_params["zone"])
+        return key
+
+
+def _secret(header: str) -> str:
+    scheme, _, value = header.partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            user, _, password = b64decode(value).decode().partition(":")
+        except ValueError:
+            return ""
+        return password or user
+    return value.strip() if scheme.lower() in ("bearer", "token") else ""
+
+
+def check_sees(key: Key, zone: str) -> None:
+    if not key.sees(zone):
+        raise HTTPException(403, f"This key is limited to other zones than {zone!r}.")
+
+
+def meters_of(runtime: Runtime, key: Key) -> set[str] | None:
+    """The meters that a key is limited to, if it is."""
+    return None if key.zones is None else meters.in_zones(runtime.database, key.zones)
+
+
+def check_meter(runtime: Runtime, key: Key, meter: str) -> None:
+    allowed = meters_of(runtime, key)
+    if allowed is not None and meter not in allowed:
+        raise HTTPException(403, f"This key is limited to zones that {meter!r} does not feed.")
+
+
+async def _runtime(request: Request) -> Runtime:
+    return runtime_of(request)
+
+
+Service = Annotated[Runtime, Depends(_runtime)]
+ZoneName = Annotated[str, Path(max_length=MAX_NAME, pattern=r"^[^\x00]+$", examples=["north"])]
+
+
+def _zone(request: Request, zone: ZoneName) -> Zone:
+    return zones.get(runtime_of(request).database, zone)
+
+
+# In a route's `dependencies`, which run first: without a key, nobody learns which zones exist.
+READ, WRITE = Depends(Needs("read")), Depends(Needs("write"))
+OPERATE, ADMIN = Depends(Needs("operate")), Depends(Needs("admin"))
+TheZone = Annotated[Zone, Depends(_zone)]

@@ -1,0 +1,125 @@
+"""Forecasts and cleaned demand for spreadsheets, Grafana and EPANET."""
+
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+from fastapi import APIRouter, Query, Response
+
+from app import clock
+from app.api.access import READ, Service, TheZone, check_sees
+from app.api.demand import slots
+from app.api.forecasts import Start, issue
+from app.api.periods import When
+from app.demand.time import DAY
+from app.demand.units import canonical
+from app.errors import BadInput, NotReady
+from app.formats import epanet, exports
+from app.formats.exports import Step
+from app.service import demand, forecasts, zones
+from app.service.descriptions import Name
+from app.service.forecasts import Issued
+from app.service.keys import Key
+
+router = APIRouter(tags=["exports"])
+
+Format = Literal["csv", "xlsx", "json"]
+Unit = Annotated[str | None, Query(max_length=64, description="By default the zone's.")]
+
+WRITERS = {"csv": exports.as_csv, "xlsx": exports.as_xlsx, "json": exports.as_json}
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "json": "application/json",
+    "inp": "text/plain",
+}
+FILES: dict[int | str, dict] = {200: {"content": {media: {} for media in MEDIA_TYPES.values()}}}
+LONGEST = 5 * 366 * DAY
+
+
+@router.get("/v1/zones/{zone}/forecast/export", responses=FILES, dependencies=[READ])
+def export_forecast(
+    service: Service,
+    zone: TheZone,
+    start: Start = None,
+    format: Format | Literal["epanet"] = "csv",
+    step: Step = "5",
+    unit: Unit = None,
+) -> Response:
+    issued = issue(service.database, zone, start, clock.now())
+    return _forecast_file(zone.name, [issued], issued.forecast.series, format, step, unit)
+
+
+@router.get("/v1/forecast/total", responses=FILES)
+def export_total(
+    service: Service,
+    key: Annotated[Key, READ],
+    zone: Annotated[list[Name], Query(min_length=1, max_length=200, description="Once for each.")],
+    start: Start = None,
+    format: Format | Literal["epanet"] = "json",
+    step: Step = "5",
+    unit: Unit = None,
+) -> Response:
+    """The sum of several zones, by default in the first one's unit and on its clock."""
+    for name in zone:
+        check_sees(key, name)
+    members = [zones.get(service.database, name) for name in dict.fromkeys(zone)]
+    parts: list[Issued] = []
+    for member in members:
+        try:
+            made = (
+                forecasts.issue(service.database, member, parts[0].start)
+                if parts
+                else issue(service.database, member, start, clock.now())
+            )
+        except NotReady as error:
+            raise NotReady(f"Zone {member.name!r}: {error}") from error
+        parts.append(made)
+    series = forecasts.summed(service.database, parts)
+    return _forecast_file("total", parts, series, format, step, unit)
+
+
+@router.get("/v1/zones/{zone}/demand/export", responses=FILES, dependencies=[READ])
+def export_demand(
+    service: Service,
+    zone: TheZone,
+    start: When = None,
+    end: When = None,
+    format: Format = "csv",
+    step: Step = "5",
+    unit: Unit = None,
+) -> Response:
+    """Cleaned demand: what cleaning left out is empty, and `minutes` says how much remains."""
+    first, last = slots(service.database, zone, start, end)
+    if last - first > LONGEST:
+        raise BadInput("Export at most five years at a time.")
+    found, settings = demand.between(service.database, zone, first, last), zone.settings
+    flows, unit = {"flow": found.used}, canonical(unit or settings.unit)
+    table = exports.flow_table(found.times, flows, settings.timezone, unit, step)
+    return _table_file(f"{zone.name}-demand", table, format)
+
+
+def _forecast_file(
+    name: str, parts: list[Issued], series: np.ndarray, format: str, step: Step, unit: str | None
+) -> Response:
+    settings, first = parts[0].zone.settings, parts[0].forecast
+    unit = canonical(unit or settings.unit)
+    if format != "epanet":
+        table = exports.forecast_table(first.times, series, settings.timezone, unit, step)
+        return _table_file(f"{name}-forecast", table, format)
+    if any(part.zone.settings.timezone != settings.timezone for part in parts):
+        raise BadInput("A pattern follows one wall clock, and these zones have different ones.")
+    profile = np.sum([part.forecast.flow for part in parts], axis=0)
+    return _file(
+        name, "inp", epanet.pattern(name, first.dates[0], profile, unit, exports.duration(step))
+    )
+
+
+def _table_file(name: str, table: pd.DataFrame, format: str) -> Response:
+    return _file(name, format, WRITERS[format](table))
+
+
+def _file(name: str, suffix: str, body: bytes) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}.{suffix}"
+    return Response(body, 200, {"Content-Disposition": disposition}, MEDIA_TYPES[suffix])

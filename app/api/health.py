@@ -1,0 +1,57 @@
+"""For whatever watches the service."""
+
+import os
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from app import clock
+from app.api.access import READ, Service
+from app.demand.time import SECOND
+from app.service import overview
+from app.service.keys import Key
+from app.store.database import Database
+
+router = APIRouter(tags=["operation"])
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    """The process answers."""
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+def ready(service: Service) -> dict[str, str]:
+    """Its database answers too."""
+    service.database.check()
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=Response)
+def read_metrics(service: Service, key: Annotated[Key, READ]) -> Response:
+    """For Prometheus. It needs a key, since it names the zones."""
+    registry = CollectorRegistry()
+    shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+    registry.register(MultiProcessCollector(None) if shared else REGISTRY)
+    registry.register(_Ages(service.database, key))
+    return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+
+class _Ages(Collector):
+    def __init__(self, database: Database, key: Key) -> None:
+        self.database, self.key = database, key
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        now = clock.now()
+        for what, times in overview.newest_times(self.database).items():
+            name, text = f"diurnal_zone_{what}_age_seconds", f"Age of the zone's newest {what}."
+            ages = GaugeMetricFamily(name, text, labels=["zone"])
+            for zone in filter(self.key.sees, times):
+                ages.add_metric([zone], (now - times[zone]) / SECOND)
+            yield ages

@@ -1,0 +1,38 @@
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from app.api.access import READ, Service
+from app.api.replies import Time
+from app.service.keys import Key
+from app.service.overview import overview
+
+router = APIRouter(tags=["zones"])
+
+
+class Summary(BaseModel):
+    id: str
+    unit: str
+    timezone: str
+    flow: float | None = Field(description="As last measured.")
+    expected: float | None = Field(description="What had been forecast for then.")
+    today: float | None = Field(description="Forecast volume in m3.")
+    tomorrow: float | None
+    error: float | None = Field(description="Of the last week's forecasts, in per cent.")
+    newest_reading: Time | None
+    problem: str | None
+    alerts: list[dict] = Field(description="Those that stand: id, kind, raised, acknowledged.")
+    muted_until: Time | None
+
+
+class Overview(BaseModel):
+    zones: list[Summary]
+
+
+@router.get("/v1/overview")
+def read_overview(service: Service, key: Annotated[Key, READ]) -> Overview:
+    """Every zone as the scheduler last saw it."""
+    return Overview(
+        zones=[Summary(**row) for row in overview(service.database) if key.sees(row["id"])]
+    )

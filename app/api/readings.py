@@ -1,0 +1,70 @@
+"""Stored readings, as they were sent."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from app.api.access import ADMIN, READ, Service, check_meter
+from app.api.periods import Limit, When, period
+from app.api.replies import Json, Time, next_page
+from app.demand.time import Period, moment_of
+from app.errors import BadInput
+from app.service import meters, readings
+from app.service.descriptions import Name
+from app.service.keys import Key
+from app.service.runtime import Runtime
+
+router = APIRouter(tags=["readings"])
+
+
+class Reading(BaseModel):
+    time: Time
+    value: float | None
+    quality: str | None
+    usable: bool
+    replaced: Time | None = Field(None, description="Only among replaced readings.")
+
+
+class ReadingPage(BaseModel):
+    readings: list[Reading]
+    next: str | None
+
+
+class Deleted(BaseModel):
+    deleted: int
+
+
+@router.get("/v1/readings", response_model=ReadingPage)
+def list_readings(
+    request: Request,
+    service: Service,
+    key: Annotated[Key, READ],
+    meter: Name,
+    start: When = None,
+    end: When = None,
+    limit: Limit = 10_000,
+    replaced: bool = False,
+) -> Response:
+    """Oldest first. With `replaced`, the values that later ones took the place of."""
+    check_meter(service, key, meter)
+    span = _period(service, meter, start, end)
+    rows, following = readings.page(service.database, meter, *span, limit, replaced=replaced)
+    for row in rows:
+        for column in ("time", "replaced") if replaced else ("time",):
+            row[column] = moment_of(row[column])
+    return Json({"readings": rows, "next": following and next_page(request, following)})
+
+
+@router.delete("/v1/readings", dependencies=[ADMIN])
+def delete_readings(service: Service, meter: Name, start: When = None, end: When = None) -> Deleted:
+    """Remove a wrong import: the meter's readings from `start` up to `end`."""
+    if not start or not end:
+        raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
+    span = _period(service, meter, start, end)
+    return Deleted(deleted=readings.delete(service.database, meter, *span))
+
+
+def _period(service: Runtime, meter: str, start: str | None, end: str | None) -> Period:
+    timezone = meters.get(service.database, meter).settings.get("timezone")
+    return period(start, end, timezone or "UTC", readings.ALWAYS)

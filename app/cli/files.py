@@ -1,0 +1,137 @@
+"""Forecasts and backtests of one file. They need no server and store nothing."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from app.cli.options import DateOrder, Decimal, Encoding, Kind, Stamp
+from app.cli.progress import progress_bar, report_rejections
+
+if TYPE_CHECKING:
+    from app.demand.record import Record
+
+File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")]
+Timezone = Annotated[str, typer.Option(help="The zone's, such as Europe/Rome.")]
+Unit = Annotated[str, typer.Option(help="Of the readings, such as L/s or m3/h.")]
+Country = Annotated[str | None, typer.Option(help="For public holidays, such as IT.")]
+Subdivision = Annotated[str | None, typer.Option(help="A region of the country.")]
+Meter = Annotated[str | None, typer.Option(help="Which one, if the file holds several.")]
+
+
+def forecast(
+    context: typer.Context,
+    file: File,
+    timezone: Timezone,
+    unit: Unit,
+    country: Country = None,
+    subdivision: Subdivision = None,
+    meter: Meter = None,
+    method: Literal["default", "classic"] = "default",
+    kind: Kind = None,
+    stamp: Stamp = None,
+    encoding: Encoding = "utf-8",
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+) -> None:
+    """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
+    from app.demand import forecast, training, zone
+    from app.errors import NotReady
+    from app.formats import exports
+
+    record = _record(context.params)
+    start = zone.latest(record)
+    if start is None:
+        raise NotReady("The file holds no usable reading.")
+    week = forecast.forecast(training.train(record, start, method=method).model, record, start)
+    measured = record.feeds[0].meter
+    flow_unit = measured.unit if measured.kind == "flow" else "m3/h"
+    table = exports.forecast_table(week.times, week.series, record.calendar.timezone, flow_unit)
+    typer.echo(exports.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
+
+
+def backtest(
+    context: typer.Context,
+    file: File,
+    timezone: Timezone,
+    unit: Unit,
+    country: Country = None,
+    subdivision: Subdivision = None,
+    meter: Meter = None,
+    origins: Annotated[int, typer.Option(help="How many past weeks to forecast.")] = 8,
+    weather: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A file of the weather.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    kind: Kind = None,
+    stamp: Stamp = None,
+    encoding: Encoding = "utf-8",
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+) -> None:
+    """Forecast a file's last weeks as if live, and compare the methods' errors."""
+    from app.demand.backtest import backtest
+
+    record = _record(context.params)
+    with progress_bar("Backtesting") as progress:
+        result = backtest(record, origins=origins, progress=progress)
+    if as_json:
+        typer.echo(json.dumps(result, indent=2))
+    else:
+        _show(result)
+
+
+def _record(given: dict[str, Any]) -> "Record":
+    from dataclasses import replace
+
+    from app import clock
+    from app.formats.batch import ReadOptions
+    from app.service import files
+    from app.service.descriptions import MeterSettings, ZoneSettings
+
+    def among(*names: str) -> dict[str, Any]:
+        return {name: given[name] for name in names if given[name] is not None}
+
+    zone = ZoneSettings(**among("timezone", "country", "subdivision"), unit="m3/h")
+    meter = MeterSettings(**among("unit", "kind", "stamp"))
+    options = ReadOptions(
+        clock.now(), zone.timezone, **among("meter", "encoding", "date_order", "decimal")
+    )
+    with Path(given["file"]).open("rb") as source:
+        record, receipt = files.record_of(source, options, meter, zone.calendar())
+    if receipt.rejected:
+        typer.echo(f"Left out {receipt.rejected_count:,} rows:", err=True)
+        report_rejections(receipt.rejected_count, receipt.rejected)
+    if not given.get("weather"):
+        return record
+    with Path(given["weather"]).open("rb") as source:
+        return replace(record, weather=files.weather_of(source, options))
+
+
+def _show(result: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    def shown(number: float | None) -> str:
+        return "-" if number is None else f"{number:.2f}"
+
+    heads = {
+        "hour": "hour",
+        "day": "day",
+        "week": "week",
+        "coverage": "in band",
+        "within_8_percent": "within 8%",
+    }
+    origins = result["origins"]
+    title = f"Per cent, over {len(origins)} weeks from {origins[0][:10]}"
+    table = Table(
+        "method", *(Column(head, justify="right") for head in heads.values()), title=title
+    )
+    for row in result["methods"]:
+        table.add_row(row["method"], *(shown(row[name]) for name in heads))
+    console, found = Console(highlight=False), result["correlations"]
+    console.print(table)
+    console.print(f"Daily demand and maximum temperature (Pearson): {shown(found['temperature'])}")
+    console.print(f"Daily demand and days off (Spearman): {shown(found['days_off'])}")
+    console.print(*result["notes"], style="dim")

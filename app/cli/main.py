@@ -1,0 +1,38 @@
+"""The `diurnal` command."""
+
+import os
+import sys
+
+import typer
+
+from app.cli import demo, files, importing, keys, serve, study
+from app.errors import DiurnalError, explain
+
+commands = typer.Typer(
+    help="Water demand forecasts and burst alerts.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+commands.command()(demo.demo)
+commands.command()(serve.serve)
+commands.command("import")(importing.import_files)
+commands.command()(files.forecast)
+commands.command()(files.backtest)
+commands.command(cls=study.StudyCommand)(study.study)
+commands.add_typer(keys.commands, name="key")
+
+
+def cli() -> None:
+    # Threads slow matrices this small. It has to be said before numpy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        commands()
+    except (DiurnalError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        if not isinstance(error, ValidationError):
+            raise
+        sys.exit(f"Error: {error.title}: {explain(error.errors())}")

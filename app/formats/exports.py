@@ -1,0 +1,72 @@
+"""Flows per slot as a table for other tools: at any step, in any unit, as CSV, xlsx or JSON."""
+
+import io
+from typing import Literal
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from app.demand.time import DAY, HOUR, MINUTE, SLOT, moments_of
+from app.demand.units import to_m3h
+
+Step = Literal["5", "15", "60", "day"]
+
+
+def duration(step: Step) -> int:
+    return DAY if step == "day" else int(step) * MINUTE
+
+
+def forecast_table(
+    times: np.ndarray, series: np.ndarray, timezone: str, unit: str, step: Step = "5"
+) -> pd.DataFrame:
+    p10, flow, p90 = series
+    return flow_table(times, {"flow": flow, "p10": p10, "p90": p90}, timezone, unit, step)
+
+
+def flow_table(
+    times: np.ndarray, flows: dict[str, np.ndarray], timezone: str, unit: str, step: Step
+) -> pd.DataFrame:
+    """Mean flows over intervals of the wall clock.
+
+    `volume_m3` and `minutes` count only the slots that have a flow, so volumes add up to the
+    same at every step, and a gap or a part of an interval shows.
+    """
+    wall = pd.to_datetime(times, unit="ms", utc=True).tz_convert(timezone).tz_localize(None)
+    clock = wall.as_unit("ms").to_numpy().astype(np.int64)
+    begins = np.diff(clock // duration(step), prepend=-1) != 0
+    if step != "day":
+        begins |= clock % duration(step) == 0  # the repeated autumn hour is an hour of its own
+    slots = pd.DataFrame(flows).groupby(begins.cumsum())
+    table = (slots.mean() / to_m3h(unit)).round(9)
+    table.insert(
+        0, "time", pd.Series(moments_of(times[begins].tolist(), timezone), table.index, object)
+    )
+    return table.assign(
+        unit=unit,
+        volume_m3=(slots["flow"].sum(min_count=1) * SLOT / HOUR).round(9),
+        minutes=slots["flow"].count() * SLOT // MINUTE,
+    )
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    spelled = table.assign(time=[time.isoformat() for time in table["time"]])
+    return spelled.to_csv(index=False, float_format="%.8g", lineterminator="\n").encode()
+
+
+def as_json(table: pd.DataFrame) -> bytes:
+    """Flat rows, as Grafana's Infinity plug-in wants them."""
+    return orjson.dumps(table.to_dict("records"))
+
+
+def as_xlsx(table: pd.DataFrame) -> bytes:
+    """A spreadsheet's dates have no offset, so that gets a column of its own."""
+    local = table.assign(time=[time.replace(tzinfo=None) for time in table["time"]])
+    local.insert(
+        1, "utc_offset_hours", [time.utcoffset().total_seconds() / 3600 for time in table["time"]]
+    )
+    book = io.BytesIO()
+    with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
+        local.to_excel(writer, sheet_name="flow", index=False, freeze_panes=(1, 0))
+        writer.sheets["flow"].set_column(0, len(local.columns), 19)
+    return book.getvalue()

@@ -1,0 +1,82 @@
+"""The HTTP application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, nullcontext
+from importlib.metadata import metadata
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from app import logs
+from app.api import (
+    accuracy,
+    backtests,
+    demand,
+    exports,
+    forecasts,
+    health,
+    ingest,
+    keys,
+    meters,
+    models,
+    overview,
+    problems,
+    readings,
+    weather,
+    zones,
+)
+from app.api.middleware import Gatehouse
+from app.service.runtime import Runtime
+from app.service.schedule import scheduled
+from app.settings import Settings
+from app.store.migrate import migrate
+
+RESOURCES = (
+    ingest,
+    forecasts,
+    zones,
+    overview,
+    meters,
+    readings,
+    demand,
+    weather,
+    models,
+    accuracy,
+    backtests,
+    exports,
+    keys,
+    health,
+)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    runtime = Runtime.of(settings)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        migrate(runtime.database)
+        with closing(runtime), scheduled(runtime) if runtime.settings.scheduler else nullcontext():
+            yield
+
+    package = metadata("diurnal")
+    app = FastAPIOffline(
+        title="Diurnal",
+        summary=package["Summary"],
+        version=package["Version"],
+        lifespan=lifespan,
+        redoc_url=None,
+        responses=problems.DOCUMENTED,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    app.state.runtime = runtime
+    app.add_middleware(Gatehouse)
+    problems.install(app)
+    for resource in RESOURCES:
+        app.include_router(resource.router)
+    return app
+
+
+def served() -> FastAPI:
+    """What each of uvicorn's processes runs."""
+    logs.configure()
+    return create_app(Settings())

@@ -1,0 +1,64 @@
+"""A file of readings as a zone's record, with no database."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+
+from app.demand.calendar import Calendar
+from app.demand.record import Feed, Record, Weather
+from app.errors import BadInput
+from app.formats.batch import Batch, ReadOptions, Verdict
+from app.formats.files import Unnamed
+from app.formats.readings import read_readings
+from app.formats.weather import read_weather
+from app.service.descriptions import MeterSettings
+from app.service.ingest import Receipt
+
+
+def record_of(
+    source: BinaryIO, options: ReadOptions, meter: MeterSettings, calendar: Calendar
+) -> tuple[Record, Receipt]:
+    """`options.meter` picks one meter, if the file holds several."""
+    try:
+        batches = list(read_readings(source, replace(options, meter=None)))
+    except Unnamed:
+        source.seek(0)
+        batches = list(read_readings(source, replace(options, meter=options.meter or "meter")))
+    receipt = Receipt()
+    for batch in batches:
+        receipt.count(batch)
+    if not receipt.accepted:
+        why = "".join(f" Row {row}: {reason}" for row, reason in receipt.rejected[:1])
+        raise BadInput(f"The file holds no reading.{why}")
+    name = _chosen(batches, options.meter)
+    times, values = np.hstack([_samples(batch, name) for batch in batches])[:, ::-1]
+    # Of one instant given twice the later row stands, as when it is stored.
+    instants, last = np.unique(times.astype(np.int64), return_index=True)
+    past = instants <= options.arrived
+    feed = Feed(meter.meter(name), instants[past], values[last][past])
+    return Record((feed,), calendar), receipt
+
+
+def weather_of(source: BinaryIO, options: ReadOptions) -> Weather:
+    table = (
+        read_weather(source, options)[0].drop_duplicates("time", keep="last").sort_values("time")
+    )
+    return Weather(*(table[name].to_numpy() for name in ("time", "temperature", "rain")))
+
+
+def _chosen(batches: Iterable[Batch], wanted: str | None) -> str:
+    names = sorted({name for batch in batches for name in batch.meters if name})
+    if len(names) == 1:
+        return names[0]
+    if wanted in names:
+        return wanted
+    raise BadInput(f"Choose one of the file's meters with --meter: {', '.join(names[:20])}.")
+
+
+def _samples(batch: Batch, name: str) -> np.ndarray:
+    rows = np.array([meter == name for meter in batch.meters], bool)[batch.meter]
+    return np.stack([batch.time, np.where(batch.verdict == Verdict.GOOD, batch.value, np.nan)])[
+        :, rows
+    ]

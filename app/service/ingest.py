@@ -1,0 +1,119 @@
+"""The one path by which every sender's readings are stored."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from app import clock
+from app.demand.time import DAY, Instant
+from app.formats.batch import Batch, Rejection
+from app.service import meters, metrics
+from app.store import bulk
+from app.store.database import Connection, Database
+
+NAMED_REJECTIONS = 1000
+
+
+@dataclass
+class Receipt:
+    accepted: int = 0
+    replaced: int = 0  # of the accepted, those that changed a stored reading
+    rejected_count: int = 0
+    rejected: list[Rejection] = field(default_factory=list)
+
+    def count(self, batch: Batch) -> None:
+        self.accepted += len(batch.time)
+        self.rejected_count += len(batch.rejected)
+        self.rejected += batch.rejected[: NAMED_REJECTIONS - len(self.rejected)]
+
+
+def ingest(database: Database, batches: Iterable[Batch], only: set[str] | None = None) -> Receipt:
+    """Store each batch in a transaction of its own, so that live readings get their turn."""
+    receipt = Receipt()
+    for whole in batches:
+        batch = whole if only is None else _limited(whole, only)
+        if len(batch.time):
+            receipt.replaced += _store(database, batch)
+        receipt.count(batch)
+        metrics.ACCEPTED.inc(len(batch.time))
+        metrics.REJECTED.inc(len(batch.rejected))
+    return receipt
+
+
+def _limited(batch: Batch, only: set[str]) -> Batch:
+    keep = np.array([name in only for name in batch.meters], bool)[batch.meter]
+    refused = [
+        Rejection(row, f"This key is limited to zones that {batch.meters[meter]!r} does not feed.")
+        for row, meter in zip((np.flatnonzero(~keep) + 1).tolist(), batch.meter[~keep], strict=True)
+    ]
+    columns = {
+        name: kept[keep] for name, kept in vars(batch).items() if isinstance(kept, np.ndarray)
+    }
+    return replace(batch, **columns, rejected=sorted(batch.rejected + refused))
+
+
+def _store(database: Database, batch: Batch) -> int:
+    order = np.lexsort((batch.time, batch.meter))
+    place = batch.meter[order]
+    sent = np.empty(len(order), bulk.READING)
+    sent["time"], sent["quality"] = batch.time[order], batch.quality[order]
+    sent["value"], sent["verdict"] = batch.value[order], batch.verdict[order]
+    sent["value"][np.isnan(batch.value[order])] = None
+    # Of one instant sent twice, the later row stands.
+    stands = np.append((np.diff(place) != 0) | (np.diff(sent["time"]) != 0), True)
+
+    places, place = np.unique(place, return_inverse=True)
+    names = [batch.meters[index] for index in places.tolist()]
+    with meters.locked(database, names) as (connection, found):
+        ids, horizons = (np.array([found[name][column] for name in names]) for column in (1, 2))
+        sent["meter_id"] = ids[place]
+        new, changed, old = _compare(connection, sent, stands, horizons[place])
+        written = new | changed
+        if not written.any():
+            return 0
+        bulk.insert(connection, "readings", sent[new].tolist())
+        if len(old):
+            bulk.overwrite_readings(connection, sent[changed])
+        now = clock.now()
+        outdone = np.concatenate([old, _overruled(sent, stands, written)])
+        bulk.insert(connection, "replaced_readings", [(*row, now) for row in outdone.tolist()])
+        _note_writes(connection, sent["time"][written], place[written], ids, horizons, now)
+    return len(outdone)
+
+
+def _compare(
+    connection: Connection, sent: np.ndarray, stands: np.ndarray, horizons: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Mark the new rows and the changed ones, and return what the changed ones replace."""
+    new, changed = stands.copy(), np.zeros_like(stands)
+    doubtful = np.flatnonzero(stands & (sent["time"] <= horizons))
+    if not len(doubtful):
+        return new, changed, sent[:0]
+    places, stored = bulk.find_readings(connection, sent[doubtful])
+    known = doubtful[places]
+    new[known], changed[known] = False, stored != sent[known]
+    return new, changed, stored[changed[known]]
+
+
+def _overruled(sent: np.ndarray, stands: np.ndarray, written: np.ndarray) -> np.ndarray:
+    """Rows that a later, different row of the batch replaced. A resent batch has none."""
+    earlier = np.flatnonzero(~stands)
+    standing = np.flatnonzero(stands)
+    winner = standing[np.searchsorted(standing, earlier)]
+    return sent[earlier[written[winner] & (sent[earlier] != sent[earlier + 1])]]
+
+
+def _note_writes(
+    connection: Connection,
+    times: np.ndarray,
+    place: np.ndarray,
+    ids: np.ndarray,
+    horizons: np.ndarray,
+    now: Instant,
+) -> None:
+    touched, first, count = np.unique(place, return_index=True, return_counts=True)
+    earliest, latest, horizon = times[first], times[first + count - 1], horizons[touched]
+    # A backfill asks for retraining. A feed that is merely days late asks only once a day.
+    backfill = (earliest < now - DAY) & ((earliest <= horizon) | (latest // DAY > horizon // DAY))
+    bulk.note_writes(connection, ids[touched], np.maximum(horizon, latest), backfill * now)

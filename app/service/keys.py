@@ -1,0 +1,83 @@
+"""API keys. Only their digests are stored."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from app.errors import BadInput, NotFound
+from app.settings import Settings
+from app.store import keys
+from app.store.database import Connection, Database, Row
+from app.store.locks import one_at_a_time
+
+Role = Literal["read", "write", "operate", "admin"]
+
+# Not a ladder: a gateway's key is the most exposed, so it can neither read nor delete.
+GRANTS: dict[Role, set[Role]] = {
+    "read": {"read"},
+    "write": {"write"},
+    "operate": {"read", "operate"},
+    "admin": {"read", "write", "operate", "admin"},
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    role: Role
+    zones: tuple[str, ...] | None = None  # None: every zone
+
+    def sees(self, zone: str) -> bool:
+        return self.zones is None or zone in self.zones
+
+
+def identify(database: Database, settings: Settings, secret: str) -> Key | None:
+    digest = _digest(secret)
+    admin = settings.admin_key
+    if admin and hmac.compare_digest(digest, _digest(admin.get_secret_value())):
+        return Key("DIURNAL_ADMIN_KEY", "admin")
+    with database.read() as connection:
+        row = keys.valid(connection, digest)
+    return Key(row.name, row.role, row.zones and tuple(row.zones)) if row else None
+
+
+def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:
+    if zones and role == "admin":
+        raise BadInput("An admin key can change any zone. Limit a key of role operate instead.")
+    with database.write() as connection:
+        one_at_a_time(connection)
+        if any(row.name == name and not row.revoked for row in keys.every(connection)):
+            raise BadInput(f"A key named {name!r} exists. Revoke it, or choose another name.")
+        return _add(connection, name, role, zones)
+
+
+def create_first(database: Database) -> str | None:
+    """An admin key, if the database has never held a key."""
+    with database.write() as connection:
+        one_at_a_time(connection)
+        return None if keys.every(connection) else _add(connection, "admin", "admin")
+
+
+def revoke(database: Database, name: str) -> None:
+    with database.write() as connection:
+        if not keys.revoke(connection, name):
+            raise NotFound(f"No valid key is named {name!r}. `diurnal key list` shows them.")
+
+
+def every(database: Database) -> Sequence[Row]:
+    with database.read() as connection:
+        return keys.every(connection)
+
+
+def _add(connection: Connection, name: str, role: Role, zones: Sequence[str] = ()) -> str:
+    secret = f"dk_{secrets.token_hex(24)}"
+    keys.add(connection, name=name, digest=_digest(secret), role=role, zones=list(zones) or None)
+    return secret
+
+
+def _digest(secret: str) -> str:
+    # Keys are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

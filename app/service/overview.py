@@ -1,0 +1,39 @@
+"""All zones at a glance, from what the live round last noted."""
+
+from typing import Any
+
+from app.demand.time import Instant
+from app.demand.units import to_m3h
+from app.service import zones
+from app.store import models
+from app.store import zones as stored_zones
+from app.store.database import Database, Row
+
+
+def overview(database: Database) -> list[dict[str, Any]]:
+    return [_summary(row) for row in zones.every(database)]
+
+
+def _summary(zone: Row) -> dict[str, Any]:
+    status, unit = zone.status or {}, zone.settings["unit"]
+    flows = {name: status.get(name) for name in ("flow", "expected")}
+    return {
+        "id": zone.name,
+        "unit": unit,
+        "timezone": zone.settings["timezone"],
+        **{name: flow and flow / to_m3h(unit) for name, flow in flows.items()},
+        **{name: status.get(name) for name in ("today", "tomorrow", "error", "newest_reading")},
+        "problem": status.get("problem") or zone.training_problem,
+        "alerts": [],
+        "muted_until": None,
+    }
+
+
+def newest_times(database: Database) -> dict[str, dict[str, Instant]]:
+    """When each zone's newest reading was taken, and its newest model made."""
+    with database.read() as connection:
+        rows, trained = stored_zones.every(connection), models.newest_times(connection)
+    return {
+        "reading": {row.name: row.horizon for row in rows if row.horizon},
+        "model": {row.name: trained[row.id] for row in rows if row.id in trained},
+    }

@@ -1,0 +1,112 @@
+"""The one seam between the service and whatever runs its heavy work: processes, or Dask."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from functools import cache
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from app.errors import Unavailable
+
+T = TypeVar("T")
+
+
+class Workers:
+    """Started on first use, and again after a worker or the cluster is lost."""
+
+    def __init__(self, processes: int, dask_address: str | None = None) -> None:
+        self._processes, self._dask_address = processes, dask_address
+        self._executor: Executor | None = None
+        self._cluster: Any = None
+        self._guard = threading.Lock()
+        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
+
+    @property
+    def size(self) -> int:
+        """How many tasks can run at once."""
+        cluster = self._cluster
+        if cluster and cluster.status == "running":
+            return max(1, sum(cluster.nthreads().values()))
+        return self._processes
+
+    def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
+        with self._guard:
+            if self._held_end.closed:
+                raise Unavailable("The service is stopping. Try again.")
+            if self._executor and (not self._cluster or self._cluster.status == "running"):
+                try:
+                    return self._executor.submit(_on_one_core, task, *arguments)
+                except BrokenExecutor:
+                    pass
+            self._stop()
+            self._executor = self._connect() if self._dask_address else self._spawn()
+            return self._executor.submit(_on_one_core, task, *arguments)
+
+    def close(self) -> None:
+        """Abandon what is running: a task writes all of its result or none."""
+        with self._guard:
+            self._held_end.close()
+            self._stop()
+
+    def _stop(self) -> None:
+        if self._cluster:
+            self._cluster.close()
+        elif self._executor:
+            self._executor.shutdown(cancel_futures=True)
+        self._executor = self._cluster = None
+
+    def _spawn(self) -> Executor:
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(self._processes, context, _prepare, (self._lifeline,))
+
+    def _connect(self) -> Executor:
+        from distributed import Client
+
+        try:
+            self._cluster = Client(self._dask_address, set_as_default=False, timeout=10)
+        except OSError as error:
+            raise Unavailable("The Dask scheduler cannot be reached. Try again.") from error
+        return self._cluster.get_executor(pure=False)
+
+
+def outcome(future: Future[T]) -> T:
+    """Wait for a task. The loss of its worker is something to try again."""
+    try:
+        return future.result()
+    except (BrokenExecutor, CancelledError) as error:
+        raise Unavailable("The worker process was lost. Try again.") from error
+
+
+async def awaited(future: Future[T]) -> T:
+    """As `outcome`, without holding a thread meanwhile."""
+    await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
+    return outcome(future)
+
+
+def _on_one_core(task: Callable[..., T], *arguments: Any) -> T:
+    _limit_threads()
+    return task(*arguments)
+
+
+@cache
+def _limit_threads() -> None:
+    # Threads slow matrices this small, and would make results differ between machines.
+    threadpool_limits(1)
+
+
+def _prepare(lifeline: Connection) -> None:
+    def end_with_service() -> None:
+        wait([lifeline])
+        os._exit(0)
+
+    threading.Thread(target=end_with_service, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the service to handle
+    if hasattr(os, "nice"):
+        os.nice(10)  # ingestion and forecasts come first

@@ -1,0 +1,27 @@
+"""The service's settings, read from DIURNAL_* environment variables."""
+
+import os
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def _default_database() -> SecretStr:
+    return SecretStr(f"sqlite:///{user_data_path('diurnal', appauthor=False) / 'diurnal.db'}")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="DIURNAL_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    database_url: SecretStr = Field(default_factory=_default_database)
+    admin_key: SecretStr | None = Field(default=None, min_length=16)
+    scheduler: bool = True
+    # Two at least, so that a long backtest does not hold up a new zone's first model.
+    training_processes: int = Field(default=max(2, min(4, (os.cpu_count() or 1) // 2)), ge=1)
+    dask_address: str | None = None
+    retention_days: int | None = Field(default=None, ge=60)
+    weather_url: str = "https://api.open-meteo.com"
+    weather_key: SecretStr | None = None

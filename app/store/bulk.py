@@ -1,0 +1,107 @@
+"""The statements of ingestion, which take many rows at once, in each database's fastest form."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+
+from app.store.database import Connection
+
+READING = np.dtype(
+    [("meter_id", "i8"), ("time", "i8"), ("value", "O"), ("quality", "O"), ("verdict", "i1")]
+)
+
+
+def lock_meters(connection: Connection, names: Sequence[str]) -> list[tuple[str, int, int]]:
+    """Return the name, id and horizon of those that exist. One order of locking: no deadlock."""
+    select = "SELECT name, id, horizon FROM meters WHERE name "
+    if _on_sqlite(connection):
+        return _run(connection, select + "IN (SELECT value FROM json_each(?))", _json(names))
+    names_sent = "IN (SELECT json_array_elements_text(%s::json)) ORDER BY id FOR NO KEY UPDATE"
+    return _run(connection, select + names_sent, _json(names))
+
+
+def note_writes(
+    connection: Connection, ids: np.ndarray, horizons: np.ndarray, history_changed: np.ndarray
+) -> None:
+    """Raise the meters' revisions. A `history_changed` of 0 leaves the stored one."""
+    update = "UPDATE meters SET revision = revision + 1, "
+    if _on_sqlite(connection):
+        _cursor(connection).executemany(
+            update + "horizon = ?, history_changed = max(history_changed, ?) WHERE id = ?",
+            zip(horizons.tolist(), history_changed.tolist(), ids.tolist(), strict=True),
+        )
+    else:
+        _cursor(connection).execute(
+            update + "horizon = latest, history_changed = greatest(history_changed, changed) "
+            "FROM unnest(%s::int[], %s::int8[], %s::int8[]) AS sent(meter, latest, changed) "
+            "WHERE id = meter",
+            [_array(column) for column in (ids, horizons, history_changed)],
+        )
+
+
+def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the places in `sent` whose instant is stored already, and what is stored there."""
+    select = "SELECT place, meter_id, time, value, quality, verdict FROM "
+    if _on_sqlite(connection):
+        found = _run(
+            connection,
+            select + "(SELECT key AS place, json_extract(value, '$[0]') AS meter_id, "
+            "json_extract(value, '$[1]') AS time FROM json_each(?)) "
+            "CROSS JOIN readings USING (meter_id, time)",
+            _json(sent[["meter_id", "time"]].tolist()),
+        )
+    else:
+        found = _run(
+            connection,
+            select + "unnest(%s::int[], %s::int8[], %s::int[]) AS sent(meter_id, time, place) "
+            "JOIN readings USING (meter_id, time)",
+            *map(_array, (sent["meter_id"], sent["time"], np.arange(len(sent)))),
+        )
+    rows = np.array(found, [("place", "i8"), *READING.descr])
+    return rows["place"], rows[list(READING.names or ())].astype(READING)
+
+
+def insert(connection: Connection, table: str, rows: Sequence[tuple]) -> None:
+    """Add whole rows, whose values are in the order of the table's columns."""
+    if not rows:
+        return
+    if _on_sqlite(connection):
+        marks = ",".join("?" * len(rows[0]))
+        _cursor(connection).executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+    else:
+        with _cursor(connection).copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+def overwrite_readings(connection: Connection, rows: np.ndarray) -> None:
+    update = (
+        "UPDATE readings SET value = ?, quality = ?, verdict = ? WHERE meter_id = ? AND time = ?"
+    )
+    _cursor(connection).executemany(
+        update if _on_sqlite(connection) else update.replace("?", "%s"),
+        rows[["value", "quality", "verdict", "meter_id", "time"]].tolist(),
+    )
+
+
+def _on_sqlite(connection: Connection) -> bool:
+    return connection.dialect.name == "sqlite"
+
+
+def _cursor(connection: Connection) -> Any:
+    return connection.connection.cursor()
+
+
+def _run(connection: Connection, statement: str, *values: str) -> list:
+    return _cursor(connection).execute(statement, values).fetchall()
+
+
+def _json(values: Sequence) -> str:
+    return orjson.dumps(values).decode()
+
+
+def _array(numbers: np.ndarray) -> str:
+    """PostgreSQL's array literal: ten times quicker to make than the driver's own."""
+    return "{" + _json(numbers.tolist())[1:-1] + "}"

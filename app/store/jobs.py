@@ -1,0 +1,28 @@
+from typing import Any
+
+import sqlalchemy as sa
+
+from app import clock
+from app.demand.time import Instant
+from app.store.database import Connection, Row
+from app.store.tables import jobs
+
+
+def add(connection: Connection, job_id: str, kind: str, zone: str | None) -> None:
+    now = clock.now()
+    row = {"id": job_id, "kind": kind, "zone": zone, "created": now, "updated": now}
+    connection.execute(jobs.insert().values(**row, state="running", progress=0))
+
+
+def get(connection: Connection, job_id: str) -> Row | None:
+    return connection.execute(jobs.select().where(jobs.c.id == job_id)).first()
+
+
+def running(connection: Connection, since: Instant) -> int:
+    count = sa.select(sa.func.count()).where(jobs.c.state == "running", jobs.c.updated >= since)
+    return connection.execute(count).scalar_one()
+
+
+def update(connection: Connection, job_id: str, **values: Any) -> None:
+    statement = jobs.update().where(jobs.c.id == job_id)
+    connection.execute(statement.values(**values, updated=clock.now()))

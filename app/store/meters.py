@@ -1,0 +1,43 @@
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from app import clock
+from app.store.database import Connection, Row, upsert
+from app.store.tables import meters, zone_meters, zones
+
+
+def create_missing(connection: Connection, names: Collection[str]) -> None:
+    insert = upsert(connection, meters).on_conflict_do_nothing()
+    connection.execute(insert, [{"name": name} for name in sorted(names)])
+
+
+def named(connection: Connection, names: Collection[str] | None = None) -> Sequence[Row]:
+    """Those that exist of the named meters, or all."""
+    query = meters.select()
+    return connection.execute(
+        query if names is None else query.where(meters.c.name.in_(names))
+    ).all()
+
+
+def in_zones(connection: Connection, zone_names: Collection[str]) -> set[str]:
+    query = sa.select(meters.c.name).join(zone_meters).join(zones)
+    return set(connection.scalars(query.where(zones.c.name.in_(zone_names))))
+
+
+def zones_using(connection: Connection, meter_id: int) -> Sequence[Row]:
+    query = sa.select(zones.c.name, zones.c.settings).join(zone_meters)
+    return connection.execute(
+        query.where(zone_meters.c.meter_id == meter_id).order_by(zones.c.id)
+    ).all()
+
+
+def revise(connection: Connection, meter_id: int, **values: Any) -> None:
+    """Note that the meter's past or settings changed."""
+    values |= {"revision": meters.c.revision + 1, "history_changed": clock.now()}
+    connection.execute(meters.update().where(meters.c.id == meter_id).values(values))
+
+
+def delete(connection: Connection, meter_id: int) -> None:
+    connection.execute(meters.delete().where(meters.c.id == meter_id))

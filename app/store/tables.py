@@ -1,0 +1,180 @@
+"""The schema. Every time is in milliseconds since 1970 UTC, which both databases keep exactly.
+
+A `revision` rises with each write that can change a forecast: caches and ETags derive from it.
+`history_changed` is when the past or the settings last changed: retraining derives from it.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+
+def _id() -> Column:
+    return Column("id", Integer, primary_key=True)
+
+
+def _zone_id(*, primary_key: bool = False) -> Column:
+    owner = ForeignKey("zones.id", ondelete="CASCADE")
+    return Column("zone_id", Integer, owner, nullable=False, primary_key=primary_key)
+
+
+def _zero_at_first(name: str) -> Column:
+    return Column(name, BigInteger, nullable=False, server_default="0")
+
+
+meters = Table(
+    "meters",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", JSON, nullable=False, server_default="{}"),
+    _zero_at_first("revision"),
+    _zero_at_first("history_changed"),
+    _zero_at_first("horizon"),  # no stored reading is later, so a later one is certainly new
+    sqlite_autoincrement=True,
+)
+
+# No foreign key: it would be checked for each row, and writers hold the meter's lock anyway.
+readings = Table(
+    "readings",
+    metadata,
+    Column("meter_id", Integer, primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    Column("value", Double),
+    Column("quality", Text),
+    Column("verdict", SmallInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+replaced_readings = Table(
+    "replaced_readings",
+    metadata,
+    Column("meter_id", Integer, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    Column("value", Double),
+    Column("quality", Text),
+    Column("verdict", SmallInteger, nullable=False),
+    Column("replaced", BigInteger, nullable=False),
+    Index("replaced_readings_by_time", "meter_id", "time"),
+)
+
+zones = Table(
+    "zones",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", JSON, nullable=False),
+    _zero_at_first("revision"),
+    _zero_at_first("history_changed"),
+    Column("pinned_model", Integer),
+    # What each scheduled job last saw and did, so that a restart loses no work.
+    _zero_at_first("trained_at"),
+    Column("trained_version", Text),
+    _zero_at_first("trained_history"),
+    Column("training_problem", Text),
+    _zero_at_first("watched_at"),
+    Column("watched_version", Text),
+    Column("status", JSON),
+    _zero_at_first("issued_for"),
+    _zero_at_first("weather_due"),
+    _zero_at_first("weather_failures"),
+    Column("weather_problem", Text),
+    sqlite_autoincrement=True,
+)
+
+zone_meters = Table(
+    "zone_meters",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("meter_id", Integer, ForeignKey("meters.id"), primary_key=True, index=True),
+)
+
+weather = Table(
+    "weather",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    Column("temperature", Double),
+    Column("rain", Double),
+    Column("humidity", Double),
+    Column("wind", Double),
+    Column("fetched", Boolean, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+exclusions = Table(
+    "exclusions",
+    metadata,
+    _id(),
+    _zone_id(),
+    Column("start", BigInteger, nullable=False),
+    Column("end", BigInteger, nullable=False),
+    Column("reason", Text, nullable=False),
+    Index("exclusions_by_zone", "zone_id"),
+    sqlite_autoincrement=True,
+)
+
+models = Table(
+    "models",
+    metadata,
+    _id(),
+    _zone_id(),
+    Column("created", BigInteger, nullable=False),
+    Column("newest_reading", BigInteger, nullable=False),
+    Column("basis", Text, nullable=False),  # a digest of the settings that it was trained under
+    Column("accepted", Boolean, nullable=False),
+    Column("report", JSON, nullable=False),
+    Column("parameters", JSON, nullable=False),
+    Index("models_by_zone", "zone_id", "created"),
+    sqlite_autoincrement=True,
+)
+
+issued_forecasts = Table(
+    "issued_forecasts",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("start", BigInteger, primary_key=True),
+    Column("model", Integer, nullable=False),
+    Column("series", LargeBinary, nullable=False),  # p10, flow, p90: little-endian float32, m3/h
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("zones", JSON(none_as_null=True)),
+    Column("created", BigInteger, nullable=False),
+    Column("revoked", BigInteger),
+    sqlite_autoincrement=True,
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("zone", Text),
+    Column("state", Text, nullable=False),
+    Column("progress", Double, nullable=False),
+    Column("created", BigInteger, nullable=False),
+    Column("updated", BigInteger, nullable=False),
+    Column("problem", Text),
+    Column("result", JSON(none_as_null=True)),
+)

@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from app.demand.record import Weather
+from app.demand.time import Instant
+from app.store.database import Connection, upsert
+from app.store.tables import weather
+
+MEASURES = ("temperature", "rain", "humidity", "wind")
+
+_BETWEEN = sa.text(
+    "SELECT time, temperature, rain FROM weather "
+    "WHERE zone_id = :zone AND time >= :start AND time < :end ORDER BY time"
+)
+
+
+def between(connection: Connection, zone_id: int, start: Instant, end: Instant) -> Weather:
+    with connection.execute(_BETWEEN, {"zone": zone_id, "start": start, "end": end}) as result:
+        rows = np.array(result.cursor.fetchall(), "i8,f8,f8")
+    return Weather(rows["f0"].copy(), rows["f1"].copy(), rows["f2"].copy())
+
+
+def save(
+    connection: Connection, zone_id: int, rows: Sequence[dict[Any, Any]], *, fetched: bool
+) -> None:
+    """An absent measure leaves the stored one, and fetched weather never replaces uploaded."""
+    insert = upsert(connection, weather).values(zone_id=zone_id, fetched=fetched)
+    merged = {name: sa.func.coalesce(insert.excluded[name], weather.c[name]) for name in MEASURES}
+    statement = insert.on_conflict_do_update(
+        index_elements=["zone_id", "time"],
+        set_=merged | {"fetched": fetched},
+        where=weather.c.fetched if fetched else None,
+    )
+    connection.execute(statement, rows)
+
+
+def times_since(connection: Connection, zone_id: int, start: Instant) -> np.ndarray:
+    query = sa.select(weather.c.time).where(weather.c.zone_id == zone_id, weather.c.time >= start)
+    return np.array(connection.scalars(query).all(), np.int64)
+
+
+def forget_fetched(connection: Connection, zone_id: int) -> None:
+    connection.execute(weather.delete().where(weather.c.zone_id == zone_id, weather.c.fetched))

@@ -1,0 +1,86 @@
+import io
+from importlib.util import find_spec
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.demand.time import DAY
+from tests.support import ZONE, at, ok, post, simulated, trained_zone
+
+END = at("2025-10-23T09:35+02:00")  # mid-hour, in the week that the clocks go back
+LATEST = {"start": "latest"}
+
+
+@pytest.fixture(scope="module")
+def zones(api):
+    for seed, zone in enumerate(["east", "west"]):
+        trained_zone(api, zone, END, seed=seed)
+
+
+def table(api, path, **query):
+    reply = api.get(path, params=query)
+    assert reply.is_success, reply.text
+    read = {"xlsx": pd.read_excel, "json": lambda body: pd.read_json(body, convert_dates=False)}
+    return read.get(query.get("format"), pd.read_csv)(io.BytesIO(reply.content))
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "json"])
+def test_volumes_agree_at_every_step_and_in_every_unit(api, zones, format):
+    points = ok(api.get("/v1/zones/east/forecast/series", params=LATEST))["points"]
+    volume = sum(point["flow"] for point in points) / 12
+    for step, rows in {"5": 2016, "15": 673, "60": 169, "day": 8}.items():
+        query = {"format": format, "step": step, "unit": "l/s"}
+        found = table(api, "/v1/zones/east/forecast/export", **LATEST, **query)
+        assert len(found) == rows
+        assert found["volume_m3"].sum() == pytest.approx(volume)
+        assert (found["flow"] * found["minutes"]).sum() * 0.06 == pytest.approx(volume)
+    assert list(found["minutes"])[:4] == [865, 1440, 1440, 1500]
+
+
+def test_cleaned_demand_leaves_out_faults_and_says_how_much_is_left(api, name):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE))
+    times, values = simulated(at("2025-10-23T00:00+02:00"), 10)
+    values[-100] = 1e6
+    post(api, name, times, values)
+    period = {"start": "2025-10-22", "end": "2025-10-24"}
+    days = table(api, f"/v1/zones/{name}/demand/export", **period, step="day")
+    assert list(days["minutes"]) == [1435, 0]
+    assert days["volume_m3"][0] == pytest.approx((values[-288:].sum() - 1e6) / 12)
+    assert np.isnan(days["volume_m3"][1])
+
+
+def test_a_total_has_the_summed_flow_and_a_narrower_band_that_still_holds(api, zones):
+    parts = sum(
+        table(api, f"/v1/zones/{zone}/forecast/export", **LATEST)[["p10", "flow", "p90"]]
+        for zone in ("east", "west")
+    )
+    total = table(api, "/v1/forecast/total", **LATEST, zone=["east", "west"], format="csv")
+    assert list(total["flow"]) == pytest.approx(list(parts["flow"]))
+    assert (total["p90"] - total["p10"]).sum() < 0.9 * (parts["p90"] - parts["p10"]).sum()
+    actual = sum(simulated(END + 7 * DAY, 7, seed=seed)[1] for seed in (0, 1))
+    assert 0.65 < ((total["p10"] <= actual) & (actual <= total["p90"])).mean() < 0.95
+
+
+def test_an_epanet_pattern_runs_in_wntr(api, require, tmp_path):
+    require(find_spec("wntr"), "needs WNTR: uv sync --group ci")
+    import wntr
+
+    zone = "Città alta; a name too long for EPANET"
+    ok(api.put(f"/v1/zones/{quote(zone)}", json=ZONE | {"meters": {"tank-road": 1}}))
+    post(api, "tank-road", *simulated(END, 7))
+    ok(api.post(f"/v1/zones/{quote(zone)}/train", params={"wait": True}))
+    query = LATEST | {"format": "epanet", "step": "60", "unit": "L/s"}
+    pattern = api.get(f"/v1/zones/{quote(zone)}/forecast/export", params=query).text
+    base, label = pattern.split("Base demand ")[1].split()[0], pattern.splitlines()[2].split()[0]
+    (tmp_path / "town.inp").write_text(
+        f"[JUNCTIONS]\ntown 0 {base} {label}\n[RESERVOIRS]\nlake 80\n"
+        f"[PIPES]\nmain lake town 100 500 100 0 Open\n{pattern}"
+        "[TIMES]\nDuration 167:00\nPattern Timestep 1:00\n[OPTIONS]\nUnits LPS\n[END]\n"
+    )
+    network = wntr.network.WaterNetworkModel(str(tmp_path / "town.inp"))
+    run = wntr.sim.EpanetSimulator(network).run_sim(file_prefix=str(tmp_path / "run"))
+    days = ok(api.get(f"/v1/zones/{quote(zone)}/forecast", params=LATEST))["days"]
+    hourly = np.array([day["flow"] for day in days]).reshape(168, 12).mean(axis=1)
+    assert list(run.node["demand"]["town"] * 3600) == pytest.approx(list(hourly), rel=1e-4)
