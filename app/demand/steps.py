@@ -1,0 +1,30 @@
+"""How often a meter reports, judged from the times of its readings."""
+
+import numpy as np
+from scipy.ndimage import rank_filter
+
+from app.demand.time import SLOT
+
+REACH = 14  # how many intervals on each side bear on a step
+
+
+def steps_between(times: np.ndarray) -> np.ndarray:
+    """The meter's step at each interval between two readings."""
+    intervals = np.diff(times)
+    if not len(intervals) or intervals.min() == intervals.max():
+        return intervals
+    padded, half = np.pad(intervals, REACH, "reflect"), REACH // 2
+    # A median keeps a change of step sharp.
+    median = rank_filter(padded, half, REACH + 1)[REACH:-REACH]
+    # Where every other reading is lost, it is a multiple of the step that the rest still keep.
+    short = rank_filter(padded, half // 2, REACH + 1)[half:-half]
+    beat = np.maximum(np.maximum(short[:-REACH], short[REACH:]), 1)
+    beats = median / beat
+    return np.where((beats > 1.5) & (np.abs(beats - beats.round()) < 0.05), beat, median)
+
+
+def last_step(times: np.ndarray) -> int:
+    """The step at the newest reading. It follows a meter that speeds up within two readings."""
+    if len(times) < 2:
+        return SLOT
+    return int(min(steps_between(times[-2 * REACH :])[-1], np.diff(times[-3:]).max()))
