@@ -6,10 +6,13 @@ import numpy as np
 
 from app.demand.time import DAY, Duration, moment_of
 from app.errors import TooLarge
-from app.formats.batch import Batch, ReadOptions, shown
+from app.formats.batch import Batch, ReadOptions
 from app.formats.draft import Draft, fault_of
 from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_METERS, MAX_NAME, MAX_VALUE
 from app.formats.local_time import Offsets, near_repeat, offsets, settle
+
+_LATEST = 230 * 365 * DAY  # no time zone is asked about anything later
+_FUTURE = "the time is too far in the future: check the sender's clock and the time zone"
 
 
 def check_meter_count(count: int) -> None:
@@ -77,10 +80,6 @@ def _check_cells(draft: Draft) -> None:
     draft.reject(draft.time < EARLIEST, "the time is before 1991: check the sender's clock")
     draft.reject(draft.time > _LATEST, _FUTURE)
     draft.local &= (draft.time >= EARLIEST) & (draft.time <= _LATEST)
-
-
-_LATEST = 230 * 365 * DAY
-_FUTURE = "the time is too far in the future: check the sender's clock and the time zone"
 
 
 def _timezones(draft: Draft, options: ReadOptions) -> dict[str, np.ndarray]:

@@ -19,10 +19,14 @@ class Dates:
 
     def __init__(self) -> None:
         self.cells: dict[int, str] = {}
+        self.latest_iso_day = 0
 
     def see(self, cells: list[str]) -> None:
         for rows, zeroed, digits in by_shape(cells):
-            if (shape := shape_of(zeroed)) and shape.needs_order:
+            shape = shape_of(zeroed)
+            if shape and shape.year_first and self.latest_iso_day <= 12:
+                self.latest_iso_day = max(self.latest_iso_day, field(shape, digits, "c").max())
+            if shape and shape.needs_order:
                 a, b, c = (field(shape, digits, name) for name in "abc")
                 dates, places = np.unique((c * 100 + b) * 100 + a, return_index=True)
                 for date, row in zip(dates.tolist(), rows[places].tolist(), strict=True):
@@ -32,11 +36,17 @@ class Dates:
     def decide(self, named: DateOrder | None, hints: Iterable[DateOrder] = ()) -> DateOrder | None:
         cells = list(self.cells.values())
         read = {order: read_times(cells, order).time for order in ORDERS}
-        if not _year_may_lead(read):
-            read["ymd"] = read["ymd"] if named == "ymd" else np.full(len(cells), NO_TIME)
+        if named != "ymd" and not _year_may_lead(read):
+            read["ymd"] = np.full(len(cells), NO_TIME)
         readable = np.any([times != NO_TIME for times in read.values()], axis=0)
         if not readable.any():
             return named
+        either = (read["dmy"] != NO_TIME) & (read["mdy"] != NO_TIME)
+        if 0 < self.latest_iso_day <= 12 and readable.sum() > 1 and not either.any():
+            raise BadInput(
+                f"Dates such as {shown(cells[0])} are text, and all others are dates up to the "
+                "12th: a spreadsheet has swapped their day and month. Use the original export."
+            )
         failed = {order: np.flatnonzero(readable & (read[order] == NO_TIME)) for order in ORDERS}
         fitting = [order for order in ORDERS if not len(failed[order])]
         if named:

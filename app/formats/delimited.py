@@ -62,9 +62,15 @@ def _blocks(source: BinaryIO, encoding: str, separator: str) -> Iterator[Block]:
 
 
 def _plain_columns(text: str, separator: str, count: int) -> list[list[str]] | None:
-    """Split lines of one width with no quotes all at once, at a fifth of csv's cost."""
+    """Split lines of one width all at once, far faster than csv. None if they are not plain."""
     if '"' in text:
-        return None
+        parts = text.split('"')
+        outside = '"'.join(parts[::2])  # one quote in the place of each quoted cell
+        stray = re.search(rf'"(?:(?<=[^{separator}\n]")|[^{separator}\n])', outside)
+        if stray or "\0" in text or outside.count("\n") != count:
+            return None
+        parts[::2] = outside.replace(separator, "\0").split('"')
+        text, separator = "".join(parts), "\0"
     width = text.count(separator, 0, text.index("\n")) + 1
     check_width(width)
     cells = text.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]

@@ -55,7 +55,11 @@ class Draft:
         elif is_state(text.strip()):
             self.read_state(place, text.strip())
         else:
-            self.drop(place, f"the value {shown(text)} is not a finite number")
+            self.drop(place, self.not_a_number(place, text))
+
+    def not_a_number(self, place: int, sent: object) -> str:
+        meter = self.meters[self.meter[place]]
+        return f"the value {shown(sent)} of {shown(meter)} is not a finite number"
 
     def read_state(self, place: int, state: str | None) -> None:
         self.value[place], self.verdict[place] = np.nan, Verdict.BAD

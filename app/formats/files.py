@@ -1,6 +1,6 @@
 """The rows of a CSV file or a workbook, as drafts of readings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -17,11 +17,16 @@ from app.formats.survey import Survey, data_blocks, survey
 from app.formats.times import NO_TIME, read_times
 
 _OPTION = "--meter (meter= in a request)"
-_JUDGES = {
+_WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
+_JUDGES: dict[str, Callable[[str | None], Verdict]] = {
     "quality": verdict_of,
     "validity": verdict_of_validity,
     "questionable": lambda code: Verdict((code or "").lower() not in ("true", "1", "yes")),
 }
+
+
+class Unnamed(BadInput):
+    """The file has one column of values and does not say whose they are."""
 
 
 def file_drafts(
@@ -60,14 +65,10 @@ def _meters(
                 f"{shown(several[1])}. Leave out {_OPTION}."
             )
         return [named], {cell: [0] * len(columns) for cell in names}
-    if not any(meters):
+    if not any(meters) and layout.name_column is None:
         raise Unnamed(f"The file does not name its meter. Name it with {_OPTION}.")
     places = {meter: place for place, meter in enumerate(meters)}
     return meters, {cell: [places[meter] for meter in row] for cell, row in names.items()}
-
-
-class Unnamed(BadInput):
-    """The file has one column of values and does not say whose they are."""
 
 
 def _draft(
@@ -88,10 +89,12 @@ def _draft(
     for place, series in enumerate(layout.series):
         cells[place::width] = block.column(series.column)
     row, time, local = (np.repeat(column, width) for column in (block.lines, time, local))
-    draft = drafted(meters, row, meter, time, local, read_numbers(cells, found.mark))
+    draft = drafted(meters, row, meter, time, local, read_numbers(cells, found.marks))
 
     odd = np.flatnonzero(np.isnan(draft.value)).tolist()
     draft.present[[place for place in odd if not cells[place].strip()]] = False
+    for name in _WINCC_EVENTS & found.names:
+        draft.present[meter == meters.index(name) if name in meters else []] = False
     for place, series in enumerate(layout.series):
         if series.quality is not None:
             judge = _JUDGES[series.quality_role]
@@ -100,7 +103,7 @@ def _draft(
         if "".join(column).strip():
             draft.reject(
                 np.repeat([not is_blank(cell) for cell in column], width),
-                "the row has more cells than the table has columns: quote cells that hold a separator",
+                "the row has more cells than the table: quote cells that hold a separator",
             )
     draft.reject(
         time == NO_TIME, lambda place: f"{shown(time_cells[place // width])} is not a time"

@@ -60,7 +60,7 @@ def _telegraf(metrics: list[Any]) -> Sent:
     rows, names, times, values, qualities, rejected = [], [], [], [], [], []
     for row, metric in enumerate(metrics, 1):
         try:
-            series = series_name(metric["name"], metric.get("tags") or {})
+            series = series_name(metric["name"].strip(), metric.get("tags") or {})
             fields, time = metric["fields"], metric["timestamp"]
             quality = fields.get("Quality", fields.get("quality"))
         except (TypeError, KeyError, AttributeError, IndexError):

@@ -3,10 +3,11 @@
 import io
 import re
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from app.demand.time import Instant
 from app.formats.batch import Batch, ReadOptions, Rejection
 from app.formats.checks import finish
 from app.formats.limits import MAX_WHOLE_BODY
@@ -17,65 +18,90 @@ from app.formats.times import Times
 Precision = Literal["ns", "us", "ms", "s"]
 
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
-_KEY = r"(?:[^\\ ,=]|\\.)++"
-_FIELD = re.compile(rf'({_KEY})=("(?:[^\\"]|\\.)*+"|[^ ,"]++)')
-_LINE = re.compile(
-    rf"(?P<series>(?:[^\\ ]|\\.)++) +(?P<fields>{_FIELD.pattern}(?:,{_FIELD.pattern})*+)"
-    r"(?: +(?P<time>-?[0-9]{1,19}))?"
-)
-_SERIES = re.compile(rf"((?:[^\\,]|\\.)++)((?:,{_KEY}=(?:[^\\,]|\\.)++)*+)")
-_TAG = re.compile(rf",({_KEY})=((?:[^\\,]|\\.)++)")
+_STRING = re.compile(r'(="(?:[^\\"\n]++|\\.)*+")')
+# Escaped and quoted separators hide as lone surrogates, which no decoded text holds.
+_HIDDEN = {" ": "\ud800", ",": "\ud801", "=": "\ud802"}
 _SWITCHES = dict.fromkeys(["t", "T", "true", "True", "TRUE"], 1)
 _SWITCHES |= dict.fromkeys(["f", "F", "false", "False", "FALSE"], 0)
+_LONGEST_SERIES = 1000
 _SYNTAX = "the line is not line protocol: measurement[,tag=value] field=value [timestamp]"
 
 
 def read_lines(body: bytes, precision: Precision, options: ReadOptions) -> Batch:
     check_size(len(body), MAX_WHOLE_BODY, "A body of line protocol")
-    text = "".join(pieces(io.BytesIO(body), options.encoding)).rstrip()
-    check_row_count(text.count("\n") + 1)
-    sent = _by_line(text)
-    scale = _NANOSECONDS[precision]
-    milliseconds = [int(t) * scale // 10**6 if t else options.arrived for t in sent.times]
-    time = np.array(milliseconds, float).clip(0, 2**53).astype(np.int64)
+    text = "".join(pieces(io.BytesIO(body), options.encoding))
+    check_row_count(max(text.count("\n"), text.count("=") // 5))
+    sent = _sent(_hide_separators(text), _NANOSECONDS[precision], options.arrived)
+    time = np.array(sent.times, float).clip(0, 2**53).astype(np.int64)
     return finish(message_draft(sent, options, Times(time, np.zeros(len(time), bool))), options)
 
 
-def _by_line(text: str) -> Sent:
-    rows, names, times, values, qualities, rejected = [], [], [], [], [], []
+def _hide_separators(text: str) -> str:
+    if '"' in text and len(parts := _STRING.split(text)) > 1:
+        strings = "\n".join(parts[1::2])
+        for separator, hidden in _HIDDEN.items():
+            strings = strings.replace(separator, hidden)
+        parts[1::2] = ["=" + string[1:] for string in strings.split("\n")]
+        text = "".join(parts)
+    for separator, hidden in _HIDDEN.items() if "\\" in text else ():
+        text = text.replace(f"\\{separator}", hidden)
+    return text
+
+
+def _sent(text: str, scale: int, arrived: Instant) -> Sent:
+    rows: list[int] = []
+    qualities: list[float | str | None] = []
+    names, times, values, rejected = [], [], [], []
     for row, line in enumerate(text.split("\n"), 1):
-        if not (line := line.strip()) or line[0] == "#":
+        # Only a plain space separates, and names may hold any other.
+        parts = line.split() if line.isascii() else list(filter(None, line.split(" ")))
+        if not parts or parts[0][0] == "#":
             continue
-        if not (match := _LINE.fullmatch(line)) or not (series := _series(match["series"])):
-            rejected.append(Rejection(row, _SYNTAX))
-            continue
-        fields = {_unescaped(key): _value(value) for key, value in _FIELD.findall(match["fields"])}
-        check_row_count(len(rows) + len(fields))
-        for field in fields:
-            if field not in NOT_READINGS:
+        start, quality = len(rows), None
+        try:
+            series, fields, stamp = parts if len(parts) != 2 else (*parts, "")
+            if len(series) > _LONGEST_SERIES or len(stamp) > 20:
+                raise ValueError
+            time = int(stamp) * scale // 1_000_000 if stamp else arrived
+            series = _series(series)
+            for field in fields.split(","):
+                key, value = field.split("=")
+                if not key or ("_" in value and value[0] != '"'):  # float() takes 1_0 for 10
+                    raise ValueError
+                if key in NOT_READINGS:
+                    quality = quality if key == "DataType" else _value(value)
+                    continue
+                values.append(float(value) if value[-1] in "0123456789" else _value(value))
+                names.append(f"{series}.{key if key.isascii() else _shown(key)}")
                 rows.append(row)
-                names.append(f"{series}.{field}")
-                times.append(match["time"])
-                values.append(fields[field])
-                qualities.append(fields.get("Quality", fields.get("quality")))
+                times.append(time)
+                qualities.append(None)
+        except (ValueError, IndexError):
+            del rows[start:], names[start:], times[start:], values[start:], qualities[start:]
+            rejected.append(Rejection(row, _SYNTAX))
+        if quality is not None:
+            qualities[start:] = [quality] * (len(rows) - start)
     return Sent(rows, names, times, values, qualities, rejected)
 
 
 @lru_cache(maxsize=16_384)
-def _series(text: str) -> str | None:
-    if not (match := _SERIES.fullmatch(text)):
-        return None
-    tags = {_unescaped(key): _unescaped(value) for key, value in _TAG.findall(match[2])}
-    return series_name(_unescaped(match[1]), tags)
+def _series(text: str) -> str:
+    measurement, *pairs = text.split(",")
+    tags = {_shown(key): _shown(value) for key, value in (pair.split("=") for pair in pairs)}
+    if not measurement or not all(tags) or not all(tags.values()):
+        raise ValueError
+    return series_name(_shown(measurement), tags)
 
 
-def _unescaped(text: str) -> str:
-    return re.sub(r"\\([ ,=])", r"\1", text) if "\\" in text else text
+def _shown(text: str) -> str:
+    for separator, hidden in _HIDDEN.items():
+        text = text.replace(hidden, separator)
+    return text
 
 
-def _value(text: str) -> Any:
-    if text[0] == '"':
-        return re.sub(r'\\(["\\])', r"\1", text[1:-1])
-    if text in _SWITCHES:
-        return _SWITCHES[text]
-    return text[:-1] if text[-1] in "iu" and text[-2:-1].isdigit() else text
+def _value(text: str) -> float | str:
+    if text[0] == '"' == text[-1] and len(text) > 1:
+        return _shown(text[1:-1]).replace('\\"', '"').replace("\\\\", "\\")
+    if text[-1] in "iu":
+        return int(text[:-1]) if len(text) < 30 else np.inf
+    return _SWITCHES[text] if text in _SWITCHES else float(text)

@@ -67,10 +67,11 @@ def settle(wall: np.ndarray, offset: Offsets, arrived: Instant) -> np.ndarray | 
     before, after = (outside < inside[0]).any(), (outside > inside[0]).any()
     if before != after:  # the rows end, or begin, inside the hour
         return np.full(len(inside), after)
-    for is_second, found in enumerate(offset):
-        if not after and -_CLOCK_ERROR <= arrived - (inside.max() - found[repeated][0]) < _LIVE:
-            return np.full(len(inside), bool(is_second))
-    return None
+    if after:
+        return None
+    later = inside - offset.second[repeated] <= arrived + _CLOCK_ERROR
+    newest = (inside - np.where(later, offset.second[repeated], offset.first[repeated])).max()
+    return later if arrived - newest < _LIVE else None
 
 
 @lru_cache(maxsize=16_384)

@@ -12,7 +12,7 @@ from app.formats.batch import ReadOptions, Rejection, shown
 from app.formats.checks import check_meter_count
 from app.formats.date_order import Dates
 from app.formats.draft import Draft, drafted, numbered
-from app.formats.limits import MAX_WHOLE_ROWS
+from app.formats.limits import MAX_NAME, MAX_WHOLE_ROWS
 from app.formats.numbers import is_blank, readings_of
 from app.formats.times import NO_TIME, Times, from_epoch, read_times
 
@@ -37,9 +37,12 @@ def check_row_count(count: int) -> None:
 
 def series_name(measurement: str, tags: dict[str, Any]) -> str:
     """What stands before the field in the id of a Telegraf or InfluxDB meter."""
-    if "meter" in tags:
-        return str(tags["meter"])
-    return ".".join([measurement, *[str(tags[key]) for key in sorted(tags) if key != "host"]])
+    name = measurement
+    for key in sorted(tags):
+        if key != "host" and len(name) <= MAX_NAME:
+            name = f"{name}.{tags[key]}"
+    # Cut short, a name is still too long, but is cheap to repeat for each field.
+    return (str(tags["meter"]) if "meter" in tags else name)[: MAX_NAME + 1]
 
 
 def message_draft(sent: Sent, options: ReadOptions, times: Times | None = None) -> Draft:
@@ -71,6 +74,8 @@ def _name(name: object, options: ReadOptions) -> str:
 def _codes(qualities: Sequence[Any], kinds: set[type]) -> list[str | None]:
     if kinds == {bool}:
         return list(map({True: "true", False: "false"}.get, qualities))
+    if kinds == {int}:
+        return [None if q is None else str(q) for q in qualities]
     return [q if q is None or isinstance(q, str) else shown(q).lower() for q in qualities]
 
 
@@ -129,4 +134,4 @@ def _read_odd_value(draft: Draft, place: int, value: Any) -> None:
     elif value is ABSENT:
         draft.drop(place, "the value is missing")
     else:
-        draft.drop(place, f"the value {shown(value)} is not a finite number")
+        draft.drop(place, draft.not_a_number(place, value))

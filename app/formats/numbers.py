@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -18,10 +19,16 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+# The lines that hold a mark and are not like 1.234.
+_TELLING = {
+    mark: re.compile(rf"^(?!-?[1-9]\d{{0,2}}[{mark}]\d{{3}}$)[^{mark}\n]*+[{mark}].*", re.M)
+    for mark in ".,"
+}
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    """Full-width digits, no-break spaces and the like become plain ones."""
+    return unicodedata.normalize("NFKC", cell).replace("−", "-").replace("\t", " ")
 
 
 def is_blank(cell: str) -> bool:
@@ -30,7 +37,7 @@ def is_blank(cell: str) -> bool:
 
 def readings_of(cell: str) -> dict[str, float]:
     """The number that a cell spells under each decimal mark that it allows."""
-    text = tidy(cell).removeprefix("'")
+    text = tidy(cell).strip().removeprefix("'")
     if len(text) > 60:
         return {}
     if negative := re.fullmatch(r"\((.*)\)|(.*)-", text):
@@ -39,7 +46,7 @@ def readings_of(cell: str) -> dict[str, float]:
     for mark, spelling in _SPELLINGS.items():
         if (match := spelling.fullmatch(text)) and (match[2] or match[3]):
             sign, whole, fraction, power = match.groups("")
-            found[mark] = float(f"{sign}{re.sub('[^0-9]', '', whole)}.{fraction}0{power}")
+            found[mark] = float(f"{sign}{''.join(filter(str.isdigit, whole))}.{fraction}0{power}")
     return found
 
 
@@ -51,59 +58,58 @@ class Marks:
     """Collects what a whole file shows of its decimal mark."""
 
     def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
         self.proven: set[str] = set()
         self.doubtful: dict[str, str] = {}  # by mark, a cell such as 1.234
 
     def see(self, cells: list[str]) -> None:
-        text = "".join(cells)
+        text = tidy("\n".join(cells))
         for mark in ".,":
+            self.counts[mark] += text.count(mark)
             if mark in self.proven or mark not in text:
                 continue
-            for cell in dict.fromkeys(cell for cell in cells if mark in cell):
-                found = readings_of(cell)
+            for cell in _TELLING[mark].findall(text) if mark in self.doubtful else text.split("\n"):
+                found = readings_of(cell) if mark in cell else {}
                 if len(found) == 2:
                     self.doubtful.setdefault(mark, cell)
-                elif found:
+                else:
                     self.proven |= found.keys()
                     if mark in found:
                         break
 
-    def decide(self, customary: str | None) -> str | None:
-        """The file's mark, or None if it uses both: then each cell must speak for itself."""
-        if self.proven:
-            return min(self.proven) if len(self.proven) == 1 else None
-        if not self.doubtful:
-            return "."
-        if customary in self.doubtful:
+    def decide(self, customary: str | None, fix: str = "Save") -> str:
+        """The file's decimal mark. If it uses both, then both, the more frequent first."""
+        if self.proven or not self.doubtful:
+            return "".join(sorted(self.proven, key=lambda m: (-self.counts[m], m))) or "."
+        if customary and self.doubtful.keys() == {customary}:
             return customary
-        cell = min(self.doubtful.values())
+        cell = min(cell for mark, cell in self.doubtful.items() if mark != customary)
         one, other = sorted(readings_of(cell).values())
         raise BadInput(
             f"{shown(cell)} can be {one:g} or {other:g}, and no other number in the file tells "
-            "which. Name the decimal mark with --decimal (decimal= in a request), or save the "
-            "numbers with another count of decimals and no thousands separator."
+            f"which. {fix} the numbers with four decimals and no thousands separator."
         )
 
 
-def read_numbers(cells: list[str], mark: str | None) -> np.ndarray:
+def read_numbers(cells: list[str], marks: str) -> np.ndarray:
     """NaN stands for a cell that is empty or is no number."""
     text = "\n".join(cells)
-    if mark is None or "_" in text or (mark == "," and "." in text):
-        known = {cell: _number(cell, mark) for cell in set(cells)}
+    if "_" in text or (marks[0] == "," and "." in text):  # float() would misread these
+        known = {cell: _number(cell, marks) for cell in set(cells)}
         return np.fromiter(map(known.__getitem__, cells), float, len(cells))
-    plain = text.replace(",", ".").split("\n") if mark == "," else cells
+    plain = text.replace(",", ".").split("\n") if marks[0] == "," else cells
     numbers: list[float] = []
     rest = map(float, [cell or "nan" for cell in plain])
     while len(numbers) < len(cells):
         with suppress(ValueError):
             numbers.extend(rest)
         if len(numbers) < len(cells):  # float() stopped at a cell that is not plain
-            numbers.append(_number(cells[len(numbers)], mark))
+            numbers.append(_number(cells[len(numbers)], marks))
     return np.array(numbers, float)
 
 
-def _number(cell: str, mark: str | None) -> float:
+def _number(cell: str, marks: str) -> float:
     found = readings_of(cell)
-    if mark:
-        return found.get(mark, np.nan)
-    return min(found.values()) if len(set(found.values())) == 1 else np.nan
+    if len(marks) == 2 and len(set(found.values())) == 2 and marks[1] in cell:
+        return np.nan
+    return next((found[mark] for mark in marks if mark in found), np.nan)

@@ -8,13 +8,14 @@ import numpy as np
 
 from app.formats.date_order import ORDERS
 from app.formats.limits import EARLIEST
-from app.formats.numbers import is_blank, is_number
+from app.formats.numbers import is_blank, is_number, tidy
 from app.formats.shapes import ZEROS, ZONE, shape_of
 from app.formats.sheet import Block, Row
 from app.formats.times import read_times
 from app.formats.words import is_unit, role_of
 
 _CLOCK = re.compile(r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?(z|[-+][\d:]+)?", re.I)
+_BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
 _OFFSET = re.compile(ZONE, re.IGNORECASE)
 _HEADER_OFFSET = re.compile(r"(?<![a-z])(utc|gmt)( ?[-+]\d\d?(:?\d\d)?)?(?![a-z])", re.IGNORECASE)
 _YEAR_2100 = 4_102_444_800_000
@@ -29,81 +30,91 @@ class Outline:
     data: list[list[str]]  # the first rows of data, as columns
 
     def time_cells(self, block: Block) -> list[str]:
-        columns = [block.column(place) for place in self.time_columns]
-        if len(columns) == 1:
-            return columns[0]
-        dates = [date.strip().removesuffix(" 00:00:00") for date in columns[0]]
-        return list(map(" ".join, zip(dates, *columns[1:], strict=True)))
+        first, *others = (block.column(place) for place in self.time_columns)
+        if not others:
+            return first
+        if _CLOCK.fullmatch(next(filter(None, self.data[self.time_columns[1]]))):
+            dates = {cell: (_BARE_DATE.match(cell.strip()) or [cell])[0] for cell in set(first)}
+            first = [dates[cell] for cell in first]
+        return list(map(" ".join, zip(first, *others, strict=True)))
 
     @property
     def offset(self) -> int | None:
         """The offset from UTC that a header such as "Time (UTC+1)" gives."""
         titles = " ".join(self.header[place] for place in self.time_columns) if self.header else ""
         if match := _HEADER_OFFSET.search(titles):
-            return -int(read_times([f"1970-01-01 00:00 {match[0]}"], None).time[0])
+            offset = -int(read_times([f"1970-01-01 00:00 {match[0]}"], None).time[0])
+            return offset if abs(offset) < EARLIEST else None
         return None
 
 
 def outline_of(rows: list[Row]) -> Outline | None:
-    """None if no column holds times."""
-    columns = [list(column) for column in zip(*(cells for _, cells in rows), strict=True)]
-    found = [_times_in(column) for column in columns]
-    if not any(rank for rank, _ in found):
+    """None if no column holds times or is headed as if it did."""
+    cells = [row for _, row in rows]
+    columns = [list(column) for column in zip(*cells, strict=True)]
+    if not (found := _first_time(cells, columns) or _time_header(cells)):
         return None
-    most = max(timed.sum() for rank, timed in found if rank)
-    place = max(range(len(found)), key=lambda p: (found[p][1].sum() * 2 >= most) * found[p][0])
-    timed = found[place][1]
-
-    # A title may hold a date too, but not beside a number.
-    numeric = (
-        row
-        for row in np.flatnonzero(timed).tolist()
-        if any(is_number(cell) for p, cell in enumerate(rows[row][1]) if p != place)
-    )
-    start = next(numeric, int(np.flatnonzero(timed)[-1]))
-    while start and timed[start - 1]:
+    start, place = found
+    first = cells[start] if start < len(cells) else []
+    above = _header_row(cells[:start], first, place)
+    # Rows with a number but no time, just above the first time, are data with a fault.
+    while start - 1 > (-1 if above is None else above) and _is_faulty(cells[start - 1], place):
         start -= 1
-    above = _header_row([cells for _, cells in rows[:start]], rows[start][1], place)
-    if above is not None:  # what stands between header and data is units, or a bad row
-        start = next(r for r in range(above + 1, start + 1) if r == start or _is_data(rows[r][1]))
-    elif start and _is_data(rows[start - 1][1]):
-        start -= 1
-
     data = [column[start:] for column in columns]
-    time_columns = [place]
-    if clocks := [p for p, cells in enumerate(data) if mostly(_CLOCK.fullmatch, cells)]:
-        if all(re.fullmatch(r"[^:]*( 00:00:00)?", cell) for cell in data[place]):
-            time_columns.append(min(clocks, key=lambda p: (abs(p - place), -p)))
-    if time_columns[-1] + 1 < len(data) and mostly(_is_offset, data[time_columns[-1] + 1]):
-        time_columns.append(time_columns[-1] + 1)
-    titles = [cells for _, cells in rows[:start]]
-    header = None if above is None else rows[above][1]
-    return Outline(time_columns, rows[start][0], titles, header, data)
+    first_line = rows[start][0] if start < len(rows) else rows[-1][0] + 1
+    header = None if above is None else cells[above]
+    return Outline(_time_columns(data, place), first_line, cells[:start], header, data)
 
 
 def mostly(test: Callable[[str], object], cells: list[str]) -> bool:
     """Whether over half of the cells that hold anything pass a test."""
     filled = [cell for cell in cells if not is_blank(cell)]
-    passing = {cell for cell in set(filled) if test(cell)}
+    passing = set(filter(test, set(filled)))
     return 2 * sum(cell in passing for cell in filled) > len(filled)
 
 
 def is_time(cell: str) -> bool:
-    if _CLOCK.fullmatch(cell):
-        return True
-    return not is_number(cell) and shape_of(cell.translate(ZEROS)) is not None
+    return _is_date(cell) or _CLOCK.fullmatch(cell) is not None
+
+
+def _is_date(cell: str) -> bool:
+    return shape_of(tidy(cell).translate(ZEROS)) is not None and not is_number(cell)
 
 
 def _is_offset(cell: str) -> bool:
-    return not is_number(cell) and _OFFSET.fullmatch(cell.translate(ZEROS)) is not None
+    return _OFFSET.fullmatch(cell.translate(ZEROS)) is not None and not is_number(cell)
 
 
-def _is_data(cells: list[str]) -> bool:
-    return any(map(is_number, cells))
+def _is_faulty(row: list[str], place: int) -> bool:
+    return not row[place].endswith(":") and any(map(is_number, row[:place] + row[place + 1 :]))
+
+
+def _first_time(cells: list[list[str]], columns: list[list[str]]) -> tuple[int, int] | None:
+    """The row and the column of the first reading's time."""
+    found = [_times_in(column) for column in columns]
+    if not (most := max((timed.sum() for rank, timed in found if rank), default=0)):
+        return None
+    place = max(range(len(found)), key=lambda p: (found[p][1].sum() * 2 >= most) * found[p][0])
+    timed = found[place][1]
+    # A title may hold a date too, but not beside a number.
+    rows = np.flatnonzero(timed).tolist()
+    numeric = (r for r in rows if any(is_number(c) for p, c in enumerate(cells[r]) if p != place))
+    start = next(numeric, rows[-1])
+    while start and timed[start - 1]:
+        start -= 1
+    return start, place
+
+
+def _time_header(cells: list[list[str]]) -> tuple[int, int] | None:
+    for row, titles in enumerate(cells):
+        roles = [role_of(title) for title in titles]
+        if "time" in roles and sum(map(bool, titles)) > 1:
+            return row + 1, roles.index("time")
+    return None
 
 
 def _times_in(cells: list[str]) -> tuple[int, np.ndarray]:
-    """Which cells are times, and the column's rank: spelled dates beat numbers that may be flows."""
+    """A column's rank and which cells are times. Spelled dates beat numbers, which may be flows."""
     titled = any(role_of(cell) == "time" for cell in cells[:50] if not cell[:1].isdigit())
     timed = np.zeros(len(cells), bool)
     if not titled and max(map(len, cells)) < 6:
@@ -111,36 +122,36 @@ def _times_in(cells: list[str]) -> tuple[int, np.ndarray]:
     for order in ORDERS:
         times = read_times(cells, order, serials=titled).time
         timed |= (times >= EARLIEST) & (times < _YEAR_2100)
-    spelled = np.array(
-        [len(cell) > 5 and is_time(cell) and not _CLOCK.match(cell) for cell in cells]
-    )
+    spelled = np.array([_is_date(cell) for cell in cells])
     if spelled.any() and spelled.sum() * 2 >= timed.sum():
-        clocked = any(":" in cell for cell, spelt in zip(cells, spelled, strict=True) if spelt)
-        return 3 + clocked, spelled | timed
+        clocked = any(":" in cells[row] for row in np.flatnonzero(spelled))
+        return 4 + 2 * clocked + titled, spelled | timed
     return (1 + titled) * int(timed.any()), timed
 
 
-def _header_row(titles: list[list[str]], first: list[str], time_column: int) -> int | None:
+def _time_columns(data: list[list[str]], place: int) -> list[int]:
+    places = [place]
+    if mostly(_BARE_DATE.match, data[place]):
+        clocks = [p for p, cells in enumerate(data) if mostly(_CLOCK.fullmatch, cells)]
+        places += sorted(clocks, key=lambda p: (abs(p - place), -p))[:1]
+    if places[-1] + 1 < len(data) and mostly(_is_offset, data[places[-1] + 1]):
+        places.append(places[-1] + 1)
+    return places
+
+
+def _header_row(titles: list[list[str]], first: list[str], place: int) -> int | None:
     """The lowest row that names the time column, or else the lowest that is no title or units."""
-    wide = [
-        row
-        for row, cells in enumerate(titles)
-        if any(c for p, c in enumerate(cells) if p != time_column)
-    ]
-    for row in reversed(wide):
-        if role_of(titles[row][time_column]) == "time" and not any(map(is_time, titles[row])):
-            return row
-    filled = sum(map(bool, first))
-    candidates = [
-        row
-        for row in wide
-        if 2 * sum(map(bool, titles[row])) >= filled
-        and not any(map(is_time, titles[row]))
-        and not titles[row][time_column][:1].isdigit()
-    ]
-
-    def is_names(row: int) -> bool:
-        others = [cell for p, cell in enumerate(titles[row]) if cell and p != time_column]
-        return not all(is_unit(cell) or is_number(cell) for cell in others)
-
-    return max(candidates, key=lambda row: (is_names(row), row), default=None)
+    ranks = {}
+    for row, cells in enumerate(titles):
+        others = list(filter(None, cells[:place] + cells[place + 1 :]))
+        if not others or any(map(is_time, cells)):
+            continue
+        if role_of(cells[place]) == "time":
+            ranks[row] = 3
+        elif 2 * sum(map(bool, cells)) < sum(map(bool, first)) or cells[place][:1].isdigit():
+            continue
+        elif not any(map(is_number, others)):
+            ranks[row] = 1 if all(map(is_unit, others)) else 2
+        elif len(others) > 1 and all(other.isdigit() or not is_number(other) for other in others):
+            ranks[row] = 0  # meters with numbers for names
+    return max(ranks, key=lambda row: (ranks[row], row), default=None)

@@ -54,9 +54,13 @@ class Shape(NamedTuple):
         return not self.year_first and self.month is None
 
 
-@lru_cache(maxsize=4096)
 def shape_of(zeroed: str) -> Shape | None:
-    for pattern in _PATTERNS if len(zeroed) <= 64 else ():
+    return _shape_of(zeroed) if len(zeroed) <= 64 and zeroed.count("0") >= 3 else None
+
+
+@lru_cache(maxsize=4096)
+def _shape_of(zeroed: str) -> Shape | None:
+    for pattern in _PATTERNS:
         if not (match := pattern.fullmatch(zeroed)):
             continue
         found = {field: text.lower() for field, text in match.groupdict().items() if text}
@@ -71,7 +75,7 @@ def shape_of(zeroed: str) -> Shape | None:
             spans={name: slice(*match.span(name)) for name in found if found[name][0] == "0"},
             month=month,
             half=12 * (half[0] in "p下") if half else None,
-            offset=_ZONES[found.get("zone", "z")] * HOUR if has_offset else None,
+            offset=_ZONES[found.get("zone", "z").casefold()] * HOUR if has_offset else None,
             sign=-1 if found.get("sign") == "-" else 1,
         )
     return None

@@ -22,7 +22,7 @@ _SAMPLE_ROWS = 300
 @dataclass(frozen=True)
 class Survey:
     order: DateOrder | None
-    mark: str | None
+    marks: str
     names: set[str]  # those of a long table
 
 
@@ -61,14 +61,15 @@ def survey(sheet: Sheet, outline: Outline, layout: Layout, options: ReadOptions)
     order = dates.decide(options.date_order, _wincc_orders(outline))
     # Semicolons go with decimal commas; commas, and the ISO dates of programs, with points.
     customary = {";": ",", ",": "."}.get(sheet.separator, None if dates.cells else ".")
-    return Survey(order, options.decimal or marks.decide(customary), names)
+    fix = "Name the decimal mark with --decimal (decimal= in a request), or save"
+    return Survey(order, options.decimal or marks.decide(customary, fix), names)
 
 
 def _wincc_orders(outline: Outline) -> list[DateOrder]:
     """WinCC repeats each time in Time_ms, as a spreadsheet's day times a million."""
     if not outline.header or "Time_ms" not in outline.header:
         return []
-    serials = read_numbers(outline.data[outline.header.index("Time_ms")], None) / 1e6
+    serials = read_numbers(outline.data[outline.header.index("Time_ms")], ",.") / 1e6
     cells = outline.data[outline.time_columns[0]]
     return [
         order

@@ -62,22 +62,26 @@ def _count_numbers(cells: list[str]) -> int:
 
 def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The header and the rows of data, without titles, units, totals and footnotes."""
-    filled = [sum(map(bool, cells)) for _, cells in rows]
-    numbers = [_count_numbers(cells) for _, cells in rows]
-    usual = Counter(f for f, n in zip(filled, numbers, strict=True) if n).most_common(1)
-    if not usual:
+    sizes = [(sum(map(bool, cells)), _count_numbers(cells)) for _, cells in rows]
+    if not (usual := Counter(size for size in sizes if size[1])):
         raise BadInput("The file holds no numbers. Send a table with a row for each period.")
-    wide = [row for row, count in enumerate(filled) if count > 0.6 * usual[0][0]]
-    first = next(row for row in wide if numbers[row] * 3 >= filled[row] or row == wide[-1])
-    titles = [row for row in wide if row < first and not all(map(_is_aside, rows[row][1][1:]))]
-    if not titles and not (titles := [row for row in wide if row < first]):
+    full = max(usual, key=lambda size: (usual[size] * size[0], size))
+    first = sizes.index(full)
+    titles = {
+        row: (not all(map(_is_aside, rows[row][1][1:])), -numbers, filled, row)
+        for row, (filled, numbers) in enumerate(sizes[:first])
+        if filled >= 0.5 * full[0]
+        and numbers * 3 < filled
+        and (full[0] == 1 or any(rows[row][1][1:]))
+    }
+    if not titles:
         raise BadInput("The table has no header. Put a row of column names above its numbers.")
-    above = max(titles, key=lambda row: (filled[row], row))
+    above = max(titles, key=titles.__getitem__)
     header = rows[above][1]
     body = [
         rows[row]
         for row in range(above + 1, len(rows))
-        if (numbers[row] or (row >= first and filled[row] > 1)) and rows[row][1] != header
+        if (sizes[row][1] or (row >= first and sizes[row][0] > 1)) and rows[row][1] != header
     ]
     if body and _TOTAL.fullmatch(body[-1][1][0]):
         body.pop()
@@ -88,7 +92,7 @@ def _is_aside(cell: str) -> bool:
     return not cell or is_unit(cell)
 
 
-def _column(cells: list[str], mark: str | None) -> pd.Series:
+def _column(cells: list[str], mark: str) -> pd.Series:
     numbers = read_numbers(cells, mark)
     texts = [
         np.format_float_positional(number, trim="-")

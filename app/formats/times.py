@@ -1,7 +1,6 @@
 """A column of times to milliseconds. Cells of one shape are read together, as arrays of digits."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,12 +10,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.demand.time import DAY, HOUR, MINUTE, SECOND
 from app.formats.batch import DateOrder
+from app.formats.numbers import tidy
 from app.formats.shapes import ZEROS, Shape, shape_of
 
 NO_TIME = -(2**62)
 SERIAL_1970 = 25_569  # a spreadsheet counts days from 1899-12-30
 
-_NUMBER = re.compile(r" *\d+([.,]\d*)?([eE]\+?\d+)? *")
+_NUMBER = re.compile(r" *0+([.,]0*)?([eE]\+?0+)? *")
 _FIRST_OF_MONTH = np.arange("0000-01", "10001-01", dtype="M8[M]").astype("M8[D]").astype(np.int64)
 
 
@@ -35,7 +35,7 @@ def read_times(cells: list[str], order: DateOrder | None, *, serials: bool = Fal
             local[rows] = shape.offset is None
         if _NUMBER.fullmatch(zeroed):
             rows = rows[time[rows] == NO_TIME]
-            numbers = np.array([float(cells[row].replace(",", ".")) for row in rows.tolist()])
+            numbers = np.array([float(tidy(cells[row]).replace(",", ".")) for row in rows.tolist()])
             days = serials & (numbers > 30_000) & (numbers < 80_000)
             time[rows], local[rows] = from_epoch(numbers), days
             time[rows[days]] = np.rint((numbers[days] - SERIAL_1970) * (DAY / SECOND)) * SECOND
@@ -53,7 +53,7 @@ def by_shape(cells: list[str]) -> Iterator[tuple[np.ndarray, str, np.ndarray]]:
     """Each shape's rows, its text, and the digits of those rows, a character to a column."""
     if not cells:
         return
-    text = unicodedata.normalize("NFKC", "\n".join(cells)) + "\n"
+    text = tidy("\n".join(cells)) + "\n"
     zeroed = text.translate(ZEROS)
     digits = np.frombuffer(text.encode("ascii", "replace"), np.uint8) - ord("0")
     first = zeroed[: zeroed.index("\n") + 1]
@@ -67,8 +67,9 @@ def by_shape(cells: list[str]) -> Iterator[tuple[np.ndarray, str, np.ndarray]]:
     for row, shape in enumerate(zeroed[:-1].split("\n")):
         groups[shape].append(row)
     for shape, members in groups.items():
-        rows = np.array(members)
-        yield rows, shape, sliding_window_view(digits, len(shape))[starts[rows]]
+        if shape_of(shape) or _NUMBER.fullmatch(shape):
+            rows = np.array(members)
+            yield rows, shape, sliding_window_view(digits, len(shape))[starts[rows]]
 
 
 def field(shape: Shape, digits: np.ndarray, name: str) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -38,7 +39,7 @@ _NO_COLUMN = f"The weather needs a time and at least one of: {', '.join(RANGES)}
 
 
 def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, list[Rejection]]:
-    """One row for each time, oldest first. A bad value is rejected, and the rest of its row kept."""
+    """One row for each time, oldest first. A bad value is rejected, the rest of its row kept."""
     check_size(size_of(source), MAX_WHOLE_BODY, "Weather")
     if options.timezone:
         check_timezone(options.timezone)
@@ -75,16 +76,17 @@ def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
         lists = [value for value in rows.values() if isinstance(value, list)]
         rows = lists[0] if len(lists) == 1 else [rows]
     check_row_count(len(rows))
-    cells: list[tuple[int, str, Any, Any]] = []
+    cells: list[tuple[Any, ...]] = []
     rejected = []
+    name_of = cache(lambda key: _name_of(key) or plain(key))
     for number, row in enumerate(rows, 1):
-        named = {_name_of(key) or plain(key): row[key] for key in row} if type(row) is dict else {}
+        named = {name_of(key): row[key] for key in row} if type(row) is dict else {}
         time = named.get("time", named.get("timestamp"))
         if time is None:
             rejected.append(Rejection(number, "the row is not an object with a time"))
         else:
             cells += [(number, name, time, named[name]) for name in RANGES if name in named]
-    if rows and not cells:
+    if not cells and any(type(row) is dict and row.keys() - {"time"} for row in rows):
         raise BadInput(f"{_NO_COLUMN} Send a list of such objects.")
     numbers, names, times, values = ([cell[place] for cell in cells] for place in range(4))
     return [message_draft(Sent(numbers, names, times, values, rejected=rejected), options)]

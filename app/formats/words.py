@@ -14,8 +14,8 @@ _WORDS = {
     "contatore nome тег 测点 名称",
     "value": "value values varvalue val reading realvalue wert messwert waarde verdi varde vaerdi "
     "valeur valor valore wartosc arvo значение 值 数值 値",
-    "quality": "quality qualitycode opcquality status statuscode flag flags marker merking qualitat "
-    "kwaliteit kvalitet qualite calidad qualita qualidade jakosc качество 质量",
+    "quality": "quality qualitycode opcquality status statuscode flag flags marker merking "
+    "qualitat kwaliteit kvalitet qualite calidad qualita qualidade jakosc качество 质量",
     "validity": "validity valid",
     "questionable": "questionable",
     "aside": "unit units uom einheit eenheid enhet unite unidad unita comment comments note notes "

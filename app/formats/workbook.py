@@ -1,63 +1,36 @@
 """Excel workbooks, as sheets of text."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from functools import partial
-from typing import IO, BinaryIO
+from typing import BinaryIO
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from app.errors import BadInput, TooLarge
-from app.formats.limits import MAX_SHEET_CELLS, MAX_WORKBOOK, MIB
 from app.formats.sheet import Block, Sheet, blocks_of
-from app.formats.text import check_size
+from app.formats.workbook_size import check_workbook
 
-_REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
 _BROKEN = (zipfile.BadZipFile, zlib.error, CalamineError, EOFError, OSError, RuntimeError)
 
 
 def open_workbook(source: BinaryIO) -> list[Sheet]:
     try:
-        with zipfile.ZipFile(source) as archive:
-            parts = archive.infolist()
-            check_size(sum(part.file_size for part in parts), MAX_WORKBOOK, "An unzipped xlsx")
-            archive.getinfo("xl/workbook.xml")
-            cells = sum(_extent(archive.open(part)) for part in parts if _is_sheet(part.filename))
-        if cells > MAX_SHEET_CELLS:
-            raise TooLarge(f"The sheets span more than {MAX_SHEET_CELLS:,} cells. Save as CSV.")
+        check_workbook(source)
         source.seek(0)
         book = CalamineWorkbook.from_filelike(source)
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        return [Sheet(partial(_blocks, book.get_sheet_by_name(name))) for name in names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        return [Sheet(partial(_blocks, sheet)) for sheet in sheets]
     except TooLarge:
         raise
-    except (*_BROKEN, KeyError, ValueError):
+    except (*_BROKEN, ExpatError, LookupError, ValueError):
         raise BadInput(
             "The file is a zip archive but no readable xlsx. Save it again as xlsx or CSV."
         ) from None
-
-
-def _is_sheet(path: str) -> bool:
-    return not path.endswith(("calcChain.xml", "sharedStrings.xml"))
-
-
-def _extent(part: IO[bytes]) -> int:
-    """Rows times columns: calamine fills that rectangle, however few cells it is sent."""
-    height, width, tail = 0, 0, b""
-    while piece := part.read(MIB):
-        if references := _REFERENCE.findall(tail + piece):
-            columns, rows = zip(*references, strict=True)
-            height = max(height, *map(int, set(rows)))
-            width = max(width, *map(_column_number, set(columns)))
-        tail = piece[-40:]
-    return height * width
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter % 32) * 26**place for place, letter in enumerate(letters[:8][::-1]))
 
 
 def _blocks(sheet: CalamineSheet) -> Iterator[Block]:

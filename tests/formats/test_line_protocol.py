@@ -1,0 +1,75 @@
+import importlib.util
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.formats.batch import ReadOptions, Verdict
+from app.formats.line_protocol import read_lines
+from tests.formats.reading import NOW, at, flatten
+
+T = at("2024-03-13 10:00")
+
+
+def read(text, precision="ms"):
+    return flatten([read_lines(text.encode(), precision, ReadOptions(NOW))])
+
+
+@pytest.mark.parametrize(
+    ("precision", "stamp"),
+    [("s", T // 1000), ("ms", T), ("us", T * 1000 + 999), ("ns", T * 10**6 + 999_999)],
+)
+def test_precision(precision, stamp):
+    assert read(f"flow value=1 {stamp}", precision).times == [T]
+
+
+def test_fields_tags_and_escapes():
+    result = read(
+        f"# comment\r\n\r\n  a\\ b,z=2,host=h,id=ns\\=3\\,x f=1.5,n\\ n=-2i,u=3u,on=t,e=1e3 {T}\n"
+        'flow,meter=north,x=y value="2.5",Quality="Bad, \\"very\\" = (0x80000000)"\n'
+        'flow value="I/O Timeout"\n'
+    )
+    fields = {"f": 1.5, "n n": -2, "u": 3, "on": 1, "e": 1000}
+    assert result.readings[:5] == [(f"a b.ns=3,x.2.{key}", T, v) for key, v in fields.items()]
+    assert result.readings[5:] == [("north.value", NOW, 2.5), ("flow.value", NOW, None)]
+    assert result.qualities[5] == ('Bad, "very" = (0x80000000)', Verdict.BAD)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "m",
+        "m f",
+        "m f=",
+        "m =1",
+        "m,t f=1",
+        "m f=1,g",
+        "m f=1 soon",
+        "m f=1 1 2",
+        'm f="open',
+        "m f=NaN",
+        "m f=1e999",
+        "m f=1_0",
+        "m f=1 5",
+        f"m f=1 {T}000000",
+        f"m\0 f=1 {T}",
+        f"{'m' * 300} f=1",
+    ],
+    ids=lambda line: repr(line[:20]),
+)
+def test_a_bad_line_is_named_and_the_rest_kept(line):
+    result = read(f'a f=1\n{line}\nb f=2,Quality="Good"')
+    assert (result.values, result.rejected_rows) == ([1, 2], [2])
+
+
+names = st.text('ab ,="é水;/[', min_size=1, max_size=8).map(lambda text: f"x{text}x")
+
+
+@given(names, names, names, st.floats(-1e9, 1e9) | st.integers(-(10**9), 10**9))
+def test_what_the_influxdb_client_writes_is_read_back(require, measurement, tag, field, value):
+    require(importlib.util.find_spec("influxdb_client"), "needs influxdb-client")
+    from influxdb_client import Point
+
+    point = Point(measurement).tag("site", tag).field(field, value).time(T * 10**6)
+    expected = (f"{measurement}.{tag}.{field}", T, value)
+    assert read(point.to_line_protocol(), "ns").readings == [expected]

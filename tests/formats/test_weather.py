@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from app.errors import BadInput
+from app.formats.batch import ReadOptions
+from app.formats.weather import read_weather
+from tests.formats.reading import NOW, at, stream, workbook
+
+HEADER = ["time", "temperature", "rain"]
+ROWS = [["2026-12-09 13:00", 4.5, None], ["2026-12-09 12:00", -999, 0.2], ["never", 1, 1]]
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+
+
+def read(body):
+    return read_weather(stream(body), ReadOptions(NOW, timezone="Europe/Rome"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Station;Zeit;Temperatur (°C);Niederschlag\nx;2026-12-09 13:00;4,5;\n"
+        "x;2026-12-09 12:00;-999;0,2\nx;never;1;1",
+        workbook([HEADER, *ROWS]),
+        json.dumps(OBJECTS),
+        json.dumps({"weather": OBJECTS}),
+    ],
+    ids=["csv", "xlsx", "list", "object"],
+)
+def test_forecast_rows_in_each_format(body):
+    table, rejected = read(body)
+    assert list(table) == [*HEADER, "humidity", "wind"]
+    assert table.time.tolist() == [at("2026-12-09 11:00"), at("2026-12-09 12:00")]
+    assert table.fillna(-1).to_numpy()[:, 1:].tolist() == [[-1, 0.2, -1, -1], [4.5, -1, -1, -1]]
+    assert [reason for _, reason in rejected] == [
+        "the temperature is not between -90 and 60",
+        "'never' is not a time",
+    ]
+
+
+@pytest.mark.parametrize("body", ["[]", "time,rain\n", '[{"time": "2026-01-01T00:00Z"}]'])
+def test_no_weather_is_an_empty_table(body):
+    table, rejected = read(body)
+    assert (table.shape, rejected) == ((0, 5), [])
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("time,flow\n2026-01-01,1", "at least one of"),
+        ('[{"time": "2026-01-01", "flow": 1}]', "at least one of"),
+        ("time,temperature (°F)\n2026-01-01,50", "°C"),
+    ],
+)
+def test_what_is_no_weather_is_refused(body, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(body)
