@@ -60,8 +60,9 @@ def page(
     following = _after(connection, table, meter_id, start, end, limit)
     query = sa.select(*(column for column in table.c if column.name != "meter_id"))
     query = query.where(_within(table, meter_id, start, following or end))
-    rows = connection.execute(query.order_by("time", *["replaced"] * replaced)).mappings()
-    return [dict(row) for row in rows], following
+    rows = connection.execute(query.order_by("time", *["replaced"] * replaced))
+    names = list(map(str, rows.keys()))
+    return [dict(zip(names, row, strict=True)) for row in rows], following
 
 
 def delete(connection: Connection, meter_id: int, start: Instant, end: Instant, limit: int) -> int:

@@ -1,0 +1,77 @@
+import shutil
+import subprocess
+from importlib.util import find_spec
+
+from app.service import keys
+from tests.support import ADMIN_KEY, ok
+
+SECONDS = 1772452800  # 2026-03-02T12:00:00Z
+
+JAVA = """
+import java.net.URI;
+import java.net.http.*;
+
+class Post {
+    public static void main(String[] given) throws Exception {
+        var request = HttpRequest.newBuilder(URI.create(given[0]))
+            .header("Authorization", "Bearer " + given[1])
+            .POST(HttpRequest.BodyPublishers.ofString(given[2])).build();
+        var reply = HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+        System.out.print(reply.statusCode());
+    }
+}
+"""
+
+
+def stored(api, meter):
+    readings = ok(api.get("/v1/readings", params={"meter": meter}))["readings"]
+    return [(row["time"][11:19], row["value"], row["usable"]) for row in readings]
+
+
+def test_the_real_influxdb_client_writes_with_gzip(api, name, require):
+    require(find_spec("influxdb_client"), "needs influxdb-client: uv sync --group ci")
+    from influxdb_client import InfluxDBClient, Point
+    from influxdb_client.client.write_api import SYNCHRONOUS
+
+    key = keys.create(api.runtime.database, name, "write")
+    point = Point(name).tag("site", "north, upper").tag("host", "gateway").field("flow", 41.3)
+    with InfluxDBClient(str(api.base_url), key, org="any", enable_gzip=True) as client:
+        client.write_api(SYNCHRONOUS).write("any", record=[point.time(SECONDS * 10**9), "no line"])
+        client.write_api(SYNCHRONOUS).write("any", record=point.time(SECONDS + 300, "s"))
+    assert stored(api, f"{name}.north, upper.flow") == [
+        ("12:00:00", 41.3, True),
+        ("12:05:00", 41.3, True),
+    ]
+
+
+def test_telegraf_posts_json_as_plain_text(api, name):
+    fields = {"flow": 41.3, "Quality": "The operation failed. StatusBad (0x80000000)"}
+    metric = {"name": "opcua", "tags": {"meter": name}, "fields": fields, "timestamp": SECONDS}
+    ok(api.post("/v1/readings", json={"metrics": [metric]}, headers={"Content-Type": "text/plain"}))
+    assert stored(api, f"{name}.flow") == [("12:00:00", 41.3, False)]
+
+
+def test_a_kepware_meter_that_reports_on_change_holds_its_value(api, name):
+    ok(api.put(f"/v1/meters/{name}", json={"unit": "L/s", "on_change": True}))
+    ok(api.put(f"/v1/zones/{name}", json={"unit": "L/s", "timezone": "UTC"}))
+    changes = [(0, 4), (10, 5), (20, 6), (3600, 7)]
+    values = [{"id": name, "v": v, "q": True, "t": (SECONDS + s) * 1000} for s, v in changes]
+    ok(api.post("/v1/readings", json={"timestamp": 1, "values": values}, auth=("kep", ADMIN_KEY)))
+    period = {"start": "2026-03-02T12:05", "end": "2026-03-02T13:00"}
+    slots = ok(api.get(f"/v1/zones/{name}/demand", params=period))["points"]
+    assert [slot["flow"] for slot in slots] == [6] * 11
+
+
+def test_a_java_clients_body_survives_its_offer_of_http2(api, name, require, tmp_path):
+    require(shutil.which("javac"), "needs a JDK")
+    (tmp_path / "Post.java").write_text(JAVA)
+    body = f'{{"readings": [{{"meter": "{name}", "time": "2026-03-02T12:00Z", "value": 41.3}}]}}'
+    command = [
+        "java",
+        tmp_path / "Post.java",
+        str(api.base_url.join("/v1/readings")),
+        ADMIN_KEY,
+        body,
+    ]
+    assert subprocess.check_output(command, text=True) == "200"
+    assert stored(api, name) == [("12:00:00", 41.3, True)]
