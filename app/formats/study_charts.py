@@ -42,7 +42,7 @@ def network_charts(result: dict[str, Any]) -> list[Figure]:
 
 def driver_charts(result: dict[str, Any]) -> list[Figure]:
     return [
-        _figure(driver["factor"], _band(driver["projection"], "projection", COLOURS[0]))
+        _figure(driver["factor"], _band(driver["projection"], "", COLOURS[0]), showlegend=False)
         for driver in result["drivers"]
     ]
 
@@ -84,7 +84,7 @@ def _error_by_row(test: Records) -> Figure:
     return _figure(
         "Error by row: predicted less actual",
         [{"type": "bar", "x": _column(test, "time"), "y": errors}],
-        xaxis={"type": "category"},
+        xaxis={"type": "category", "automargin": True},
         yaxis={"ticksuffix": "%" * relative},
     )
 

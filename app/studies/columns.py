@@ -39,7 +39,7 @@ def is_number_column(cells: pd.Series) -> bool:
 def numbers(cells: pd.Series) -> pd.Series:
     """Floats, and NaN for empty cells. The index holds the rows' periods."""
     words = cells.map(text)
-    values = pd.to_numeric(words, errors="coerce").astype(float)
+    values = pd.to_numeric(cells, errors="coerce").astype(float)
     wrong = words[(words != "") & ~(np.abs(values) < LARGEST)]
     if len(wrong):
         raise BadInput(

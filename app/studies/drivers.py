@@ -26,16 +26,20 @@ class Projection:
     response: np.ndarray  # of later steps to one shock
     residuals: np.ndarray
 
-    def paths(self, draws: np.ndarray) -> np.ndarray:
+    def paths(self, draws: np.ndarray, given: np.ndarray) -> np.ndarray:
         """Possible futures, from standard normal draws of (paths, steps, `LATEST_ROWS`).
 
         A shock is a random mix of the residuals, so drivers that share the draws err together
-        as they did in the past.
+        as they did in the past. Where the first steps are `given`, paths go on from the last.
         """
         count = len(self.residuals)
         shocks = draws[..., :count] @ self.residuals / count**0.5
-        moved = shocks @ np.triu(toeplitz(self.response))
-        return self.logs.undo(self.mean + moved).clip(*np.clip(self.bounds, -LARGEST, LARGEST))
+        paths = self.mean + shocks @ np.triu(toeplitz(self.response))
+        if known := len(given):
+            paths += self.logs(given[-1:]) - paths[:, known - 1, None]
+        paths = self.logs.undo(paths).clip(*np.clip(self.bounds, -LARGEST, LARGEST))
+        paths[:, :known] = given
+        return paths
 
 
 def project(driver: pd.Series, ahead: pd.PeriodIndex, bounds: tuple[float, float]) -> Projection:
@@ -62,7 +66,7 @@ def project(driver: pd.Series, ahead: pd.PeriodIndex, bounds: tuple[float, float
             # So few rows cannot show a unit root, and a trend would be mistaken for noise.
             d=1 if len(series) < 20 else None,
             seasonal=False,
-            information_criterion="aicc",
+            information_criterion="bic",
             error_action="ignore",
         )
         # The first residual has no row before it to be predicted from.

@@ -9,6 +9,7 @@ from scipy.stats import t as student
 from app.studies.drivers import LATEST_ROWS, project
 from app.studies.method import Method
 from app.studies.periods import label
+from app.studies.scenarios import BASE
 
 PATHS = 300
 NOISE_DRAWS = 20  # of the method's error, on each path of the drivers
@@ -22,15 +23,16 @@ def forecast(
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Rows for each scenario, period and target; and a report on each projected driver."""
     rows = method.rows
-    ahead = pd.PeriodIndex(next(iter(futures.values())).index)
+    ahead = pd.PeriodIndex(futures[BASE].index)
     draws = rng.standard_normal((PATHS, len(ahead), LATEST_ROWS))
     draws[0] = 0  # the first path is the central one
     projected = np.full((PATHS, len(ahead), rows.factors.shape[1]), np.nan)
     drivers = []
     for column, name in enumerate(rows.factors.columns):
-        if any(future[name].isna().any() for future in futures.values()):
+        given = futures[BASE][name].dropna().to_numpy()
+        if len(given) < len(ahead):
             projection = project(rows.factors[name], ahead, bounds[name])
-            projected[..., column] = paths = projection.paths(draws)
+            projected[..., column] = paths = projection.paths(draws, given)
             drivers.append(
                 {
                     "factor": name,

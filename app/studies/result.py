@@ -73,7 +73,7 @@ def networks(method: Method) -> Records:
 
 def _curve(by_seed: list[list[float]]) -> Records:
     """The median over seeds. One that stopped early keeps its last loss."""
-    losses = pd.DataFrame(by_seed).T.ffill().median(axis=1).to_numpy()
+    losses = pd.concat([pd.Series(curve) for curve in by_seed], axis=1).ffill().median(axis=1)
     steps = np.linspace(0, len(losses) - 1, min(len(losses), CURVE_POINTS)).round().astype(int)
     return [{"step": step, "loss": losses[step]} for step in steps]
 
@@ -88,6 +88,11 @@ def notes(method: Method, futures: dict[str, pd.DataFrame], drivers: Records) ->
         for name in base.columns.difference(used.columns)
         if any(not future[name].equals(base[name]) for future in others)
     ]
+    if others and any(recipe.form == "changes" for recipe in method.recipes.values()):
+        said.append(
+            "On changes, a driver counts only as far as the past bears it out, and its growth is "
+            "capped near the range seen so far: scenarios may lie closer together than you expect."
+        )
     return said + [
         f"The residuals of '{driver['factor']}' fail the white-noise test "
         f"(p = {driver['white_noise_p']:.3f}): consider giving its future as a scenario."

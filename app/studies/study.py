@@ -53,7 +53,10 @@ def run_study(
     used = grades.passed(select)
     method = fit(*used)
     own = score(method, used, method=name)
-    rivals: dict[str, Predictor] = {"plain BP": Model(PLAIN, training, seeds), **baselines(training)}
+    rivals: dict[str, Predictor] = {
+        "plain BP": Model(PLAIN, training, seeds),
+        **baselines(training),
+    }
     errors = [
         row
         for rival, predictor in rivals.items()

@@ -47,11 +47,13 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
     if flat := [name for name in targets if name in constant]:
         raise BadInput(f"Column '{flat[0]}' is constant in the training rows: nothing to learn.")
     rows = Rows(known[targets], known[factors].drop(columns=constant))
-    given = values.iloc[len(known) :][rows.factors.columns]
+    given = values[rows.factors.columns].interpolate(limit_area="inside").iloc[len(known) :]
     horizon = min(len(given), MOST_HORIZON) if options.horizon is None else options.horizon
     notes = [
         f"Column '{name}' is constant in the training rows, and left out." for name in constant
     ]
+    if len(given):
+        notes.append(f"Rows from {given.index[0]} have no target: they give the drivers' future.")
     if not options.factors:
         skipped = others.columns.difference(factors)
         notes += [f"Column '{name}' holds no numbers, and is left out." for name in skipped]

@@ -1,0 +1,82 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from app.errors import BadInput
+from app.studies.drivers import LATEST_ROWS, project
+from app.studies.scenarios import bounds, scenarios
+from tests.studies.simulated import column, study, table, town
+
+DRAWS = np.random.default_rng(0).standard_normal((1000, 9, LATEST_ROWS))
+
+
+def projected(values, limits=(-np.inf, np.inf), given=(), freq="Y"):
+    periods = pd.period_range("1900", periods=len(values) + 9, freq=freq)
+    projection = project(pd.Series(values, periods[:-9]), periods[-9:], limits)
+    return projection, projection.paths(DRAWS, np.array(given))
+
+
+def test_a_random_walk_spreads_with_the_root_of_time():
+    walk = np.random.default_rng(1).normal(1, 2, 200).cumsum() - 50
+    projection, paths = projected(walk)
+    assert projection.order[1] == 1
+    assert projection.white_noise_p > 0.05
+    assert paths.std(0)[[0, 8]] == pytest.approx([2, 6], rel=0.2)
+    assert paths.mean(0)[8] == pytest.approx(walk[-1] + 9, abs=2.5)
+
+
+def test_a_pattern_left_in_the_residuals_fails_the_white_noise_test():
+    values = np.tile([0, 0, 0, 0, 0, 0, 9], 12) + np.random.default_rng(0).normal(0, 0.3, 84)
+    assert projected(values)[0].white_noise_p < 0.05
+
+
+def test_a_monthly_driver_keeps_its_seasons():
+    wave = 8 * np.sin(np.arange(69) * np.pi / 6)
+    _, paths = projected(wave[:60] + np.random.default_rng(0).normal(0, 0.3, 60), freq="M")
+    assert paths.mean(0) == pytest.approx(wave[60:], abs=0.5)
+
+
+@pytest.mark.parametrize("rows", [7, 30])
+def test_steady_growth_goes_on_from_the_last_given_value(rows):
+    _, paths = projected(1.02 ** np.arange(rows), given=[5.0, 10.0])
+    assert np.median(paths, axis=0) == pytest.approx([5, *10 * 1.02 ** np.arange(8)], rel=0.01)
+
+
+def test_a_share_stays_within_the_whole():
+    share = np.linspace(60, 98, 15) + np.random.default_rng(0).normal(0, 0.5, 15)
+    frame = pd.DataFrame({"urban (%)": share, "urban_share": share / 100, "gdp": share})
+    limits = bounds(frame, ["gdp=50:"])
+    assert list(limits.values()) == [(0, 100), (0, 1), (50, np.inf)]
+    assert projected(share, limits["urban (%)"])[1].max() == 100
+
+
+def test_scenarios_move_the_forecast_and_a_known_driver_narrows_it():
+    frame, options = town(35), {"horizon": 5, "factors": ["population"]}
+    result = study(frame, scenario=["low:population=1%", "high:population=5%"], **options)
+    last = {point["scenario"]: point for point in result["forecast"] if point["time"] == 2039}
+    for name, growth in [("low", 1.01), ("high", 1.05)]:
+        assert last[name]["value"] == pytest.approx(frame["use"].iloc[-1] * growth**5, rel=0.03)
+    width = {name: point["p90"] - point["p10"] for name, point in last.items()}
+    assert width["base"] > 2 * width["high"] > 0
+    assert column(result["drivers"], "factor") == ["population"]
+
+
+def test_given_values_are_taken_as_they_are():
+    futures = scenarios(table(town(), horizon=2), ["plan:population=1;2.5"])
+    assert futures["plan"]["population"].tolist() == [1, 2.5]
+    assert futures["base"].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("population=2%", "NAME:COLUMN"),
+        ("a:people=2%", "no factor 'people'"),
+        ("a:population=1;2", "needs 3 values"),
+        ("a:population=fast%", "'fast' in"),
+        ("a:population=900%", "to 50%"),
+    ],
+)
+def test_a_bad_scenario_is_explained(words, message):
+    with pytest.raises(BadInput, match=message):
+        scenarios(table(town(), horizon=3), [words])
