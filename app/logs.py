@@ -3,6 +3,7 @@
 import logging
 
 import structlog
+from structlog.processors import CallsiteParameter, CallsiteParameterAdder
 
 
 def configure(level: int = logging.INFO) -> None:
@@ -10,6 +11,7 @@ def configure(level: int = logging.INFO) -> None:
     stamps: list[structlog.typing.Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper("iso"),
+        CallsiteParameterAdder([CallsiteParameter.PROCESS]),
         structlog.processors.format_exc_info,  # plain tracebacks: local variables may hold keys
     ]
     formatter = structlog.stdlib.ProcessorFormatter
@@ -19,6 +21,7 @@ def configure(level: int = logging.INFO) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(formatter(structlog.processors.JSONRenderer(), foreign_pre_chain=stamps))
     logging.basicConfig(handlers=[handler], level=level)
+    logging.captureWarnings(True)
     # They chatter, and some log whole URLs, which can hold secrets.
     for name in ("alembic", "apprise", "apscheduler", "httpx", "urllib3"):
         logging.getLogger(name).setLevel(logging.ERROR)

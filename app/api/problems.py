@@ -11,8 +11,16 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.errors import BadInput, DiurnalError, NotFound, NotReady, TooLarge, Unavailable, explain
+from app.service.jobs import TooMany
 
-STATUS = {TooLarge: 413, BadInput: 422, NotFound: 404, NotReady: 409, Unavailable: 503}
+STATUS = {
+    TooLarge: 413,
+    BadInput: 422,
+    NotFound: 404,
+    NotReady: 409,
+    TooMany: 429,
+    Unavailable: 503,
+}
 MEDIA_TYPE = "application/problem+json"
 
 log = structlog.get_logger()
@@ -40,10 +48,10 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 def install(app: FastAPI) -> None:
     @app.exception_handler(DiurnalError)
     async def ours(request: Request, error: DiurnalError) -> Response:
-        if isinstance(error, Unavailable):
+        status = next(STATUS[kind] for kind in STATUS if isinstance(error, kind))
+        if status == 503:
             log.warning("unavailable", detail=str(error), cause=str(error.__cause__))
-            return problem(503, str(error), {"Retry-After": "5"})
-        return problem(next(STATUS[kind] for kind in STATUS if isinstance(error, kind)), str(error))
+        return problem(status, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import demo, files, importing, keys, serve, study
+from app.cli import backup, demo, files, importing, keys, serve, study
 from app.errors import DiurnalError, explain
 
 commands = typer.Typer(
@@ -20,6 +20,8 @@ commands.command("import")(importing.import_files)
 commands.command()(files.forecast)
 commands.command()(files.backtest)
 commands.command(cls=study.StudyCommand)(study.study)
+commands.command()(backup.backup)
+commands.command()(backup.restore)
 commands.add_typer(keys.commands, name="key")
 
 

@@ -1,10 +1,15 @@
+import multiprocessing
 import os
 import signal
 import sys
+import threading
+from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
+
+from app.errors import BadInput
 
 Host = Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")]
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -31,6 +36,11 @@ def serve(
     from app.settings import Settings
 
     settings = Settings()
+    if settings.dask_address and not find_spec("distributed"):
+        raise BadInput(
+            "DIURNAL_DASK_ADDRESS needs the 'cluster' extra. In Diurnal's folder, run "
+            "`uv sync --extra cluster` or `pip install '.[cluster]'`."
+        )
     database = open_database(settings)
     typer.echo(f"Database: {database}")
     if not settings.admin_key and (key := keys.create_first(database)):
@@ -44,8 +54,27 @@ def serve(
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
         uvicorn.run(
-            "app.main:served", factory=True, host=host, port=port, workers=workers, **SERVER
+            f"{__name__}:application",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            timeout_worker_healthcheck=60,  # by default, one that is merely busy is killed
+            **SERVER,
         )
+
+
+def application() -> Any:
+    """What each process serves. Uvicorn's own would outlive a killed parent, and keep its port."""
+    from uvicorn.importer import import_from_string
+
+    def stop_with(parent: multiprocessing.process.BaseProcess) -> None:
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=stop_with, args=(parent,), daemon=True).start()
+    return import_from_string("app.main:served")()
 
 
 def exit_cleanly_on_sigterm() -> None:

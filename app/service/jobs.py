@@ -1,8 +1,10 @@
 """Long work whose progress and result are stored, so that any process can be asked for them."""
 
+import threading
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,9 +20,14 @@ from app.store import jobs
 from app.store.database import Database
 
 MOST_AT_ONCE = 16
-ABANDONED_AFTER = 30 * MINUTE  # without progress: its service must have been stopped
+HEARTBEAT_SECONDS = 10
+ABANDONED_AFTER = 2 * MINUTE  # without a heartbeat: its service must have been killed
 
 log = structlog.get_logger()
+
+
+class TooMany(DiurnalError):
+    pass
 
 
 def start(
@@ -33,7 +40,7 @@ def start(
     job_id, database = uuid.uuid4().hex, runtime.database
     with database.write() as connection:
         if jobs.running(connection, clock.now() - ABANDONED_AFTER) >= MOST_AT_ONCE:
-            raise Unavailable(f"{MOST_AT_ONCE} backtests and studies are running. Try again soon.")
+            raise TooMany(f"{MOST_AT_ONCE} backtests and studies are running. Try again soon.")
         jobs.add(connection, job_id, kind, zone)
     try:
         future = runtime.trainers.submit(_run, database, job_id, task, arguments)
@@ -41,6 +48,7 @@ def start(
         _update(database, job_id, state="failed", problem=str(error))
         raise
     future.add_done_callback(partial(_note_breakage, database, job_id, kind))
+    threading.Thread(target=_keep_alive, args=(database, job_id, future), daemon=True).start()
     return job_id
 
 
@@ -56,7 +64,8 @@ def get(database: Database, job_id: str, kind: str, zone: str | None = None) -> 
 
 def _run(database: Database, job_id: str, task: Callable[..., Any], arguments: tuple) -> None:
     def progress(done: int, total: int) -> None:
-        _update(database, job_id, progress=done / total)
+        with suppress(Unavailable):  # the database may be back by the end
+            _update(database, job_id, progress=done / total)
 
     try:
         _update(
@@ -66,6 +75,12 @@ def _run(database: Database, job_id: str, task: Callable[..., Any], arguments: t
         _update(database, job_id, state="failed", problem=str(error))
 
 
+def _keep_alive(database: Database, job_id: str, future: Future[None]) -> None:
+    while wait([future], HEARTBEAT_SECONDS).not_done:
+        with suppress(Unavailable):
+            _update(database, job_id)
+
+
 def _note_breakage(database: Database, job_id: str, kind: str, future: Future[None]) -> None:
     try:
         outcome(future)
@@ -73,7 +88,8 @@ def _note_breakage(database: Database, job_id: str, kind: str, future: Future[No
         log.exception("job failed", kind=kind, job=job_id)
         metrics.JOB_FAILURES.labels(kind).inc()
         problem = str(error) if isinstance(error, DiurnalError) else "It failed: see the log."
-        _update(database, job_id, state="failed", problem=problem)
+        with suppress(Unavailable):  # then it counts as abandoned
+            _update(database, job_id, state="failed", problem=problem)
 
 
 def _update(database: Database, job_id: str, **values: Any) -> None:

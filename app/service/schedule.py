@@ -1,6 +1,7 @@
 """Scheduled work. Each job finds what is due in the database, so there is no queue to lose."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -26,6 +27,7 @@ JOBS: dict[str, tuple[Job, int]] = {
     "weather": (fetch_due, 10),
     "retention": (forget_old, 3600),
 }
+GRACE_SECONDS = 5  # at a stop, for a call that is under way
 
 log = structlog.get_logger()
 
@@ -33,30 +35,69 @@ log = structlog.get_logger()
 @contextmanager
 def scheduled(runtime: Runtime) -> Iterator[None]:
     """Every process runs a scheduler, and only the one that leads does anything."""
-    leadership, stopping = Leadership(runtime.database), threading.Event()
-
-    def leading() -> bool:
-        return not stopping.is_set() and leadership.held()
-
-    def run(name: str, job: Job) -> None:
-        try:
-            if leading():
-                job(runtime, leading)
-        except Exception as error:
-            if not stopping.is_set():
-                expected = isinstance(error, DiurnalError)
-                log.error("job failed", job=name, problem=str(error), exc_info=not expected)
-                metrics.JOB_FAILURES.labels(name).inc()
-
+    rounds = _Rounds(runtime)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    for name, (job, seconds) in JOBS.items():
+    for name, (job, seconds) in (JOBS | {"leadership": (rounds.announce, 2)}).items():
+        metrics.JOB_FAILURES.labels(name)  # at zero, so that Prometheus sees the first rise
         first = datetime.now(UTC)
-        scheduler.add_job(run, "interval", (name, job), seconds=seconds, next_run_time=first)
+        scheduler.add_job(
+            rounds.begin, "interval", (name, job), seconds=seconds, next_run_time=first
+        )
     scheduler.start()
     try:
         yield
     finally:
-        stopping.set()
-        runtime.stop_workers()
         scheduler.shutdown()
-        leadership.release()
+        rounds.stop()
+
+
+class _Rounds:
+    """Each round has a thread that can be left behind, so that no hanging call holds up a stop."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._leadership = runtime, Leadership(runtime.database)
+        self._threads: dict[str, threading.Thread] = {}
+        self._problems: dict[str, str] = {}
+        self._stopping = self._announced = False
+
+    def begin(self, name: str, job: Job) -> None:
+        if name not in self._threads or not self._threads[name].is_alive():
+            self._threads[name] = _started(self._run, name, job)
+
+    def announce(self, *_: object) -> None:
+        """As a job, it keeps the lead while every other job is busy."""
+        if not self._announced:
+            log.info("leading")
+        self._announced = True
+
+    def stop(self) -> None:
+        self._stopping, deadline = True, time.monotonic() + GRACE_SECONDS
+        self._runtime.stop_workers()
+        for thread in self._threads.values():
+            thread.join(deadline - time.monotonic())
+        _started(self._leadership.release).join(1)
+
+    def _leading(self) -> bool:
+        held = not self._stopping and self._leadership.held()
+        self._announced &= held
+        return held
+
+    def _run(self, name: str, job: Job) -> None:
+        try:
+            if self._leading():
+                job(self._runtime, self._leading)
+            self._problems.pop(name, None)
+        except Exception as error:
+            if self._stopping:
+                return
+            metrics.JOB_FAILURES.labels(name).inc()
+            if self._problems.get(name) != str(error):  # once, not every few seconds
+                expected = isinstance(error, DiurnalError)
+                log.error("job failed", job=name, problem=str(error), exc_info=not expected)
+            self._problems[name] = str(error)
+
+
+def _started(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread

@@ -1,18 +1,21 @@
 """The one seam between the service and whatever runs its heavy work: processes, or Dask."""
 
 import asyncio
+import logging
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from functools import cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from app import logs
 from app.errors import Unavailable
 
 T = TypeVar("T")
@@ -24,56 +27,41 @@ class Workers:
     def __init__(self, processes: int, dask_address: str | None = None) -> None:
         self._processes, self._dask_address = processes, dask_address
         self._executor: Executor | None = None
-        self._cluster: Any = None
         self._guard = threading.Lock()
         self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
 
     @property
     def size(self) -> int:
         """How many tasks can run at once."""
-        cluster = self._cluster
-        if cluster and cluster.status == "running":
-            return max(1, sum(cluster.nthreads().values()))
-        return self._processes
+        return getattr(self._executor, "size", self._processes)
 
     def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
         with self._guard:
             if self._held_end.closed:
                 raise Unavailable("The service is stopping. Try again.")
-            if self._executor and (not self._cluster or self._cluster.status == "running"):
-                try:
-                    return self._executor.submit(_on_one_core, task, *arguments)
-                except BrokenExecutor:
-                    pass
-            self._stop()
-            self._executor = self._connect() if self._dask_address else self._spawn()
-            return self._executor.submit(_on_one_core, task, *arguments)
+            try:
+                if self._executor:
+                    with suppress(BrokenExecutor):
+                        return self._executor.submit(_on_one_core, task, *arguments)
+                self._executor = self._start()
+                return self._executor.submit(_on_one_core, task, *arguments)
+            except (OSError, BrokenExecutor) as error:
+                raise Unavailable("No worker process can be started. Try again.") from error
 
     def close(self) -> None:
         """Abandon what is running: a task writes all of its result or none."""
         with self._guard:
             self._held_end.close()
-            self._stop()
-
-    def _stop(self) -> None:
-        if self._cluster:
-            self._cluster.close()
-        elif self._executor:
+        if self._executor:
             self._executor.shutdown(cancel_futures=True)
-        self._executor = self._cluster = None
 
-    def _spawn(self) -> Executor:
-        context = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self._processes, context, _prepare, (self._lifeline,))
+    def _start(self) -> Executor:
+        if self._dask_address:
+            from app.service.cluster import Cluster  # it needs the extra
 
-    def _connect(self) -> Executor:
-        from distributed import Client
-
-        try:
-            self._cluster = Client(self._dask_address, set_as_default=False, timeout=10)
-        except OSError as error:
-            raise Unavailable("The Dask scheduler cannot be reached. Try again.") from error
-        return self._cluster.get_executor(pure=False)
+            return Cluster(self._dask_address)
+        context, level = multiprocessing.get_context("spawn"), logging.root.level
+        return ProcessPoolExecutor(self._processes, context, _prepare, (self._lifeline, level))
 
 
 def outcome(future: Future[T]) -> T:
@@ -101,12 +89,13 @@ def _limit_threads() -> None:
     threadpool_limits(1)
 
 
-def _prepare(lifeline: Connection) -> None:
+def _prepare(lifeline: Connection, log_level: int) -> None:
     def end_with_service() -> None:
         wait([lifeline])
         os._exit(0)
 
     threading.Thread(target=end_with_service, daemon=True).start()
+    logs.configure(log_level)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the service to handle
     if hasattr(os, "nice"):
         os.nice(10)  # ingestion and forecasts come first

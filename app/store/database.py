@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,13 @@ PATIENCE_SECONDS = 30
 
 
 class Database:
-    """It can be passed to a worker process, which then connects for itself."""
+    """It can be passed to a worker process, which then connects for itself.
 
-    def __init__(self, url: str) -> None:
-        self.url = _parse(url)
+    `patient` lets PostgreSQL take as long as it needs, for migrations and backups.
+    """
+
+    def __init__(self, url: str | sa.URL, *, patient: bool = False) -> None:
+        self.url, self._patient = _parse(url), patient
         self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
         self.engine = sa.create_engine(
             self.url,
@@ -34,15 +37,14 @@ class Database:
             max_overflow=8,
             pool_timeout=PATIENCE_SECONDS,
             hide_parameters=True,
-            connect_args={"timeout": PATIENCE_SECONDS} if self.file else _POSTGRES_TIMEOUTS,
         )
+        sa.event.listen(self.engine, "do_connect", self._connect)
         if self.file:
-            sa.event.listen(self.engine, "connect", _prepare_sqlite)
             self._thread_turn = threading.Lock()
             self._process_turn = filelock.FileLock(f"{self.file}-write", thread_local=False)
 
     def __str__(self) -> str:
-        return str(self.file or self.url.set(query={}))  # a URL hides its password
+        return str(self.file or self.url.set(drivername="postgresql", query={}))  # no password
 
     def __reduce__(self) -> tuple[Callable[[str], "Database"], tuple[str]]:
         return _shared, (self.url.render_as_string(hide_password=False),)
@@ -53,33 +55,29 @@ class Database:
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (sa.exc.OperationalError, sa.exc.TimeoutError, driver.OperationalError) as error:
-            raise Unavailable("The database cannot be reached or written. Try again.") from error
+        except (sa.exc.SQLAlchemyError, driver.Error) as error:
+            # PostgreSQL's InternalError: it ended the session, or has become a read-only standby.
+            passing = (driver.OperationalError, driver.InternalError, sa.exc.TimeoutError)
+            if isinstance(cause := getattr(error, "orig", error), passing):
+                raise _unavailable() from cause
+            raise
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction, which is durable once the block ends."""
-        with self._turn() if self.file else nullcontext(), self.read() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else "BEGIN")
-            try:
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                connection.invalidate()  # closing rolls back, whatever state it was left in
-                raise
+        with (
+            self._turn() if self.file else nullcontext(),
+            self.read() as connection,
+            _transaction(connection, "BEGIN IMMEDIATE" if self.file else "BEGIN"),
+        ):
+            yield connection
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """SQLite's own wait is unfair, and 3.40 can race when writers also checkpoint."""
-        with self._thread_turn:
-            try:
-                self._process_turn.acquire(timeout=PATIENCE_SECONDS, poll_interval=0.002)
-            except OSError as error:
-                raise Unavailable("The database cannot be written now. Try again.") from error
-            try:
-                yield
-            finally:
-                self._process_turn.release()
+    def snapshot(self) -> Iterator[Connection]:
+        """Reads that all see one moment. Writers do not wait for them."""
+        begin = "BEGIN" if self.file else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self.read() as connection, _transaction(connection, begin):
+            yield connection
 
     def check(self) -> None:
         with self.read() as connection:
@@ -88,38 +86,78 @@ class Database:
     def close(self) -> None:
         self.engine.dispose()
 
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """SQLite's own wait is unfair, and 3.40 can race when writers also checkpoint."""
+        if not self._thread_turn.acquire(timeout=PATIENCE_SECONDS):
+            raise _unavailable() from TimeoutError("Another write is taking long.")
+        with ExitStack() as held:
+            held.callback(self._thread_turn.release)
+            try:
+                held.enter_context(self._process_turn.acquire(PATIENCE_SECONDS, 0.002))
+            except OSError as error:
+                raise _unavailable() from error
+            yield
+
+    def _connect(self, _dialect: Any, _record: Any, _names: Any, parameters: dict) -> Any:
+        if not self.file:
+            from app.store.postgresql import connect  # SQLite need not load the driver
+
+            return connect(parameters, None if self._patient else PATIENCE_SECONDS)
+        connection = sqlite3.connect(self.file, PATIENCE_SECONDS, check_same_thread=False)
+        for setting in _SQLITE_SETTINGS:
+            connection.execute(f"PRAGMA {setting}")
+        return connection
+
 
 def upsert(connection: Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes ON CONFLICT."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)
 
 
-_shared = cache(Database)
-
-# A server that vanishes must become an error, not a request that hangs.
-_POSTGRES_TIMEOUTS: dict[str, Any] = {
-    "connect_timeout": 5,
-    "tcp_user_timeout": PATIENCE_SECONDS * 1000,
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-}
+@cache
+def _shared(url: str) -> Database:
+    return Database(url)
 
 
-def _parse(text: str) -> sa.URL:
+_SQLITE_SETTINGS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",  # without it, a power cut loses the last commits
+    "foreign_keys=ON",
+    f"journal_size_limit={2**26}",  # the log grows during a backup, and shrinks back to this
+)
+
+
+def _unavailable() -> Unavailable:
+    return Unavailable("The database cannot be reached or written. Try again.")
+
+
+@contextmanager
+def _transaction(connection: Connection, begin: str) -> Iterator[None]:
+    driver: Any = connection.connection.driver_connection
+    try:
+        connection.exec_driver_sql(begin)
+        yield
+        connection.exec_driver_sql("COMMIT")
+    except BaseException:
+        try:
+            driver.rollback()
+        except Exception:
+            connection.invalidate()  # closing rolls back, whatever state it was left in
+        raise
+
+
+def _parse(text: str | sa.URL) -> sa.URL:
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
         url = sa.URL.create("unreadable")
+    if "@" in (url.host or ""):  # the rest of a password, which an error would then show
+        raise BadInput("In DIURNAL_DATABASE_URL, write an @ in the password as %40.")
     if url.get_backend_name() in ("postgresql", "postgres"):
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() == "sqlite" and url.database and url.database != ":memory:":
-        return url.set(drivername="sqlite", database=str(Path(url.database).resolve()))
+        return url.set(drivername="sqlite", database=str(Path(url.database).expanduser().resolve()))
     raise BadInput(
         "DIURNAL_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/DATABASE."
     )
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    # Without FULL, a power cut loses the last commits.
-    for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-        connection.execute(f"PRAGMA {setting}")

@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from app.store.database import Connection, Database
 
 _SET_UP, _LEADER = 0x646975_01, 0x646975_02  # PostgreSQL names advisory locks by number
+# PostgreSQL takes the lead from a process that has not asked for this long: it froze or vanished.
+LEASE_SECONDS = 30
 
 
 def one_at_a_time(connection: Connection) -> None:
@@ -53,8 +55,5 @@ class Leadership:
     def _hold_session(self) -> bool:
         if not self._session:
             self._session = self._engine.connect()
-            # So that the server soon notices a leader whose machine has vanished.
-            self._session.execute(
-                sa.text("SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 3")
-            )
+            self._session.exec_driver_sql(f"SET idle_session_timeout = '{LEASE_SECONDS}s'")
         return bool(self._session.scalar(sa.select(sa.func.pg_try_advisory_lock(_LEADER))))

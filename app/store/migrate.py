@@ -1,13 +1,17 @@
 """Bring a database to this release's schema."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
+import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from app.errors import BadInput
+from app.errors import BadInput, Unavailable
 from app.store.database import Connection, Database
 from app.store.locks import one_at_a_time
 
@@ -17,26 +21,49 @@ _SCRIPTS = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent)
 
 
 def migrate(database: Database, target: str = "head") -> None:
-    if database.file:
+    with maintained(database) as patient:
+        with patient.read() as connection:
+            if schema_version(connection) == schema_versions()[-1]:
+                return
+        with patient.write() as connection:
+            one_at_a_time(connection)
+            check_known(schema_version(connection), f"The database {database}")
+            upgrade(connection, target)
+
+
+@contextmanager
+def maintained(database: Database) -> Iterator[Database]:
+    """The database, for work that may take long, and whose operator needs a failure's cause."""
+    if database.file and not database.file.exists():
         database.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         database.file.touch(mode=0o600)
-    with database.write() as connection:
-        one_at_a_time(connection)
-        found = schema_version(connection)
-        if found and found not in schema_versions():
-            raise BadInput(
-                f"The database {database} was written by a newer Diurnal (schema {found}; this "
-                f"release knows up to {schema_versions()[-1]}). Upgrade Diurnal to open it."
-            )
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
-        command.upgrade(config, target)
+    try:
+        with closing(Database(database.url, patient=True)) as patient:
+            yield patient
+    except (Unavailable, sa.exc.DatabaseError) as error:
+        cause = " ".join(str(error.__cause__).split())
+        raise Unavailable(f"The database {database} cannot be used: {cause}") from error
+
+
+def upgrade(connection: Connection, target: str = "head") -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+    command.upgrade(config, target)
+
+
+def check_known(version: str | None, holder: str) -> None:
+    if version and version not in schema_versions():
+        raise BadInput(
+            f"{holder} was written by a newer Diurnal (schema {version}; this release knows up "
+            f"to {schema_versions()[-1]}). Upgrade Diurnal to open it."
+        )
 
 
 def schema_version(connection: Connection) -> str | None:
     return MigrationContext.configure(connection).get_current_revision()
 
 
+@cache
 def schema_versions() -> list[str]:
     """Oldest first."""
     return [script.revision for script in ScriptDirectory(_SCRIPTS).walk_revisions()][::-1]

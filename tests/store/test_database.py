@@ -1,0 +1,78 @@
+import pickle
+from contextlib import closing
+
+import pytest
+
+from app.errors import Unavailable
+from app.store import database as database_module
+from app.store import locks, meters
+from app.store.database import Database
+from app.store.locks import Leadership
+from app.store.migrate import migrate
+from tests.support import eventually
+
+
+def names(connection):
+    return sorted(row.name for row in meters.named(connection))
+
+
+def add(database, name):
+    with database.write() as connection:
+        meters.create_missing(connection, [name])
+
+
+def test_a_write_that_fails_leaves_nothing_and_holds_no_lock(database):
+    migrate(database)
+    with pytest.raises(ZeroDivisionError), database.write() as connection:
+        meters.create_missing(connection, ["a", "b", "c"])
+        unfinished = connection.exec_driver_sql("SELECT name FROM meters")
+        assert unfinished.fetchone()
+        raise ZeroDivisionError
+    with closing(pickle.loads(pickle.dumps(database))) as other:
+        add(other, "a")
+    with database.read() as connection:
+        assert names(connection) == ["a"]
+
+
+def test_a_snapshot_sees_one_moment_while_others_write(database):
+    migrate(database)
+    add(database, "before")
+    with database.snapshot() as connection:
+        assert names(connection) == ["before"]
+        add(database, "during")
+        assert names(connection) == ["before"]
+
+
+def test_a_writer_gives_up_on_one_that_never_ends(database_url, monkeypatch):
+    monkeypatch.setattr(database_module, "PATIENCE_SECONDS", 1)
+    with closing(Database(database_url)) as first, closing(Database(database_url)) as second:
+        migrate(first)
+        with first.write() as connection:
+            meters.create_missing(connection, ["a"])
+            for database in (first, second):
+                with pytest.raises(Unavailable):
+                    add(database, "a")
+        add(second, "b")
+
+
+def test_one_leads_until_it_lets_go(database):
+    migrate(database)
+    first, second = Leadership(database), Leadership(database)
+    assert [first.held(), second.held(), first.held()] == [True, False, True]
+    first.release()
+    eventually(second.held)
+    assert not first.held()
+    first.release()
+    second.release()
+
+
+def test_a_leader_that_falls_silent_loses_the_lead_and_learns_it(new_database, monkeypatch):
+    with new_database("postgresql") as url, closing(Database(url)) as database:
+        silent, other = Leadership(database), Leadership(database)
+        with monkeypatch.context() as patch:
+            patch.setattr(locks, "LEASE_SECONDS", 1)
+            assert silent.held()
+        eventually(other.held)
+        assert [silent.held(), silent.held()] == [False, False]
+        silent.release()
+        other.release()
