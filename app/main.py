@@ -11,6 +11,7 @@ from app import logs
 from app.api import (
     accuracy,
     backtests,
+    dashboard,
     demand,
     exports,
     forecasts,
@@ -46,6 +47,7 @@ RESOURCES = (
     exports,
     keys,
     health,
+    dashboard,
 )
 
 

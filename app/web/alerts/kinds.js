@@ -1,0 +1,33 @@
+// What each kind of alert is called, and how one is put in words.
+
+import { amount } from "../lib/numbers.js";
+import { age, duration, when } from "../lib/time.js";
+
+// The most urgent first.
+const KINDS = {
+  high_flow: { label: "High flow", advice: "This may be a burst." },
+  low_flow: { label: "Low flow", advice: "A valve may be shut, or supply lost." },
+  meter_silent: { label: "Silent meter", advice: "A burst would go unseen." },
+  meter_stuck: { label: "Stuck meter", advice: "A burst would go unseen." },
+  level_shift: { label: "Level shift", advice: "Accept it if this is the new normal." },
+  night_flow: { label: "Rising night flow", advice: "A leak may be growing." },
+};
+
+export const kindOf = ({ kind }) => KINDS[kind];
+const urgency = (alert) => Object.keys(KINDS).indexOf(alert.kind) + (alert.acknowledged ? 10 : 0);
+export const byUrgency = (one, other) => urgency(one) - urgency(other);
+
+/** Such as "12.0 L/s above the forecast, 86.4 m³ in all". */
+export function extent({ kind, meter, size, volume }, unit) {
+  if (kind.startsWith("meter_")) return `Meter ${meter}`;
+  const side = size < 0 || kind === "low_flow" ? "below" : "above";
+  const usual = kind === "night_flow" ? "earlier nights" : "the forecast";
+  const total = volume ? `, ${amount(Math.abs(volume), "m3")} in all` : "";
+  return `${amount(Math.abs(size), unit)} ${side} ${usual}${total}`;
+}
+
+export function period({ began, ended }, timezone) {
+  return ended
+    ? `${when(began, timezone)}, for ${duration(new Date(ended) - new Date(began))}`
+    : `Since ${when(began, timezone)} (${duration(age(began))})`;
+}

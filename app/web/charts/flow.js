@@ -1,0 +1,133 @@
+// Measured flow running into the forecast, with alerts and what cleaning left out.
+
+import { kindOf } from "../alerts/kinds.js";
+import { rem } from "../lib/dom.js";
+import { amount, number } from "../lib/numbers.js";
+import { colour } from "../lib/theme.js";
+import { moment, now, offset, when } from "../lib/time.js";
+import { reasonOf } from "../zone/flags.js";
+import { timeAxis } from "./axes.js";
+import { legend, line, readout } from "./keys.js";
+
+const isRemoved = (point) => point.flag && point.flow !== null;
+const curve = (points, value, style) => ({
+  x: points.map((point) => point.time),
+  y: points.map(value),
+  ...style,
+});
+
+export const flowLegend = ({ measured, earlier, forecast, timezone }) =>
+  legend([
+    ["measured", "Measured"],
+    earlier.length > 0 && ["earlier", `Forecast as of ${when(earlier[0].time, timezone)}`],
+    forecast.length > 0 && ["forecast", "Forecast"],
+    forecast.length > 0 && ["band", "80% band"],
+    measured.some(isRemoved) && ["removed", "Left out"],
+  ]);
+
+export function flowFigure(flow, alerts, range, width) {
+  const { measured, earlier, forecast } = flow;
+  const [low, high] = heights(flow, range);
+  const marks = [
+    ...alerts.map((alert) => alertMark(alert, range)),
+    forecast.length > 0 && startMark(flow, range),
+  ].filter(Boolean);
+  return {
+    traces: [
+      ...band(earlier, 0.09),
+      ...band(forecast, 0.18),
+      curve(earlier, (point) => point.flow, { line: line("accent", 1.5, "3px,3px") }),
+      curve(forecast, (point) => point.flow, { line: line("accent") }),
+      curve(measured, (point) => (point.flag ? null : point.flow), { line: line("ink", 1.4) }),
+      curve(measured.filter(isRemoved), (point) => Math.max(low, Math.min(point.flow, high)), {
+        mode: "markers",
+        marker: {
+          symbol: "x-thin",
+          size: 0.4 * rem(),
+          line: { color: colour("warning"), width: 1.3 },
+        },
+      }),
+    ],
+    layout: {
+      xaxis: timeAxis(range, flow.timezone, width),
+      yaxis: { range: [low - (low && (high - low) / 50), high + (high - low) / 50] },
+      margin: { l: 2.6 * rem(), r: 0.5 * rem(), t: 1.5 * rem(), b: 1.8 * rem() },
+      shapes: marks.map((mark) => mark.shape),
+      annotations: marks.map((mark) => mark.label).filter(Boolean),
+    },
+    readout: ({ x }) => describe(flow, x),
+  };
+}
+
+const band = (points, opacity) => [
+  curve(points, (point) => point.p10, { line: { width: 0 } }),
+  curve(points, (point) => point.p90, {
+    line: { width: 0 },
+    fill: "tonexty",
+    fillcolor: colour("accent", opacity),
+  }),
+];
+
+/** The scale for what is in view. A value that was left out is drawn at its edge if need be. */
+function heights({ measured, earlier, forecast }, [from, to]) {
+  const values = [...measured, ...earlier, ...forecast]
+    .filter(({ time, flag }) => from <= time && time <= to && flag !== "spike")
+    .map((point) => point.p90 ?? point.flow);
+  return [Math.min(0, ...values), 1.05 * Math.max(0, ...values) || 1];
+}
+
+const caption = (text, x, xanchor, tone) => ({
+  ...{ text, x, xanchor, y: 1, yref: "paper", yanchor: "bottom", showarrow: false },
+  font: { color: colour(tone), weight: 600 },
+});
+
+function alertMark(alert, [from, to]) {
+  const x0 = Math.max(Date.parse(alert.began), from);
+  const x1 = Math.min(alert.ended ? Date.parse(alert.ended) : now(), to);
+  const fillcolor = colour("danger", alert.ended ? 0.07 : 0.13);
+  return (
+    x0 < x1 && {
+      shape: {
+        type: "rect",
+        x0,
+        x1,
+        y0: 0,
+        y1: 1,
+        yref: "paper",
+        fillcolor,
+        line: { width: 0 },
+        layer: "below",
+      },
+      label: !alert.ended && caption(kindOf(alert).label, x1, "right", "danger"),
+    }
+  );
+}
+
+function startMark({ forecast: [{ time }], historic }, [from, to]) {
+  return (
+    from < time &&
+    time < to && {
+      shape: {
+        type: "line",
+        x0: time,
+        x1: time,
+        y0: 0,
+        y1: 1,
+        yref: "paper",
+        line: line("quiet", 1),
+      },
+      label: caption(historic ? "End of readings" : "Now", time, "left", "quiet"),
+    }
+  );
+}
+
+function describe({ measured, earlier, forecast, unit, timezone }, time) {
+  const at = (points) => points.find((point) => point.time === time);
+  const [actual, expected] = [at(measured), at(forecast) ?? at(earlier)];
+  return readout(`${moment(time, timezone)} (${offset(time, timezone)})`, [
+    actual && ["Measured", amount(actual.flow, unit)],
+    actual?.flag && ["Left out", reasonOf(actual.flag).label],
+    expected && ["Forecast", amount(expected.flow, unit)],
+    expected && ["80% band", `${number(expected.p10)} to ${amount(expected.p90, unit)}`],
+  ]);
+}

@@ -1,0 +1,4 @@
+// The page's state is in the address's fragment, which no server or proxy sees.
+
+export const address = () => new URLSearchParams(location.hash.slice(1));
+export const zoneLink = (zone) => `#${new URLSearchParams({ zone })}`;

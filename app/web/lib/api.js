@@ -1,0 +1,53 @@
+// Calls to the service. Addresses are relative, so that a proxy may add a prefix.
+
+import { session } from "./session.js";
+import { setClock } from "./time.js";
+
+const PATIENCE = 30_000;
+
+/** What the service refused, in its own words. The status is 0 if it did not answer. */
+export class Problem extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+export const zonePath = (zone, rest = "") => `zones/${encodeURIComponent(zone)}${rest}`;
+
+export const get = (path, query) => call("GET", path, { query, patience: PATIENCE });
+
+/** The reply's JSON or, with `blob`, its bytes. Empty fields of `query` are left out. */
+export async function call(method, path, { query = {}, json, body, patience, blob } = {}) {
+  if (/[^ -~]/.test(session.key)) throw new Problem(401, "That is not a key.");
+  const fields = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  const headers = { Authorization: `Bearer ${session.key}` };
+  if (json) headers["Content-Type"] = "application/json";
+  let reply, content;
+  try {
+    reply = await fetch(`v1/${path}?${fields}`, {
+      method,
+      headers,
+      body: json ? JSON.stringify(json) : body,
+      signal: patience && AbortSignal.timeout(patience),
+    });
+    content = await reply.blob();
+  } catch {
+    throw new Problem(0, "The service cannot be reached.");
+  }
+  const parsed = content.type.includes("json") && !(blob && reply.ok) && content.size > 0;
+  const answer = parsed ? JSON.parse(await content.text()) : null;
+  if (!reply.ok) {
+    const fromProxy = `The service cannot be reached: its proxy says ${reply.status}.`;
+    throw new Problem(reply.status, answer?.detail ?? fromProxy);
+  }
+  setClock(Date.parse(reply.headers.get("Date")));
+  return blob ? content : answer;
+}
+
+/** For a part that a page can do without: a refusal becomes `{problem}`, an outage does not. */
+export const optional = (request) =>
+  request.catch((error) => {
+    if (![404, 409, 422, 500].includes(error.status)) throw error;
+    return { problem: error.message };
+  });

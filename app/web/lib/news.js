@@ -1,0 +1,26 @@
+// Knowing when a zone's figures are worth fetching again.
+
+import { now, SLOT } from "./time.js";
+
+let changes = 0;
+
+/** Say that the user changed something. */
+export function changed() {
+  changes++;
+  dispatchEvent(new Event("changed"));
+}
+
+export const onChange = (listener) => addEventListener("changed", listener);
+
+/** Wrap `load(summary, ...)`, so that it runs only when the zone's summary or the time has news. */
+export function whenNew(load) {
+  let kept = {};
+  return async (summary, ...rest) => {
+    const slots = [now(), Date.parse(summary.newest_reading)].map((time) =>
+      Math.floor(time / SLOT),
+    );
+    const state = JSON.stringify([changes, slots, summary.problem, summary.alerts]);
+    if (state !== kept.state) kept = { state, data: await load(summary, ...rest) };
+    return kept.data;
+  };
+}

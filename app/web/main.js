@@ -1,0 +1,84 @@
+// Chooses the page that the address names, and keeps it fresh.
+
+import { get, Problem } from "./lib/api.js";
+import { address } from "./lib/address.js";
+import { fill } from "./lib/dom.js";
+import { onChange } from "./lib/news.js";
+import { forgetKey, keepKey, session } from "./lib/session.js";
+import { overviewPage } from "./overview/page.js";
+import { showAccount, showFresh, showOutage } from "./parts/header.js";
+import { loading } from "./parts/states.js";
+import { signInPage } from "./setup/sign-in.js";
+import { zonePage } from "./zone/page.js";
+
+const REFRESH_EVERY = 10_000;
+
+const main = document.querySelector("main");
+let page;
+let timer;
+let turn = 0; // a slow reply must not overwrite a later one
+
+function navigate() {
+  const fields = address();
+  if (fields.has("key")) {
+    keepKey(fields.get("key"));
+    fields.delete("key");
+    history.replaceState(null, "", fields.size ? `#${fields}` : location.pathname);
+  }
+  if (!session.key) return signOut();
+  leave();
+  page = fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage();
+  fill(main, loading("Loading…"));
+  refresh();
+}
+
+function leave() {
+  turn++;
+  clearTimeout(timer);
+  page = null;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  dispatchEvent(new Event("leave"));
+}
+
+function signOut(reason) {
+  leave();
+  forgetKey();
+  showAccount();
+  main.replaceChildren(signInPage(reason, navigate));
+  main.querySelector("input").focus();
+}
+
+async function refresh() {
+  if (!page) return;
+  clearTimeout(timer);
+  const mine = ++turn;
+  try {
+    session.role ??= (await get("key")).role;
+    const { zones } = await get("overview");
+    const data = await page.load(zones);
+    if (mine !== turn) return;
+    if (!page.node.isConnected) {
+      main.replaceChildren(page.node);
+      main.focus({ preventScroll: true });
+      showAccount(() => signOut());
+    }
+    page.show(data);
+    showFresh(page.title, zones);
+  } catch (error) {
+    if (mine !== turn) return;
+    if (error.status === 401) return signOut("That key is not valid, or no longer.");
+    if (error.status === 403 && !session.role) return signOut(error.message);
+    if (!(error instanceof Problem)) reportError(error);
+    if (!page.node.isConnected) main.replaceChildren();
+    showOutage(error, refresh);
+  }
+  timer = setTimeout(refresh, REFRESH_EVERY);
+}
+
+onChange(refresh);
+addEventListener("hashchange", navigate);
+addEventListener("online", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+// A file that misses its target must not replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+navigate();

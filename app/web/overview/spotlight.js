@@ -1,0 +1,67 @@
+// The worst zones with alerts, each with its last day's flow, for a screen that nobody touches.
+
+import { byUrgency } from "../alerts/kinds.js";
+import { alertBanner } from "../alerts/views.js";
+import { flowFigure, flowLegend } from "../charts/flow.js";
+import { chart } from "../charts/plot.js";
+import { zoneLink } from "../lib/address.js";
+import { fill, h } from "../lib/dom.js";
+import { whenNew } from "../lib/news.js";
+import { unitName } from "../lib/numbers.js";
+import { HOUR, now } from "../lib/time.js";
+import { icon } from "../parts/icons.js";
+import { loadAlerts, loadFlow } from "../zone/data.js";
+
+const MOST = 2;
+
+export function spotlight() {
+  const node = h(".spotlight");
+  let cards = new Map();
+  return {
+    node,
+    load: (zones) =>
+      Promise.all(
+        zones
+          .filter((zone) => zone.status.alert)
+          .slice(0, MOST)
+          .map(async (zone) => {
+            const card = cards.get(zone.id) ?? zoneCard(zone.id);
+            const alerts = await loadAlerts(zone);
+            return { card, zone, alerts, flow: await card.load(zone) };
+          }),
+      ),
+    show(loaded) {
+      const wanted = loaded.map(({ card }) => card);
+      for (const card of cards.values()) if (!wanted.includes(card)) card.dispose();
+      if (
+        wanted.length !== cards.size ||
+        wanted.some((card, at) => card.node !== node.children[at])
+      ) {
+        node.replaceChildren(...wanted.map((card) => card.node));
+      }
+      cards = new Map(loaded.map(({ zone, card }) => [zone.id, card]));
+      for (const data of loaded) data.card.show(data);
+    },
+  };
+}
+
+function zoneCard(name) {
+  const [banner, key] = [h("div"), h(".key")];
+  const plot = chart(`The last day's flow in ${name}, against the forecast`);
+  const title = h("h2", h("a", { href: zoneLink(name) }, name, icon("forward")));
+  return {
+    node: h("section.card", { "aria-label": name }, title, banner, plot.node, key),
+    load: whenNew(loadFlow),
+    dispose: plot.dispose,
+    show({ zone, alerts, flow }) {
+      const standing = alerts.filter((alert) => !alert.ended).sort(byUrgency);
+      fill(
+        banner,
+        standing.slice(0, 1).map((alert) => alertBanner(zone, alert)),
+      );
+      fill(key, h("span.quiet", `Flow in ${unitName(zone.unit)}`), flowLegend(flow));
+      const range = [now() - 20 * HOUR, now() + 6 * HOUR];
+      plot.draw((width) => flowFigure(flow, alerts, range, width));
+    },
+  };
+}

@@ -1,0 +1,96 @@
+// Choosing which meters make up a zone's demand, and saying what each measures.
+
+import { call, get, zonePath } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { select } from "../parts/controls.js";
+import { ask, openDialog } from "../parts/dialog.js";
+import { failure } from "../parts/states.js";
+import { unitSelect } from "./inputs.js";
+
+const SHOWN = 30;
+const SIDES = { 0: "Not used", 1: "Inflow", "-1": "Outflow" };
+const KINDS = [
+  ["flow", "Flow"],
+  ["volume", "Volume per reading"],
+  ["totalizer", "Running total"],
+  ["level", "Tank level"],
+];
+
+/** A form's parts. `shares` are the coefficients to begin with, and `leading` meters come first. */
+export function meterForm(zone, meters, shares, leading = []) {
+  const chosen = new Map(Object.entries(shares));
+  const first = new Set([...chosen.keys(), ...leading]);
+  const ordered = meters.toSorted((one, other) => first.has(other.id) - first.has(one.id));
+  const edits = new Map();
+  const [list, rest] = [h("ul.meters"), h("small")];
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a meter",
+    "aria-label": "Find a meter",
+    oninput: draw,
+  });
+
+  function draw() {
+    const found = ordered.filter((meter) =>
+      meter.id.toLowerCase().includes(search.value.toLowerCase()),
+    );
+    list.replaceChildren(...found.slice(0, SHOWN).map(row));
+    fill(rest, found.length > SHOWN && `And ${found.length - SHOWN} more: search for them.`);
+  }
+
+  function row(meter) {
+    const share = String(chosen.get(meter.id) ?? 0);
+    const { kind, unit } = edits.get(meter.id) ?? {
+      kind: meter.kind,
+      unit: meter.unit ?? zone.unit,
+    };
+    const controls = {
+      Use: select("", Object.entries({ [share]: `Times ${share}`, ...SIDES }), share),
+      Kind: select("", KINDS, kind),
+      Unit: unitSelect("", kind, unit),
+    };
+    for (const [label, control] of Object.entries(controls)) {
+      Object.assign(control, { ariaLabel: `${label} of ${meter.id}`, id: `${label}-${meter.id}` });
+      control.disabled = label !== "Use" && share === "0";
+    }
+    const onchange = ({ target }) => {
+      chosen.set(meter.id, Number(controls.Use.value));
+      if (target !== controls.Use)
+        edits.set(meter.id, { kind: controls.Kind.value, unit: controls.Unit.value });
+      node.replaceWith(row(meter));
+      document.getElementById(target.id).focus();
+    };
+    const node = h("li", { onchange }, h("span", meter.id), Object.values(controls));
+    return node;
+  }
+
+  async function submit() {
+    const used = meters.filter((meter) => chosen.get(meter.id));
+    if (!used.length) throw new Error("Choose at least one meter.");
+    for (const meter of used.filter(({ id }) => edits.has(id))) {
+      await call("PUT", `meters/${encodeURIComponent(meter.id)}`, {
+        json: { ...meter, ...edits.get(meter.id) },
+      });
+    }
+    const json = await get(zonePath(zone.id));
+    json.meters = Object.fromEntries(used.map(({ id }) => [id, chosen.get(id)]));
+    await call("PUT", zonePath(zone.id), { json });
+  }
+
+  draw();
+  const about = h("p.quiet", "The zone's demand is its inflows less its outflows.");
+  return {
+    fields: [about, meters.length > 6 && search, list, rest],
+    action: "Use these meters",
+    submit,
+  };
+}
+
+export async function editMeters(zone) {
+  const title = `Meters of ${zone.id}`;
+  try {
+    ask(title, meterForm(zone, (await get("meters")).meters, zone.meters));
+  } catch (error) {
+    openDialog(title, failure(error.message));
+  }
+}

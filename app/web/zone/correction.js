@@ -1,0 +1,72 @@
+// One day's base forecast against the corrected one, and the weights behind the correction.
+
+import { slotAxis, slotClock } from "../charts/axes.js";
+import { legend, line, readout } from "../charts/keys.js";
+import { chart } from "../charts/plot.js";
+import { fill, h } from "../lib/dom.js";
+import { amount, fixed, signed, unitName } from "../lib/numbers.js";
+import { day, weekday, WEEKDAYS } from "../lib/time.js";
+import { choices } from "../parts/controls.js";
+import { card } from "../parts/states.js";
+
+export function correctionCard() {
+  const [picker, weights, key] = [h("div"), h("ol"), h(".key")];
+  const plot = chart("Base and corrected forecast of the chosen day");
+  const body = h(
+    ".correction",
+    plot.node,
+    h(".weights", h("h3", "Weight of each day's errors"), weights),
+  );
+  let profile;
+  let chosen = 1;
+
+  function draw() {
+    const { days, unit } = profile;
+    const { date, base, flow, correction, weights: shares } = days[chosen];
+    const labels = days.map((one) => weekday(one.date));
+    fill(
+      picker,
+      choices("Day", labels, chosen, (place) => ((chosen = place), draw())),
+    );
+    fill(weights, bars(shares));
+    fill(
+      key,
+      legend([
+        ["base", "Base"],
+        ["forecast", `Corrected, in ${unitName(unit)}`],
+      ]),
+    );
+    plot.draw((width) => ({
+      traces: [
+        { y: base, line: line("quiet", 1.5, "3px,3px") },
+        { y: flow, line: line("accent") },
+      ],
+      layout: { xaxis: slotAxis(width) },
+      readout: ({ x }) =>
+        readout(`${day(date)}, ${slotClock(x)}`, [
+          ["Base", amount(base[x], unit)],
+          ["Correction", signed(amount(correction[x], unit))],
+          ["Corrected", amount(flow[x], unit)],
+        ]),
+    }));
+  }
+
+  return {
+    node: card("Correction", "Last week's errors adjust the base", picker, body, key),
+    show: (data) => ((profile = data.profile), draw()),
+  };
+}
+
+function bars(weights) {
+  const [low, high] = [Math.min(0, ...weights), Math.max(0, ...weights)];
+  const share = (value) => `${(100 * value) / (high - low || 1)}%`;
+  return weights.map((weight, place) => {
+    const style = { left: share(Math.min(weight, 0) - low), width: share(Math.abs(weight)) };
+    return h(
+      "li",
+      h("span", WEEKDAYS[place]),
+      h("span.track", h("i", { style })),
+      h("span", fixed(weight, 2)),
+    );
+  });
+}

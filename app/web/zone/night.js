@@ -1,0 +1,56 @@
+// Each night's lowest flow, where a growing leak shows first.
+
+import { dateAxis } from "../charts/axes.js";
+import { line, readout } from "../charts/keys.js";
+import { chart } from "../charts/plot.js";
+import { fill, h, rem } from "../lib/dom.js";
+import { amount, number, unitName } from "../lib/numbers.js";
+import { day } from "../lib/time.js";
+import { card, empty, figure } from "../parts/states.js";
+
+export function nightCard() {
+  const [numbers, message] = [h("dl.figures.small"), h("div")];
+  const plot = chart("Minimum night flow by date");
+  return {
+    node: card(
+      "Night flow",
+      "Each night's minimum: a steady rise points to a leak",
+      null,
+      numbers,
+      plot.node,
+      message,
+    ),
+    show({ nights: { nights = [], unit, problem } }) {
+      const known = nights.filter((night) => night.flow !== null);
+      plot.node.hidden = numbers.hidden = !known.length;
+      fill(message, !known.length && empty(problem ?? "No recent night has enough readings."));
+      if (!known.length) return;
+      const flows = known.map((night) => night.flow).sort((one, other) => one - other);
+      const median = (flows[flows.length >> 1] + flows[(flows.length - 1) >> 1]) / 2;
+      fill(
+        numbers,
+        figure(day(known.at(-1).date), number(known.at(-1).flow), unitName(unit)),
+        figure(`Median of ${known.length}`, number(median), unitName(unit)),
+      );
+      plot.draw((width) => ({
+        traces: [
+          {
+            x: nights.map((night) => Date.parse(night.date)),
+            y: nights.map((night) => night.flow),
+            mode: "lines+markers",
+            line: line("accent", 1.5),
+            marker: { size: 0.28 * rem() },
+          },
+        ],
+        layout: {
+          xaxis: dateAxis(
+            nights.map((night) => night.date),
+            width,
+          ),
+          yaxis: { range: [Math.min(0, flows[0]), 1.25 * Math.max(flows.at(-1), 0) || 1] },
+        },
+        readout: ({ x, y }) => readout(day(x), [["Night flow", amount(y, unit)]]),
+      }));
+    },
+  };
+}

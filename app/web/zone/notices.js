@@ -1,0 +1,65 @@
+// What must be read before a zone's figures: standing alerts, and what limits the forecast.
+
+import { unmute } from "../alerts/actions.js";
+import { byUrgency } from "../alerts/kinds.js";
+import { alertBanner } from "../alerts/views.js";
+import { call, zonePath } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { mayOperate } from "../lib/session.js";
+import { ago, day, when } from "../lib/time.js";
+import { isMuted } from "../overview/status.js";
+import { button } from "../parts/controls.js";
+import { ask } from "../parts/dialog.js";
+import { notice } from "../parts/states.js";
+
+export function notices({ zone, summary, flow, alerts }) {
+  const { training_problem, weather_problem } = zone.state;
+  const { stale, newest_reading, problem } = flow.series;
+  const untrained = flow.measured.length > 0 && !flow.forecast.length;
+  const trainButton = mayOperate() && button("Train now", () => train(zone), { id: "train" });
+  return [
+    alerts
+      .filter((alert) => !alert.ended)
+      .sort(byUrgency)
+      .map((alert) => alertBanner(zone, alert)),
+    isMuted(summary) &&
+      notice({
+        tone: "calm",
+        symbol: "muted",
+        title: `Muted until ${when(summary.muted_until, zone.timezone)}`,
+        actions: mayOperate() && button("Unmute", () => unmute(zone), { id: "unmute" }),
+      }),
+    flow.historic &&
+      notice({
+        tone: "calm",
+        title: `This forecast is for the week after the readings end, on ${day(newest_reading, zone.timezone)}`,
+        text: "They are too old for a forecast of this week. Add newer ones, and it moves up to today.",
+      }),
+    stale &&
+      notice({
+        tone: "warning",
+        title: `The newest reading came ${ago(newest_reading)}`,
+        text: "The forecast knows nothing of what has happened since.",
+      }),
+    (untrained || (training_problem && flow.forecast.length > 0)) &&
+      notice({
+        tone: "calm",
+        title: untrained
+          ? "No forecast yet"
+          : "The last training failed, so an older model is in use",
+        text:
+          training_problem ?? problem ?? "The zone has readings, and has not been trained on them.",
+        actions: trainButton,
+      }),
+    weather_problem &&
+      notice({ tone: "calm", title: "The weather could not be fetched", text: weather_problem }),
+  ];
+}
+
+function train(zone) {
+  ask(`Train ${zone.id}`, {
+    fields: h("p", "A new model learns from the zone's readings. It takes a few seconds."),
+    action: "Train",
+    submit: () => call("POST", zonePath(zone.id, "/train"), { query: { wait: true } }),
+  });
+}
