@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from app.demand.curves import smooth
-from app.demand.days import Days, past, ratio
+from app.demand.days import Days, past
 from app.demand.time import HOUR
 
 
