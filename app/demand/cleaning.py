@@ -1,154 +1,118 @@
-"""The three filters. Each takes one flow a slot, NaN where unknown, and marks the slots to drop."""
+"""The three filters. Each takes one flow a slot, NaN where unknown, and marks the slots to drop.
+
+`step` is the meter's step at each slot: twelve slots of an hourly meter are only one reading.
+"""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
+from app.demand.rests import rest_lengths, unusual
 from app.demand.time import DAY, HOUR, MINUTE, SLOT, SLOTS_A_DAY, WEEK, Duration
+from app.demand.windows import far_from_normal, like_days, surroundings
 
-FAR = 6  # standard deviations
 WINDOW = 2 * HOUR
 SEASON = 5 * WEEK
 
 
-def box(flow: np.ndarray) -> tuple[float, float]:
-    """The middle nine tenths. Quartiles would leave a summer evening's peak outside the fences."""
-    ordered = np.sort(flow[~np.isnan(flow)])
-    if not len(ordered):
-        return 0.0, 0.0
-    tail = min(-(-len(ordered) // 20), (len(ordered) - 1) // 2)
-    return float(ordered[tail]), float(ordered[-1 - tail])
+def usual_peak(flow: np.ndarray) -> float:
+    return max(map(abs, _box(flow)))
 
 
-def spikes(flow: np.ndarray, *, size: float, shorter_than: Duration | np.ndarray) -> np.ndarray:
-    """Mark flows beyond a boxplot's fences, unless they last. `size` is the zone's usual peak."""
-    if not size:
-        return np.zeros(len(flow), bool)
-    low, high = box(flow)
-    whisker = max(2 * (high - low), size)
-    beyond = (flow < low - whisker) | (flow > high + whisker)
-    if beyond.any():
-        known = ~np.isnan(flow)
-        lengths = _run_lengths(beyond[known][1:] == beyond[known][:-1])
-        lasted = np.zeros(len(flow), int)
-        lasted[known] = np.repeat(lengths * SLOT, lengths)
-        beyond &= (lasted < shorter_than) | (np.abs(flow) > 10 * size)
-    return beyond
+def spikes(flow: np.ndarray, step: np.ndarray, *, peak: float) -> np.ndarray:
+    """Mark flows beyond a boxplot's fences, unless they last or recur. `peak` is the zone's."""
+    low, high = _box(flow)
+    whisker = max(2 * (high - low), peak) or np.inf
+    marked = (flow < low - whisker) | (flow > high + whisker)
+    if not marked.any():
+        return marked
+    known = ~np.isnan(flow)
+    values, spacing = flow[known], np.maximum(step[marked], 15 * MINUTE) // SLOT
+    around = np.abs(np.flatnonzero(marked[known]) + spacing * np.arange(-2, 3)[:, None])
+    around = np.minimum(around, 2 * (len(values) - 1) - around).clip(0)  # mirrored at both ends
+    beyond = flow[marked]
+    brief = np.abs(beyond - np.median(values[around], axis=0)) > whisker / 2
+    rare = (beyond > _habit(flow, step)) | (-beyond > _habit(-flow, step))
+    marked[marked.copy()] = (brief & rare) | (np.abs(beyond) > 10 * peak)
+    return marked
 
 
 def flat_runs(flow: np.ndarray, *, longer_than: Duration | np.ndarray) -> np.ndarray:
-    """Mark runs of one value, give or take a last digit, far longer than is the meter's habit.
+    """Mark runs of one value, give or take a last digit, that are far longer than its usual rests.
 
     Gaps do not end a run: a dead meter also drops out.
     """
     flat, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(flow))
-    values, (low, high) = flow[known], box(flow)
-    if not len(known) or _is_on_or_off(values):
+    values = flow[known]
+    if not values.any() or _is_on_or_off(values):
         return flat
-    spread = max(high - low, abs(high) / 10, abs(low) / 10, 1e-9)
-    lengths = _run_lengths(_steady(values, within=spread / 100))
-    firsts = np.cumsum(lengths) - lengths
-    levels = values[firsts]
-    needed = np.broadcast_to(longer_than, flow.shape)[known[firsts]]
-    stuck = (lengths * SLOT > needed) & (np.abs(levels) > spread / 100)
-
-    # A coarse meter rests on its night flow, and a pump on its duty point, week after week.
-    bands, weekly = np.round(levels / spread * 50), max(len(values) * SLOT // WEEK, 3)
-    for band in np.unique(bands[stuck]):
-        rests = np.sort(lengths[np.abs(bands - band) <= 1])
-        if len(rests) >= weekly:
-            stuck[(bands == band) & (lengths <= 3 * rests[-weekly])] = False
-    flat[known] = np.repeat(stuck, lengths)
+    # Of the changes alone, so that a stuck value does not set its own tolerance.
+    low, high = _box(values[np.append(True, values[1:] != values[:-1])], tails=1 / 4)
+    digit = max((high - low) / 50, abs(low + high) / 2000)
+    needed = np.broadcast_to(longer_than, flow.shape)[known]
+    # In a small zone a last digit is as large as a calm night's movement, so it must last longer.
+    for within, patience in ((digit / 8, 1), (digit, 2.5)):
+        lengths = rest_lengths(values, within=within)
+        firsts = np.cumsum(lengths) - lengths
+        levels = np.abs(values[firsts])
+        suspect = (lengths * SLOT > patience * needed[firsts]) & (levels > digit)
+        if suspect.any():
+            flat[known] |= np.repeat(unusual(lengths, levels, suspect), lengths)
     return flat
 
 
-def outliers(flow: np.ndarray, wall: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+def outliers(flow: np.ndarray, step: np.ndarray, wall: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Mark brief departures from what like days nearby did at that time of day.
 
     `wall` counts slots on the wall clock from the first day's midnight. `kinds` labels each day.
     """
-    marked = np.zeros(len(flow), bool)
-    table = np.full((len(kinds), SLOTS_A_DAY), np.nan)
-    table.ravel()[wall] = flow
-    usual = _like_days(table, kinds)
-    errors = flow - usual.ravel()[wall]
-    known = np.flatnonzero(~np.isnan(errors))
+    table = np.full(len(kinds) * SLOTS_A_DAY, np.nan)
+    table[wall] = flow
+    sizes = np.abs(flow - like_days(table.reshape(len(kinds), -1), kinds).ravel()[wall])
+    marked, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(sizes))
     if not len(known):
         return marked
-    errors, wall = errors[known], wall[known]
-    sizes = np.abs(errors)
+    least = max(usual_peak(flow) / 5, _habit(sizes, step))
+    sizes, wall = sizes[known], wall[known]
 
-    windows = wall % SLOTS_A_DAY // (WINDOW // SLOT)
-    seasons = wall * max(len(kinds) * DAY // SEASON, 1) // table.size
-    least = max(map(abs, box(flow))) / 5
-    far = np.flatnonzero(_far_from_normal(sizes, seasons * (DAY // WINDOW) + windows, least))
-    far = far[sizes[far] > 4 * _surroundings(sizes, far, reach=3 * HOUR)]
+    seasons = wall * max(len(kinds) * DAY // SEASON, 1) // len(table)
+    windows = seasons * (DAY // WINDOW) + wall % SLOTS_A_DAY // (WINDOW // SLOT)
+    far = np.flatnonzero(far_from_normal(sizes, windows, beyond=least))
+    far = far[sizes[far] > 4 * surroundings(sizes, far, reach=3 * HOUR)]
 
-    # What also happened a day or a week away is a habit, such as filling a pool.
-    repeats = wall[far, None] + SLOTS_A_DAY * np.array([-7, -1, 1, 7])
-    then = np.pad(table.ravel(), 7 * SLOTS_A_DAY, constant_values=np.nan)[repeats + 7 * SLOTS_A_DAY]
-    habit = (np.abs(then - flow[known[far], None]) < sizes[far, None] / 2).any(axis=1)
-    marked[known[far[~habit]]] = True
+    # What also happened a day or a week away is a routine, such as filling a pool.
+    week = WEEK // SLOT
+    repeats = wall[far, None] + [-week, -SLOTS_A_DAY, SLOTS_A_DAY, week]
+    then = np.pad(table, week, constant_values=np.nan)[week + repeats]
+    routine = (np.abs(then - flow[known[far], None]) < sizes[far, None] / 2).any(axis=1)
+    marked[known[far[~routine]]] = True
     return marked
 
 
-def _like_days(table: np.ndarray, kinds: np.ndarray, reach: int = 3) -> np.ndarray:
-    """For each day and slot, the median over the nearest other days of its kind."""
-    usual = np.full(table.shape, np.nan)
-    for kind in np.unique(kinds):
-        days = np.flatnonzero((kinds == kind) & ~np.isnan(table).all(axis=1))
-        width = min(2 * reach + 1, len(days))
-        if width < 4:
-            continue
-        own = np.arange(len(days))[:, None]
-        near = np.clip(own - reach, 0, len(days) - width) + np.arange(width - 1)
-        others = table[days[near + (near >= own)]].transpose(0, 2, 1).copy()
-        others.sort()
-        count = (~np.isnan(others)).sum(axis=2, keepdims=True)
-        middle = sum(np.take_along_axis(others, at // 2, 2) for at in (count - 1, count)) / 2
-        usual[days] = np.where(count >= 3, middle, np.nan)[..., 0]
-    return usual
+def _box(flow: np.ndarray, tails: float = 1 / 20) -> tuple[float, float]:
+    """By default the middle nine tenths: quartiles would fence out a summer evening's peak."""
+    ordered = np.sort(flow[~np.isnan(flow)])
+    if not len(ordered):
+        return 0.0, 0.0
+    tail = min(int(len(ordered) * tails) + 1, (len(ordered) - 1) // 2)
+    return float(ordered[tail]), float(ordered[-1 - tail])
 
 
-def _far_from_normal(sizes: np.ndarray, windows: np.ndarray, least: float) -> np.ndarray:
-    """Fit a normal to each window's errors, drop those far out, and fit again until none is."""
-    total, count = np.bincount(windows, sizes), np.bincount(windows)
-    far, suspects = np.zeros(len(sizes), bool), np.flatnonzero(sizes > least)
-    while True:
-        # From the mean size, since one wild error would inflate a mean square and hide in it.
-        deviation = np.sqrt(np.pi / 2) * total / np.maximum(count, 1)
-        out = sizes[suspects] > FAR * deviation[windows[suspects]]
-        if not out.any():
-            return far
-        dropped, suspects = suspects[out], suspects[~out]
-        far[dropped] = True
-        total -= np.bincount(windows[dropped], sizes[dropped], len(total))
-        count -= np.bincount(windows[dropped], minlength=len(total))
+def _habit(values: np.ndarray, step: np.ndarray) -> float:
+    """A little over the height that is held for several readings on one day in five.
 
-
-def _surroundings(sizes: np.ndarray, slots: np.ndarray, reach: Duration) -> np.ndarray:
-    """How large the errors are around those slots: large, where a departure lasts."""
-    half = reach // SLOT
-    # What has gone on for the last ten minutes may be the start of a change: suppose it lasts.
-    ahead = np.full(half, sizes[-10 * MINUTE // SLOT :].min())
-    padded = np.concatenate([np.pad(sizes, (half, 0), "reflect"), ahead])
-    return np.sort(sliding_window_view(padded, 2 * half + 1)[slots])[:, int(1.2 * half)]
-
-
-def _steady(values: np.ndarray, *, within: float, during: Duration = HOUR) -> np.ndarray:
-    """Whether each value and the next lie in a stretch that stays within that range."""
-    links = during // SLOT - 1
-    still = maximum_filter1d(values, links + 1) - minimum_filter1d(values, links + 1) <= within
-    return maximum_filter1d(still, links)[1:]
+    An estate's tank fills at three times the usual peak, at no set hour, and that is demand.
+    """
+    later = np.minimum(np.arange(len(values)) + step // SLOT + 1, len(values) - 1)
+    held = np.minimum(values, values[later])[:-1]
+    highs = np.fmax.reduceat(held, np.arange(0, len(held), SLOTS_A_DAY))
+    highs = np.sort(highs[~np.isnan(highs)])
+    days = max(len(highs) // 5, 3)
+    return 1.25 * max(float(highs[-days]), 0) if len(highs) >= days else 0
 
 
 def _is_on_or_off(values: np.ndarray) -> bool:
     """A fixed-speed pump: how long it runs says nothing of its meter."""
-    sizes = np.abs(values)
-    duty = np.median(sizes[sizes > sizes.mean() / 2]) if sizes.any() else 0
-    off, on = np.mean(sizes <= duty / 100), np.mean(np.abs(sizes - duty) < duty / 10)
-    return bool(off > 0.02 and off + on > 0.9)
-
-
-def _run_lengths(joined: np.ndarray) -> np.ndarray:
-    return np.diff(np.flatnonzero(np.concatenate([[True], ~joined, [True]])))
+    running = values[values != 0]
+    if len(running) > 0.98 * len(values):
+        return False
+    low, high = _box(running, tails=1 / 10)
+    return high - low < abs(high + low) / 10

@@ -38,7 +38,7 @@ def simulated_flow(
         + 0.025 * _wander(times, 90 * MINUTE, seed, 4)
     )
     noise = 0.05 * (_chance(times, seed, 5) - _chance(times, seed, 6))
-    return mean * (shape * level + noise * np.sqrt(shape)) / 0.93
+    return mean * (shape * level + noise * np.sqrt(shape)) / 0.98
 
 
 def with_faults(times: np.ndarray, values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """How often a meter reports, judged from the times of its readings."""
 
 import numpy as np
-from scipy.ndimage import rank_filter
+from numpy.lib.stride_tricks import sliding_window_view
 
 from app.demand.time import SLOT
 
@@ -14,10 +14,11 @@ def steps_between(times: np.ndarray) -> np.ndarray:
     if not len(intervals) or intervals.min() == intervals.max():
         return intervals
     padded, half = np.pad(intervals, REACH, "reflect"), REACH // 2
+    nearby = np.sort(sliding_window_view(padded, REACH + 1))
     # A median keeps a change of step sharp.
-    median = rank_filter(padded, half, REACH + 1)[REACH:-REACH]
+    median = nearby[half:-half, half]
     # Where every other reading is lost, it is a multiple of the step that the rest still keep.
-    short = rank_filter(padded, half // 2, REACH + 1)[half:-half]
+    short = nearby[:, half // 2]
     beat = np.maximum(np.maximum(short[:-REACH], short[REACH:]), 1)
     beats = median / beat
     return np.where((beats > 1.5) & (np.abs(beats - beats.round()) < 0.05), beat, median)

@@ -6,18 +6,26 @@ import numpy as np
 def counted(totals: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     """The volume between each two readings: NaN where the counter moved for another reason."""
     volume = np.diff(totals)
-    rate = np.pad(np.where(volume >= 0, volume / intervals, np.nan), 1, constant_values=np.nan)
-    expected = np.fmax(rate[:-2], rate[2:]) * intervals
+    rate = volume / intervals
 
     # A new counter that starts higher, or an old one that returns from a false zero.
-    running = rate[rate > 0]
-    if len(running):
-        brisk = np.quantile(running, 0.9, method="lower") * intervals
-        volume[volume > np.fmax(5 * brisk, 3 * expected)] = np.nan
+    if (rate > 0).any():
+        brisk = np.quantile(rate[rate > 0], 0.9, method="lower")
+        jumped = rate > np.fmax(5 * brisk, 3 * _beside(rate))
+        # If it stood still until it jumped, it was frozen: those zeros are not true.
+        moves = np.flatnonzero(volume != 0)
+        volume[: moves[-1] + 1][np.repeat(jumped[moves], np.diff(moves, prepend=-1))] = np.nan
 
     fell = np.flatnonzero(volume < 0)
+    expected = _beside(volume / intervals) * intervals
     volume[fell] = _past_a_fall(totals[fell], totals[fell + 1], expected[fell])
     return volume
+
+
+def _beside(rate: np.ndarray) -> np.ndarray:
+    """The greater of the rates before and after."""
+    padded = np.r_[np.nan, np.where(rate >= 0, rate, np.nan), np.nan]
+    return np.fmax(padded[:-2], padded[2:])
 
 
 def _past_a_fall(before: np.ndarray, after: np.ndarray, expected: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ _FOOT = Fraction("0.3048")
 _GALLON = Fraction("0.003785411784")
 _IMPERIAL_GALLON = Fraction("0.00454609")
 
-_VOLUMES = {
+_VOLUMES: dict[str, Fraction | int] = {
     "L": Fraction("0.001"),
     "m3": 1,
     "ML": 1000,
@@ -22,7 +22,7 @@ _VOLUMES = {
     "CCF": 100 * _FOOT**3,
     "AF": 43_560 * _FOOT**3,
 }
-_FLOWS = {
+_FLOWS: dict[str, Fraction | float] = {
     "L/s": _VOLUMES["L"] * 3600,
     "L/min": _VOLUMES["L"] * 60,
     "L/h": _VOLUMES["L"],
@@ -40,7 +40,13 @@ _FLOWS = {
     "cfs": _VOLUMES["ft3"] * 3600,
     "AF/d": _VOLUMES["AF"] / 24,
 }
-_LEVELS = {"m": 1, "cm": Fraction("0.01"), "mm": Fraction("0.001"), "ft": _FOOT, "in": _FOOT / 12}
+_LEVELS: dict[str, Fraction | int] = {
+    "m": 1,
+    "cm": Fraction("0.01"),
+    "mm": Fraction("0.001"),
+    "ft": _FOOT,
+    "in": _FOOT / 12,
+}
 _UNITS: dict[str, dict] = {
     "flow": _FLOWS,
     "volume": _VOLUMES,
@@ -63,12 +69,12 @@ _SPELLINGS = {
     "min": "minute",
     "h": "hr|hour|u",
     "d": "day",
-    "L/s": "lps|ls-1",
+    "L/s": "lps|ls[-−]1",
     "L/min": "lpm",
     "L/h": "lph",
-    "m3/s": "cms|cumecs?|m3s-1",
-    "m3/h": "cmh|m3h(r|-1)?",
-    "m3/d": "cmd|m3d(-1)?",
+    "m3/s": "cms|cumecs?|m3s[-−]1",
+    "m3/h": "cmh|m3h(r|[-−]1)?",
+    "m3/d": "cmd|m3d([-−]1)?",
     "ML/d": "mld",
     "gpm": "usgpm|gal/min",
     "gph": "gal/h",
@@ -91,7 +97,8 @@ def canonical(unit: str, kind: str = "flow") -> str:
     units = _UNITS[kind]
     if unit in units:
         return unit
-    text = re.sub(r"[\s^.]", "", unicodedata.normalize("NFKC", unit).replace(" per ", "/"))
+    text = re.sub(r"(?i) per ", "/", unicodedata.normalize("NFKC", unit))
+    text = re.sub(r"[\s^.]", "", text)
     if re.match("m[lL](/|$)", text):
         raise BadInput(f"The unit {unit!r} reads as millilitres. For megalitres, write ML or ML/d.")
     spelled = _spelled("/".join(map(_spelled, text.split("/"))))

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from app.demand import cleaning
-from app.demand.calendar import SATURDAY, SUNDAY, Calendar
+from app.demand.calendar import HOLIDAY, SATURDAY, SUNDAY, Calendar
 from app.demand.days import date_of, wall_clock
 from app.demand.grid import flow_and_step
 from app.demand.record import Feed, Meter, Record
 from app.demand.spans import longest_hold
 from app.demand.steps import last_step
-from app.demand.time import DAY, HOUR, MINUTE, SLOT, Duration, Instant, slot_of
+from app.demand.time import DAY, HOUR, SLOT, SLOTS_A_DAY, Duration, Instant, slot_of
 
 FURTHEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
 
@@ -53,7 +53,7 @@ def demand(record: Record, start: Instant, end: Instant) -> Demand:
 
     flow, flag, step = _summed(record.feeds, first, last)
     judged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
-    flag[_outliers(judged, times, record.calendar)] = Flag.OUTLIER
+    flag[_outliers(judged, step, times, record.calendar)] = Flag.OUTLIER
     flag[excluded] = Flag.EXCLUDED
     flag[np.isnan(flow)] = Flag.GAP
     period = slice(*np.searchsorted(times, [start, end]))
@@ -106,31 +106,41 @@ def _summed(
         flow, step = flow_and_step(feed, start, end)
         flow *= feed.coefficient
         flat = cleaning.flat_runs(flow, longer_than=_longest_rest(feed.meter, step))
-        # A stuck value must not set the fences.
-        meters.append((flow, step, flat, max(map(abs, cleaning.box(flow[~flat])))))
-    size = max(size for *_, size in meters)
+        meters.append((flow, step, flat))
+    # A stuck value must not set the fences.
+    peak = max(cleaning.usual_peak(flow[~flat]) for flow, _, flat in meters)
 
     flag = np.zeros(len(meters[0][0]), np.uint8)
-    for flow, step, flat, _ in meters:
-        brief = np.maximum(30 * MINUTE, 3 * step)
-        spikes = cleaning.spikes(np.where(flat, np.nan, flow), size=size, shorter_than=brief)
-        flag[spikes] = Flag.SPIKE
-        # A lesser meter that has never moved is a fixed draw, such as a contracted export.
-        if flat.any() and not ((flat | np.isnan(flow)).all() and abs(flow[flat][0]) < size):
-            flag[flat] = Flag.FLAT
-    flows, steps, *_ = zip(*meters, strict=True)
-    return sum(flows[1:], flows[0]), flag, np.maximum.reduce(steps)
+    for flow, step, flat in meters:
+        fixed = _is_fixed_draw(flow, flat, peak)
+        moving = flow if fixed else np.where(flat, np.nan, flow)
+        flag[cleaning.spikes(moving, step, peak=peak)] = Flag.SPIKE
+        flag[flat & (not fixed)] = Flag.FLAT
+    flows, steps, _ = zip(*meters, strict=True)
+    return reduce(np.add, flows), flag, reduce(np.maximum, steps)
 
 
 def _longest_rest(meter: Meter, step: np.ndarray) -> Duration | np.ndarray:
+    if meter.kind == "level":
+        return FURTHEST_CONTEXT  # a steady rise is a tank that fills
     if meter.on_change:
         return max(meter.max_gap or 6 * HOUR, 2 * HOUR) + SLOT
     return np.maximum(2 * HOUR, 5 * step)
 
 
-def _outliers(flow: np.ndarray, times: np.ndarray, calendar: Calendar) -> np.ndarray:
+def _is_fixed_draw(flow: np.ndarray, flat: np.ndarray, peak: float) -> bool:
+    """A lesser meter that hardly ever moves, such as an export at a contracted rate."""
+    always = flat.sum() > 0.9 * np.count_nonzero(np.abs(flow) > 0)
+    return bool(always and np.abs(flow[flat]).max() < peak)
+
+
+def _outliers(
+    flow: np.ndarray, step: np.ndarray, times: np.ndarray, calendar: Calendar
+) -> np.ndarray:
     wall = wall_clock(times, calendar.timezone)
     first, last = int(wall.min() // DAY), int(wall.max() // DAY)
+    slots = (wall - first * DAY) // SLOT
     roles = calendar.roles(date_of(first), last - first + 1)
-    kinds = np.digitize(roles, [SATURDAY, SUNDAY])  # working days, Saturdays, Sundays and holidays
-    return cleaning.outliers(flow, (wall - first * DAY) // SLOT, kinds)
+    # No other day says what is usual on a holiday.
+    flow = np.where((roles == HOLIDAY)[slots // SLOTS_A_DAY], np.nan, flow)
+    return cleaning.outliers(flow, step, slots, kinds=np.digitize(roles, [SATURDAY, SUNDAY]))
