@@ -12,6 +12,19 @@ from app.studies.periods import text
 LARGEST = 1e30
 
 
+def folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name).casefold()
+
+
+def respelled(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Give `Water Use` the user's `water_use`, unless two columns could be meant."""
+    for name in names:
+        alike = [column for column in frame.columns if folded(column) == folded(name)]
+        if len(alike) == 1:
+            frame = frame.rename(columns={alike[0]: name})
+    return frame
+
+
 def check_names(names: Iterable[str], known: Iterable[str], kind: str = "column") -> None:
     known = list(known)
     for name in names:
@@ -39,6 +52,8 @@ def is_number_column(cells: pd.Series) -> bool:
 def numbers(cells: pd.Series) -> pd.Series:
     """Floats, and NaN for empty cells. The index holds the rows' periods."""
     words = cells.map(text)
+    if (words.str.endswith("%") | (words == "")).all():
+        cells = words.str.rstrip("% ")
     values = pd.to_numeric(cells, errors="coerce").astype(float)
     wrong = words[(words != "") & ~(np.abs(values) < LARGEST)]
     if len(wrong):

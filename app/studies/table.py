@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import pandas as pd
 
 from app.errors import BadInput, TooLarge
-from app.studies.columns import assignment, check_filled, check_names, is_number_column, numbers
+from app.studies.columns import (
+    assignment,
+    check_filled,
+    check_names,
+    folded,
+    is_number_column,
+    numbers,
+    respelled,
+)
 from app.studies.options import MOST_FACTORS, MOST_HORIZON, MOST_ROWS, Options
 from app.studies.periods import dates, periods, rows_before, text
 from app.studies.rows import Rows
@@ -24,17 +32,19 @@ class Table:
 
 def prepare(frame: pd.DataFrame, options: Options) -> Table:
     targets = list(dict.fromkeys(options.target))
-    check_names([*targets, *options.factors, *filter(None, [options.time])], frame.columns)
+    picks = [condition.rpartition("=")[0].strip() for condition in options.where]
+    named = [*targets, *options.factors, *filter(None, [options.time, *picks])]
+    frame = respelled(frame, named)
+    check_names(named, frame.columns)
     frame = _picked(frame, options.where)
     time = options.time or _time_column(frame.drop(columns=targets))
     if clash := [name for name in targets if name in (time, *options.factors)]:
         raise BadInput(f"Column '{clash[0]}' is a target: it cannot be a factor or the time too.")
     frame = _in_order(frame, time)
-    picks = [assignment(condition, frame.columns)[0] for condition in options.where]
     others = frame.drop(columns=[time, *targets, *picks])
-    factors = list(dict.fromkeys(options.factors)) or [
-        name for name in others.columns if is_number_column(others[name])
-    ]
+    candidates = options.factors or [n for n in others.columns if is_number_column(others[n])]
+    # Sorted, so that the same random weights meet the same columns in whatever order they come.
+    factors = sorted(dict.fromkeys(candidates), key=folded)
     if len(factors) > MOST_FACTORS:
         raise TooLarge(f"A study takes {MOST_FACTORS} factors, not {len(factors)}: use --factors.")
     values = pd.DataFrame({name: numbers(frame[name]) for name in targets + factors})

@@ -54,6 +54,15 @@ def test_where_picks_rows_in_any_order():
     assert (picked.time, picked.split, picked.notes) == ("year", 20, [])
 
 
+def test_order_spelling_and_per_cent_signs_change_nothing():
+    plain = town().round(2).rename(columns={"use": "water_use"})
+    typed = plain.assign(rain=plain["rain"].astype(str) + " %").iloc[:, ::-1]
+    typed = typed.rename(columns={"water_use": "Water Use"})
+    ours, expected = (table(frame, target=["water_use"]).rows for frame in (typed, plain))
+    assert ours.targets.equals(expected.targets)
+    assert ours.factors.equals(expected.factors)
+
+
 def test_columns_that_cannot_be_factors_are_named():
     prepared = table(town().assign(dams=[3.0] * 22 + [4.0] * 2, remark="dry"))
     assert list(prepared.rows.factors) == ["population", "rain"]
