@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -37,12 +38,22 @@ class Batch:
     """Columns of equal length, in the order sent. One instant may be there twice."""
 
     meters: list[str]
+    row: np.ndarray  # as in a Rejection
     meter: np.ndarray  # places in `meters`
     time: np.ndarray
     value: np.ndarray  # finite, or NaN where the sender gave a state in place of a number
     quality: np.ndarray  # objects: the sender's code as text, or None
     verdict: np.ndarray
     rejected: list[Rejection]
+
+    def take(self, places: np.ndarray | slice, rejected: list[Rejection]) -> "Batch":
+        columns = (self.row, self.meter, self.time, self.value, self.quality, self.verdict)
+        row, meter, time, value, quality, verdict = (column[places] for column in columns)
+        used = np.bincount(meter, minlength=len(self.meters)) > 0
+        meters = list(compress(self.meters, used.tolist()))
+        return Batch(
+            meters, row, (used.cumsum() - 1)[meter], time, value, quality, verdict, rejected
+        )
 
 
 @dataclass(frozen=True)

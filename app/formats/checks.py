@@ -57,10 +57,7 @@ def _in_parts(batch: Batch) -> Iterator[Batch]:
         yield batch
         return
     for start in range(0, len(batch.time), BATCH):
-        columns = (batch.meter, batch.time, batch.value, batch.quality, batch.verdict)
-        meter, time, value, quality, verdict = (c[start : start + BATCH] for c in columns)
-        rejected = [] if start else batch.rejected
-        yield Batch(*_in_use(batch.meters, meter), time, value, quality, verdict, rejected)
+        yield batch.take(slice(start, start + BATCH), [] if start else batch.rejected)
 
 
 def _check_cells(draft: Draft) -> None:
@@ -106,17 +103,9 @@ def _placed(
     for timezone, places in timezones.items():
         _to_utc(draft, places, timezone, options)
     draft.reject(draft.time > options.arrived + ahead, _FUTURE)
-    kept = draft if draft.present.all() else draft.take(draft.present)
-    meters, meter = _in_use(kept.meters, kept.meter)
     rejected = sorted(set(draft.rejected))  # a wide row's bad time is one fault, not one a column
-    return Batch(meters, meter, kept.time, kept.value, kept.quality, kept.verdict, rejected)
-
-
-def _in_use(meters: list[str], meter: np.ndarray) -> tuple[list[str], np.ndarray]:
-    used = np.bincount(meter, minlength=len(meters)) > 0
-    if used.all():
-        return list(meters), meter
-    return [meters[place] for place in np.flatnonzero(used).tolist()], (used.cumsum() - 1)[meter]
+    columns = (draft.row, draft.meter, draft.time, draft.value, draft.quality, draft.verdict)
+    return Batch(draft.meters, *columns, []).take(draft.present, rejected)
 
 
 def _to_utc(draft: Draft, places: np.ndarray, timezone: str, options: ReadOptions) -> None:

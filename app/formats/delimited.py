@@ -54,10 +54,11 @@ def _blocks(source: BinaryIO, encoding: str, separator: str) -> Iterator[Block]:
     line = 1
     for text in _runs_of_lines(source, encoding):
         count = text.count("\n")
-        if columns := _plain_columns(text, separator, count):
-            yield Block(np.arange(line, line + count), columns)
-        else:
-            yield from blocks_of(_rows(text[:-1].split("\n"), separator, line))
+        if not text.isspace():
+            if columns := _plain_columns(text, separator, count):
+                yield Block(np.arange(line, line + count), columns)
+            else:
+                yield from blocks_of(_rows(text[:-1].split("\n"), separator, line))
         line += count
 
 

@@ -14,7 +14,7 @@ from app.formats.outline import Outline
 from app.formats.quality import verdict_of, verdict_of_validity
 from app.formats.sheet import Block, Sheet
 from app.formats.survey import Survey, data_blocks, survey
-from app.formats.times import NO_TIME, read_times
+from app.formats.times import NO_TIME, Times, read_times
 
 _OPTION = "--meter (meter= in a request)"
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
@@ -35,10 +35,10 @@ def file_drafts(
     found = survey(sheet, outline, layout, options)
     meters, places = _meters(layout, found, options.meter)
     for block in data_blocks(sheet, outline):
-        if layout.name_column is None:
+        if not layout.name_columns:
             meter = np.tile(places[""], len(block.lines))
         else:
-            names, name = numbered(block.column(layout.name_column))
+            names, name = numbered(layout.name_cells(block))
             meter = np.array([places[name] for name in names])[name].ravel()
         yield _draft(block, outline, layout, found, meters, meter)
 
@@ -48,7 +48,7 @@ def _meters(
 ) -> tuple[list[str], dict[str, list[int]]]:
     """The file's meters, and for each name cell the places of its row's meters among them."""
     columns = [series.name for series in layout.series]
-    if layout.name_column is None:
+    if not layout.name_columns:
         names = {"": columns}
     elif len(columns) == 1:
         names = {cell: [cell.strip()] for cell in sorted(found.names)}
@@ -65,7 +65,7 @@ def _meters(
                 f"{shown(several[1])}. Leave out {_OPTION}."
             )
         return [named], {cell: [0] * len(columns) for cell in names}
-    if not any(meters) and layout.name_column is None:
+    if not any(meters) and not layout.name_columns:
         raise Unnamed(f"The file does not name its meter. Name it with {_OPTION}.")
     places = {meter: place for place, meter in enumerate(meters)}
     return meters, {cell: [places[meter] for meter in row] for cell, row in names.items()}
@@ -80,16 +80,17 @@ def _draft(
     meter: np.ndarray,
 ) -> Draft:
     height, width = len(block.lines), len(layout.series)
-    time_cells = outline.time_cells(block)
-    time, local = read_times(time_cells, found.order, serials=True)
-    if (offset := outline.offset) is not None:
-        time[local & (time != NO_TIME)] -= offset
-        local[:] = False
+    time_cells = {place: outline.time_cells(block, place) for place in layout.time_columns}
+    times = {place: _times(cells, outline, found) for place, cells in time_cells.items()}
+    time, local = (
+        np.column_stack([times[series.time][part] for series in layout.series]).ravel()
+        for part in (0, 1)
+    )
     cells = [""] * (height * width)
     for place, series in enumerate(layout.series):
         cells[place::width] = block.column(series.column)
-    row, time, local = (np.repeat(column, width) for column in (block.lines, time, local))
-    draft = drafted(meters, row, meter, time, local, read_numbers(cells, found.marks))
+    value = read_numbers(cells, found.marks)
+    draft = drafted(meters, np.repeat(block.lines, width), meter, time, local, value)
 
     odd = np.flatnonzero(np.isnan(draft.value)).tolist()
     draft.present[[place for place in odd if not cells[place].strip()]] = False
@@ -105,10 +106,18 @@ def _draft(
                 np.repeat([not is_blank(cell) for cell in column], width),
                 "the row has more cells than the table: quote cells that hold a separator",
             )
-    draft.reject(
-        time == NO_TIME, lambda place: f"{shown(time_cells[place // width])} is not a time"
-    )
+    for place in np.flatnonzero(time == NO_TIME).tolist():
+        cell = time_cells[layout.series[place % width].time][place // width]
+        draft.drop(place, f"{shown(cell)} is not a time")
     for place in odd:
         if cells[place]:
             draft.read_text(place, cells[place])
     return draft
+
+
+def _times(cells: list[str], outline: Outline, found: Survey) -> Times:
+    time, local = read_times(cells, found.order, serials=True)
+    if (offset := outline.offset) is not None:
+        time[local & (time != NO_TIME)] -= offset
+        local[:] = False
+    return Times(time, local)

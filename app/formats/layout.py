@@ -6,9 +6,10 @@ from typing import NamedTuple
 from app.errors import BadInput
 from app.formats.batch import shown
 from app.formats.numbers import is_number
-from app.formats.outline import Outline
+from app.formats.outline import Outline, is_date, mostly
 from app.formats.roles import QUALITIES, qualified, role_of_column, share_filled
-from app.formats.words import is_unit, role_of
+from app.formats.sheet import Block
+from app.formats.words import is_unit, plain, role_of
 
 
 class Series(NamedTuple):
@@ -16,13 +17,24 @@ class Series(NamedTuple):
     name: str  # empty if the header gives none, or only a word such as "value"
     quality: int | None = None
     quality_role: str = "quality"
+    time: int | None = None  # a trend export gives each meter a time column of its own
 
 
 @dataclass(frozen=True)
 class Layout:
     series: list[Series]
-    name_column: int | None  # in a long table
+    name_columns: list[int]  # in a long table
     width: int
+
+    @property
+    def time_columns(self) -> set[int | None]:
+        return {series.time for series in self.series}
+
+    def name_cells(self, block: Block) -> list[str]:
+        columns = [block.column(place) for place in self.name_columns]
+        if len(columns) == 1:
+            return columns[0]
+        return [".".join(filter(None, map(str.strip, row))) for row in zip(*columns, strict=True)]
 
 
 def layout_of(outline: Outline) -> Layout:
@@ -35,25 +47,27 @@ def layout_of(outline: Outline) -> Layout:
     }
     times = list(zip(*(data[place] for place in outline.time_columns), strict=True))
     repeats = len(set(times)) <= 0.75 * len(times)
-    values, name_column = _values_and_names(roles, data, repeats=repeats)
+    values, names = _values_and_names(roles, header, data, repeats=repeats)
     if not values:
         raise BadInput("No column beside the times holds numbers. Put a value in each row.")
     dated = not any(":" in cell or is_number(cell) for time in times for cell in time)
-    if name_column is None and dated and len(times) > 8 and len(set(times)) * 3 < len(times):
+    if not names and dated and len(times) > 8 and len(set(times)) * 3 < len(times):
         raise BadInput("The times repeat. Give each row a time of day, such as 2026-03-02 13:05.")
 
     qualities = _pair(values, [place for place in roles if roles[place] in QUALITIES], header)
-    series = [
-        Series(place, name, qualities.get(place), roles.get(qualities.get(place, -1), "quality"))
-        for place, name in zip(values, _names(outline, values), strict=True)
-    ]
+    dates = [p for p in roles if values[0] < p < values[-1] and mostly(is_date, data[p])]
+    series = []
+    for place, name in zip(values, _names(outline, values), strict=True):
+        quality, time = qualities.get(place), max((p for p in dates if p < place), default=None)
+        role = "quality" if quality is None else roles[quality]
+        series.append(Series(place, name, quality, role, None if names else time))
     used = [place for place, cells in enumerate(data) if header[place] or share_filled(cells) > 0.5]
-    return Layout(series, name_column, max(*used, *values, *outline.time_columns) + 1)
+    return Layout(series, names, max(*used, *values, *outline.time_columns) + 1)
 
 
 def _values_and_names(
-    roles: dict[int, str], data: list[list[str]], *, repeats: bool
-) -> tuple[list[int], int | None]:
+    roles: dict[int, str], header: list[str], data: list[list[str]], *, repeats: bool
+) -> tuple[list[int], list[int]]:
     def having(*wanted: str) -> list[int]:
         return [place for place, role in roles.items() if role in wanted]
 
@@ -66,14 +80,15 @@ def _values_and_names(
     ]
     values = [place for place in having("value", "number", "id") if place not in ids]
     if not (values := values or having("text")[-1:]):
-        return [], None
+        return [], []
     # Remarks stand after the values; names stand before them, or come with repeated times.
     guessed = [p for p in having("text") if p < values[0] or (repeats and p not in values)]
-    names = having("meter") or ids or guessed
+    names = sorted(having("meter") + ids) or guessed
     if names and len(having("value")) == 1:
         values = having("value")
-    # Of a site and a tag, the tag names the meter.
-    return values, max(names, key=lambda place: (len(set(data[place])), place), default=None)
+    # A site and a tag name a meter together. "meter" needs no help, and "id" may number the rows.
+    own = [place for place in names if plain(header[place]) in ("meter", "meterid")]
+    return values, own[:1] or [place for place in names if plain(header[place]) != "id"] or names
 
 
 def _pair(values: list[int], qualities: list[int], header: list[str]) -> dict[int, int]:

@@ -19,10 +19,11 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
-# The lines that hold a mark and are not like 1.234.
-_TELLING = {
-    mark: re.compile(rf"^(?!-?[1-9]\d{{0,2}}[{mark}]\d{{3}}$)[^{mark}\n]*+[{mark}].*", re.M)
-    for mark in ".,"
+_DOUBTFUL = {mark: rf"^ *-?[1-9]\d{{0,2}}[{mark}]\d{{3}} *$" for mark in ".,"}  # 1.234
+_TELLING = {mark: rf"^(?!{_DOUBTFUL[mark]}).*[{mark}][^.,\n]*+$" for mark in ".,"}
+_GROUPED = {
+    mark: re.compile(rf"^-?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?=[{mark}]\d+$|$)", re.MULTILINE)
+    for mark, group in (".,", ",.")
 }
 
 
@@ -68,10 +69,12 @@ class Marks:
             self.counts[mark] += text.count(mark)
             if mark in self.proven or mark not in text:
                 continue
-            for cell in _TELLING[mark].findall(text) if mark in self.doubtful else text.split("\n"):
-                found = readings_of(cell) if mark in cell else {}
+            if mark not in self.doubtful and (match := re.search(_DOUBTFUL[mark], text, re.M)):
+                self.doubtful[mark] = match[0]
+            for match in re.finditer(_TELLING[mark], text, re.M):
+                found = readings_of(match[0])
                 if len(found) == 2:
-                    self.doubtful.setdefault(mark, cell)
+                    self.doubtful.setdefault(mark, match[0])
                 else:
                     self.proven |= found.keys()
                     if mark in found:
@@ -94,6 +97,9 @@ class Marks:
 def read_numbers(cells: list[str], marks: str) -> np.ndarray:
     """NaN stands for a cell that is empty or is no number."""
     text = "\n".join(cells)
+    if len(marks) == 1 and (group := ".,".replace(marks, "")) in text:
+        text = _GROUPED[marks].sub(lambda match: match[0].replace(group, ""), text)
+        cells = text.split("\n")
     if "_" in text or (marks[0] == "," and "." in text):  # float() would misread these
         known = {cell: _number(cell, marks) for cell in set(cells)}
         return np.fromiter(map(known.__getitem__, cells), float, len(cells))

@@ -12,7 +12,7 @@ from app.formats.numbers import is_blank, is_number, tidy
 from app.formats.shapes import ZEROS, ZONE, shape_of
 from app.formats.sheet import Block, Row
 from app.formats.times import read_times
-from app.formats.words import is_unit, role_of
+from app.formats.words import is_unit, plain, role_of
 
 _CLOCK = re.compile(r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?(z|[-+][\d:]+)?", re.I)
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
@@ -29,7 +29,10 @@ class Outline:
     header: list[str] | None
     data: list[list[str]]  # the first rows of data, as columns
 
-    def time_cells(self, block: Block) -> list[str]:
+    def time_cells(self, block: Block, own: int | None = None) -> list[str]:
+        """The table's times, or those in a meter's own column."""
+        if own is not None:
+            return block.column(own)
         first, *others = (block.column(place) for place in self.time_columns)
         if not others:
             return first
@@ -74,10 +77,10 @@ def mostly(test: Callable[[str], object], cells: list[str]) -> bool:
 
 
 def is_time(cell: str) -> bool:
-    return _is_date(cell) or _CLOCK.fullmatch(cell) is not None
+    return is_date(cell) or _CLOCK.fullmatch(cell) is not None
 
 
-def _is_date(cell: str) -> bool:
+def is_date(cell: str) -> bool:
     return shape_of(tidy(cell).translate(ZEROS)) is not None and not is_number(cell)
 
 
@@ -108,7 +111,7 @@ def _first_time(cells: list[list[str]], columns: list[list[str]]) -> tuple[int, 
 def _time_header(cells: list[list[str]]) -> tuple[int, int] | None:
     for row, titles in enumerate(cells):
         roles = [role_of(title) for title in titles]
-        if "time" in roles and sum(map(bool, titles)) > 1:
+        if "time" in roles and sum(map(bool, titles)) > 1 and "year" not in map(plain, titles):
             return row + 1, roles.index("time")
     return None
 
@@ -122,7 +125,7 @@ def _times_in(cells: list[str]) -> tuple[int, np.ndarray]:
     for order in ORDERS:
         times = read_times(cells, order, serials=titled).time
         timed |= (times >= EARLIEST) & (times < _YEAR_2100)
-    spelled = np.array([_is_date(cell) for cell in cells])
+    spelled = np.array([is_date(cell) for cell in cells])
     if spelled.any() and spelled.sum() * 2 >= timed.sum():
         clocked = any(":" in cells[row] for row in np.flatnonzero(spelled))
         return 4 + 2 * clocked + titled, spelled | timed

@@ -10,6 +10,7 @@ from app.formats.words import is_unit, plain, role_of
 
 QUALITIES = ("quality", "validity", "questionable")
 
+_SWITCHES = ("on", "off", "true", "false", "open", "closed", "running", "stopped", "yes", "no")
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+ *(.+)")
 
 
@@ -31,6 +32,8 @@ def role_of_column(title: str, cells: list[str], header: list[str] | None) -> st
         return "meter" if role == "meter" else "aside"
     if not filled:
         return "number" if title else "aside"
+    if mostly(lambda cell: cell.lower() in _SWITCHES, cells):
+        return "aside"
     if mostly(is_quality, cells):
         return "quality"
     if mostly(lambda cell: is_time(cell) or is_unit(cell) or plain(cell) in weekdays(), cells):

@@ -1,7 +1,8 @@
 """A grid of text cells, whichever kind of file held it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from app.formats.limits import MAX_COLUMNS
 Row = tuple[int, list[str]]  # its line, counted from 1, and its cells
 
 _BLOCK_CELLS = 50_000
+_FEWEST_ROWS = 20
 
 
 class Block(NamedTuple):
@@ -32,10 +34,13 @@ class Sheet(NamedTuple):
     blocks: Callable[[], Iterator[Block]]  # each call starts from the top
     separator: str = ""
 
-    def rows(self, count: int) -> list[Row]:
-        """The first rows that hold anything, all of one width."""
-        filled = (row for block in self.blocks() for row in block.rows() if any(row[1]))
-        rows = list(islice(filled, count))
+    def rows(self, count: int, cells: float = math.inf) -> list[Row]:
+        """The first rows that hold anything, all of one width. Wide rows stop at `cells`."""
+        rows: list[Row] = []
+        for row in (row for block in self.blocks() for row in block.rows() if any(row[1])):
+            rows.append(row)
+            if len(rows) >= min(count, max(_FEWEST_ROWS, cells / len(row[1]))):
+                break
         width = max((len(cells) for _, cells in rows), default=0)
         return [(line, cells + [""] * (width - len(cells))) for line, cells in rows]
 

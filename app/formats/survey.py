@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from app.formats.outline import Outline, outline_of
 from app.formats.sheet import Block, Sheet
 from app.formats.times import SERIAL_1970, read_times
 
-_SAMPLE_ROWS = 300
+_SAMPLE = (300, 30_000)  # rows and cells
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Survey:
 
 
 def find_table(sheets: list[Sheet]) -> tuple[Sheet, Outline]:
-    found = [(s, outline) for s in sheets if (outline := outline_of(s.rows(_SAMPLE_ROWS)))]
+    found = [(s, outline) for s in sheets if (outline := outline_of(s.rows(*_SAMPLE)))]
     if not found:
         raise BadInput(
             "The body is no table of readings: no row has a time such as 2026-03-02 13:05. Send "
@@ -52,11 +53,11 @@ def survey(sheet: Sheet, outline: Outline, layout: Layout, options: ReadOptions)
     dates, marks = Dates(), Marks()
     names: set[str] = set()
     for block in data_blocks(sheet, outline):
-        dates.see(outline.time_cells(block))
-        for series in layout.series:
-            marks.see(block.column(series.column))
-        if layout.name_column is not None:
-            names.update(block.column(layout.name_column))
+        for place in layout.time_columns:
+            dates.see(outline.time_cells(block, place))
+        marks.see(list(chain.from_iterable(block.column(one.column) for one in layout.series)))
+        if layout.name_columns:
+            names.update(layout.name_cells(block))
             check_meter_count(len(names) * len(layout.series))
     order = dates.decide(options.date_order, _wincc_orders(outline))
     # Semicolons go with decimal commas; commas, and the ISO dates of programs, with points.

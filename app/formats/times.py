@@ -95,6 +95,7 @@ def days(shape: Shape, digits: np.ndarray, order: DateOrder | None) -> np.ndarra
     place = year * 12 + np.clip(month, 1, 12) - 1
     date = _FIRST_OF_MONTH[place] + day - 1
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (date < _FIRST_OF_MONTH[place + 1])
+    exists &= order != "ymd" or short_year or not shape.needs_order
     return np.where(exists & (year >= 1900) & (year < 2200), date * DAY, NO_TIME)
 
 

@@ -67,7 +67,7 @@ def _from_file(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
     if len({one.name for one in series}) < len(series):
         raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
     width = max(p for p, title in enumerate(header) if title or p in outline.time_columns) + 1
-    return file_drafts(sheet, outline, Layout(series, None, width), options)
+    return file_drafts(sheet, outline, Layout(series, [], width), options)
 
 
 def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:

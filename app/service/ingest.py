@@ -1,7 +1,7 @@
 """The one path by which every sender's readings are stored."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -45,12 +45,9 @@ def _limited(batch: Batch, only: set[str]) -> Batch:
     keep = np.array([name in only for name in batch.meters], bool)[batch.meter]
     refused = [
         Rejection(row, f"This key is limited to zones that {batch.meters[meter]!r} does not feed.")
-        for row, meter in zip((np.flatnonzero(~keep) + 1).tolist(), batch.meter[~keep], strict=True)
+        for row, meter in zip(batch.row[~keep].tolist(), batch.meter[~keep], strict=True)
     ]
-    columns = {
-        name: kept[keep] for name, kept in vars(batch).items() if isinstance(kept, np.ndarray)
-    }
-    return replace(batch, **columns, rejected=sorted(batch.rejected + refused))
+    return batch.take(keep, sorted(batch.rejected + refused))
 
 
 def _store(database: Database, batch: Batch) -> int:

@@ -42,11 +42,13 @@ SAME_TABLE = {
     "offset in header": "Time (UTC+1),north,south\n2024-03-13 11:00,1.5,2\n2024-03-13 11:05,3,4.5",
     "weekday": f"x,time,north,south\nMittwoch,{A},1.5,2\nMittwoch,{B},3,4.5\n",
     "remarks": f'time,north,south,Anmerkung\n{A},1.5,2,"seen,\ntwice"\n{B},3,4.5,new\n',
+    "switches": f"time,p,north,south,q\n{A},ON,1.5,2,true\n{B},OFF,3,4.5,false\n",
+    "a time for each": f"t,north,t,south\n{A},1.5,{B},4.5\n{B},3,{A},2\n",
     "long": long("meter,time,value\n", "{m},{t},{v}"),
     "long, no header": long("", "{t};{m};{v}"),
     "long, any language": long("время,расход,объект\n", "{t},{v},{m}"),
     "long, by meter": long("ölçer,zaman,debi\n", "{m},{t},{v}", sorted(LONG)),
-    "long, more columns": long("site,tag,time,value,unit,max\n", "x,{m},{t},{v},L/s,9"),
+    "long, more columns": long("site,meter,time,value,unit,max\n", "x,{m},{t},{v},L/s,9"),
 }
 
 
@@ -60,6 +62,11 @@ def test_the_same_table_saved_another_way(name):
 def test_names_are_free_text(name):
     assert read(f"tag,time,flow\n{name},{A},1\n{name},{B},2\n").readings[0][0] == name
     assert read(f"time,{name}\n{A},1\n{B},2\n").readings[0][0] == name
+
+
+def test_a_site_and_a_tag_name_a_meter_together():
+    result = read(f"id,site,tag,time,value\nr1,x,flow,{A},1\nr2,y,flow,{A},2\n")
+    assert result.readings == [("x.flow", at(A), 1), ("y.flow", at(A), 2)]
 
 
 def test_a_long_table_with_several_values_names_each():
@@ -117,6 +124,7 @@ def test_a_header_alone_is_an_empty_table():
     ("body", "cause"),
     [
         ("", "no table"),
+        ("Year,Month,Day,flow\n2024,3,13,5\n", "no row has a time"),
         ("hello\nworld", "no table"),
         (f"time\n{A}\n", "No column beside"),
         (ROWS, "has no name"),

@@ -12,7 +12,8 @@ TABLE = {"市": ["A", "B"], "year": [2020, 2021], "use": [1234.5, 2.125]}
     [
         "市,year,use\nA,2020,1234.5\nB,2021,2.125\n",
         ",市,year,use\n0,A,2020,1234.5\n1,B,2021,2.125\n",
-        "Table 3\nYear;2022\n\n市;year;use\n;;m³\nA;2020;1.234,5\nB;2021;2,125\nTotal;;9\nSource: x\n",
+        "Table 3\nYear;2022\n\n市;year;use\n;;m³\nA;2020;1.234,5\n"
+        "B;2021;2,125\nTotal;;9\nSource: x\n",
         workbook([["Notes"]], [["Title"], [], list(TABLE), *zip(*TABLE.values(), strict=True)]),
     ],
     ids=["plain", "row numbers", "report", "xlsx"],

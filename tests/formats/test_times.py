@@ -57,6 +57,8 @@ def test_the_ends_of_the_day_and_milliseconds():
     [
         (["01/02/2024", "13/02/2024"], "2024-02-01"),
         (["01/02/2024", "01/13/2024"], "2024-01-02"),
+        (["31-aug-16"], "2016-08-31"),
+        (["16-aug-31", "16-sep-01"], "2016-08-31"),
         (["02/02/2024"], "2024-02-02"),
         (["12/02/24", "13/02/24", "14/02/24"], "2024-02-12"),
         (["24/02/12", "24/02/13", "24/02/14"], "2024-02-12"),
@@ -68,7 +70,13 @@ def test_the_whole_file_decides_the_order(cells, first):
 
 
 @pytest.mark.parametrize(
-    "cells", [["01/02/2024", "02/02/2024"], ["13/02/24"], ["13/02/2024", "02/14/2024"]]
+    "cells",
+    [
+        ["01/02/2024", "02/02/2024"],
+        ["13/02/24"],
+        ["01/01/23", "01/06/23", "01/01/24"],
+        ["13/02/2024", "02/14/2024"],
+    ],
 )
 def test_an_undecidable_order_is_refused_naming_the_option(cells):
     with pytest.raises(BadInput, match="--date-order"):
@@ -80,6 +88,13 @@ def test_the_named_order_decides_unless_the_file_contradicts_it():
         assert times("01/02/03", date_order=order) == [at(f"{day} 00:00")]
     with pytest.raises(BadInput, match="no date in the order mdy"):
         times("01/02/2024", "13/02/2024", date_order="mdy")
+    with pytest.raises(BadInput, match="no date in the order ymd"):
+        times("01/02/2024", date_order="ymd")
+
+
+def test_a_day_that_does_not_exist_decides_nothing():
+    result = read("time,a\n13/01/24,1\n31/02/24,2\n14/01/24,3\n")
+    assert (result.times[0], result.rejected_rows) == (at("2024-01-13 00:00"), [3])
 
 
 def test_dates_that_a_spreadsheet_half_converted_are_refused():
