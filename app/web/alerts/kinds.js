@@ -1,7 +1,7 @@
 // What each kind of alert is called, and how one is put in words.
 
 import { amount } from "../lib/numbers.js";
-import { age, duration, when } from "../lib/time.js";
+import { duration, now, when } from "../lib/time.js";
 
 // The most urgent first.
 const KINDS = {
@@ -14,6 +14,8 @@ const KINDS = {
 };
 
 export const kindOf = ({ kind }) => KINDS[kind];
+export const spanOf = ({ began, ended }) => [Date.parse(began), ended ? Date.parse(ended) : now()];
+
 const urgency = (alert) => Object.keys(KINDS).indexOf(alert.kind) + (alert.acknowledged ? 10 : 0);
 export const byUrgency = (one, other) => urgency(one) - urgency(other);
 
@@ -26,8 +28,8 @@ export function extent({ kind, meter, size, volume }, unit) {
   return `${amount(Math.abs(size), unit)} ${side} ${usual}${total}`;
 }
 
-export function period({ began, ended }, timezone) {
-  return ended
-    ? `${when(began, timezone)}, for ${duration(new Date(ended) - new Date(began))}`
-    : `Since ${when(began, timezone)} (${duration(age(began))})`;
+export function period(alert, timezone) {
+  const [began, ended] = spanOf(alert);
+  const [start, length] = [when(began, timezone), duration(ended - began)];
+  return alert.ended ? `${start}, for ${length}` : `Since ${start} (${length})`;
 }

@@ -3,7 +3,7 @@
 import { rem } from "../lib/dom.js";
 import { clock, date, DAY, HOUR, MINUTE, SLOT, wall, weekday } from "../lib/time.js";
 
-const STEPS = [5, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 5760, 10080].map((n) => n * MINUTE);
+const STEPS = [5, 15, 30, 60, 120, 180, 360, 1440, 2880, 5760, 10080].map((n) => n * MINUTE);
 
 const room = (width) => Math.max(2, Math.floor(width / (4.6 * rem())));
 const ticks = (tickvals, label) => ({ type: "linear", tickvals, ticktext: tickvals.map(label) });
@@ -25,7 +25,7 @@ export function timeAxis(range, timezone, width) {
     beginsDay(time)
       ? `${weekday(time, timezone)} ${wall(time, timezone).getUTCDate()}`
       : clock(time, timezone);
-  return { ...ticks(times, label), range: [from, to] };
+  return { ...ticks(times, label), range: [from, to], showgrid: step >= DAY };
 }
 
 export const slotClock = (slot) => clock(slot * SLOT);

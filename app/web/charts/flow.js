@@ -1,10 +1,10 @@
 // Measured flow running into the forecast, with alerts and what cleaning left out.
 
-import { kindOf } from "../alerts/kinds.js";
+import { kindOf, spanOf } from "../alerts/kinds.js";
 import { rem } from "../lib/dom.js";
 import { amount, number } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { moment, now, offset, when } from "../lib/time.js";
+import { HOUR, moment, offset, when } from "../lib/time.js";
 import { reasonOf } from "../zone/flags.js";
 import { timeAxis } from "./axes.js";
 import { legend, line, readout } from "./keys.js";
@@ -27,7 +27,7 @@ export const flowLegend = ({ measured, earlier, forecast, timezone }) =>
 
 export function flowFigure(flow, alerts, range, width) {
   const { measured, earlier, forecast } = flow;
-  const [low, high] = heights(flow, range);
+  const [low, high] = heights(flow, alerts, range);
   const marks = [
     ...alerts.map((alert) => alertMark(alert, range)),
     forecast.length > 0 && startMark(flow, range),
@@ -68,10 +68,12 @@ const band = (points, opacity) => [
   }),
 ];
 
-/** The scale for what is in view. A value that was left out is drawn at its edge if need be. */
-function heights({ measured, earlier, forecast }, [from, to]) {
+/** The scale for what is in view. A value that was left out counts only close up, or in an alert. */
+function heights({ measured, earlier, forecast }, alerts, [from, to]) {
+  const counts = (time) =>
+    to - from < 12 * HOUR || alerts.map(spanOf).some(([x0, x1]) => x0 <= time && time <= x1);
   const values = [...measured, ...earlier, ...forecast]
-    .filter(({ time, flag }) => from <= time && time <= to && flag !== "spike")
+    .filter(({ time, flag }) => from <= time && time <= to && (!flag || counts(time)))
     .map((point) => point.p90 ?? point.flow);
   return [Math.min(0, ...values), 1.05 * Math.max(0, ...values) || 1];
 }
@@ -82,8 +84,8 @@ const caption = (text, x, xanchor, tone) => ({
 });
 
 function alertMark(alert, [from, to]) {
-  const x0 = Math.max(Date.parse(alert.began), from);
-  const x1 = Math.min(alert.ended ? Date.parse(alert.ended) : now(), to);
+  const [began, ended] = spanOf(alert);
+  const [x0, x1] = [Math.max(began, from), Math.min(ended, to)];
   const fillcolor = colour("danger", alert.ended ? 0.07 : 0.13);
   return (
     x0 < x1 && {

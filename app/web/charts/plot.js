@@ -77,9 +77,10 @@ export function chart(label, { onzoom, onreset } = {}) {
   return { node, dispose, draw: (next) => ((build = next), redraw()) };
 }
 
-function styled({ xaxis, yaxis, ...layout }) {
+function styled({ xaxis, yaxis, yaxis2, ...layout }) {
   const axis = {
     fixedrange: true,
+    ticks: "",
     zeroline: false,
     gridcolor: colour("grid"),
     ticklabelstandoff: 6,
@@ -104,6 +105,7 @@ function styled({ xaxis, yaxis, ...layout }) {
     dragmode: false,
     xaxis: { ...axis, ...spike, showspikes: true, showgrid: false, tickangle: 0, ...xaxis },
     yaxis: { ...axis, nticks: 6, automargin: true, ...yaxis },
+    yaxis2: { ...axis, automargin: true, ...yaxis2 },
     ...layout,
   };
 }

@@ -14,6 +14,8 @@ export function cleaningCard(flowCard) {
   function entry(flag, runs, timezone) {
     const { label, why } = reasonOf(flag);
     const length = runs.reduce((sum, run) => sum + run.to - run.from, 0);
+    const several =
+      runs.length > 1 ? ` in ${count(runs.length, "period")}, the last from` : " from";
     const reveal = () => {
       turns[flag] = ((turns[flag] ?? 0) % runs.length) + 1;
       const { from, to } = runs.at(-turns[flag]);
@@ -24,10 +26,7 @@ export function cleaningCard(flowCard) {
       h(
         ".words",
         h("strong", label),
-        h(
-          "span.quiet",
-          ` · ${count(runs.length, "time")}, ${duration(length)}, last ${when(runs.at(-1).from, timezone)}`,
-        ),
+        h("span.quiet", ` · ${duration(length)}${several} ${when(runs.at(-1).from, timezone)}`),
         h("p", why),
       ),
       button("Show", reveal, { id: `show-${flag}`, look: "bare" }),

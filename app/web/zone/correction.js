@@ -5,6 +5,7 @@ import { legend, line, readout } from "../charts/keys.js";
 import { chart } from "../charts/plot.js";
 import { fill, h } from "../lib/dom.js";
 import { amount, fixed, signed, unitName } from "../lib/numbers.js";
+import { colour } from "../lib/theme.js";
 import { day, weekday, WEEKDAYS } from "../lib/time.js";
 import { choices } from "../parts/controls.js";
 import { card } from "../parts/states.js";
@@ -31,17 +32,31 @@ export function correctionCard() {
     fill(weights, bars(shares));
     fill(
       key,
+      h("span", `In ${unitName(unit)}`),
       legend([
         ["base", "Base"],
-        ["forecast", `Corrected, in ${unitName(unit)}`],
+        ["forecast", "Corrected"],
+        ["band", "Difference"],
       ]),
     );
     plot.draw((width) => ({
       traces: [
         { y: base, line: line("quiet", 1.5, "3px,3px") },
         { y: flow, line: line("accent") },
+        // On a scale of its own, since it is often too small to see between the two.
+        {
+          y: correction,
+          yaxis: "y2",
+          line: line("accent", 1),
+          fill: "tozeroy",
+          fillcolor: colour("accent", 0.18),
+        },
       ],
-      layout: { xaxis: slotAxis(width) },
+      layout: {
+        xaxis: { ...slotAxis(width), anchor: "y2" },
+        yaxis: { domain: [0.33, 1] },
+        yaxis2: { domain: [0, 0.22], nticks: 3, tickformat: "+.2~r" },
+      },
       readout: ({ x }) =>
         readout(`${day(date)}, ${slotClock(x)}`, [
           ["Base", amount(base[x], unit)],

@@ -1,6 +1,7 @@
 // The alerts that have ended.
 
 import { alertButtons } from "../alerts/actions.js";
+import { spanOf } from "../alerts/kinds.js";
 import { chooseSensitivity } from "../alerts/sensitivity.js";
 import { alertLine } from "../alerts/views.js";
 import { fill, h } from "../lib/dom.js";
@@ -14,7 +15,7 @@ export function historyCard(flowCard) {
   const tune = () => chooseSensitivity(data.zone, data.flow.measured.at(-1)?.time ?? now());
 
   function entry(alert) {
-    const [began, ended] = [alert.began, alert.ended].map(Date.parse);
+    const [began, ended] = spanOf(alert);
     const reveal = () => flowCard.reveal(began, ended);
     return alertLine(data.zone, alert, [
       flowCard.covers(began) && button("Show", reveal, { id: `show-${alert.id}`, look: "bare" }),
