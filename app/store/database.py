@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -140,10 +140,11 @@ def _transaction(connection: Connection, begin: str) -> Iterator[None]:
         yield
         connection.exec_driver_sql("COMMIT")
     except BaseException:
-        try:
+        # Both: while a traceback holds a cursor, SQLite keeps the lock of a closed connection,
+        # and shows an open one the past.
+        with suppress(Exception):
             driver.rollback()
-        except Exception:
-            connection.invalidate()  # closing rolls back, whatever state it was left in
+        connection.invalidate()
         raise
 
 

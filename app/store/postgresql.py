@@ -4,7 +4,7 @@ from typing import Any
 
 import psycopg
 
-_NETWORK = {
+_NETWORK: dict[str, Any] = {
     "connect_timeout": 5,
     "tcp_user_timeout": 30_000,
     "keepalives_idle": 10,
@@ -29,7 +29,7 @@ class _Connection(psycopg.Connection):
 
 
 def connect(parameters: dict[str, Any], patience: float | None) -> psycopg.Connection:
-    connection = _Connection.connect(**_NETWORK | parameters | {"autocommit": True})
+    connection = _Connection.connect(autocommit=True, **_NETWORK | parameters)
     connection.patience = patience
     if patience:
         connection.execute(_SESSION)
