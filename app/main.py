@@ -10,7 +10,9 @@ from fastapi_offline import FastAPIOffline
 from app import logs
 from app.api import (
     accuracy,
+    alerts,
     backtests,
+    channels,
     dashboard,
     demand,
     exports,
@@ -23,6 +25,7 @@ from app.api import (
     overview,
     problems,
     readings,
+    studies,
     weather,
     zones,
 )
@@ -44,7 +47,10 @@ RESOURCES = (
     models,
     accuracy,
     backtests,
+    alerts,
+    channels,
     exports,
+    studies,
     keys,
     health,
     dashboard,
@@ -52,6 +58,7 @@ RESOURCES = (
 
 
 def create_app(settings: Settings) -> FastAPI:
+    logs.configure()
     runtime = Runtime.of(settings)
 
     @asynccontextmanager
@@ -80,5 +87,4 @@ def create_app(settings: Settings) -> FastAPI:
 
 def served() -> FastAPI:
     """What each of uvicorn's processes runs."""
-    logs.configure()
     return create_app(Settings())

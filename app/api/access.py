@@ -27,9 +27,7 @@ class Needs(HTTPBearer):
 
     async def __call__(self, request: Request) -> Key:  # type: ignore[override]
         runtime, secret = runtime_of(request), _secret(request.headers.get("authorization", ""))
-        key = await run_in_threadpool(
-            keys.identify, runtime.database, runtime.settings, secret
-        )
+        key = await run_in_threadpool(keys.identify, runtime.database, runtime.settings, secret)
         if not key:
             detail = "Send a valid key, as Authorization: Bearer KEY."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})

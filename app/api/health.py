@@ -13,6 +13,7 @@ from prometheus_client.registry import Collector
 from app import clock
 from app.api.access import READ, Service
 from app.demand.time import SECOND
+from app.errors import Unavailable
 from app.service import overview
 from app.service.keys import Key
 from app.store.database import Database
@@ -48,8 +49,11 @@ class _Ages(Collector):
         self.database, self.key = database, key
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        now = clock.now()
-        for what, times in overview.newest_times(self.database).items():
+        try:
+            now, newest = clock.now(), overview.newest_times(self.database)
+        except Unavailable:
+            return  # the other figures matter most just then
+        for what, times in newest.items():
             name, text = f"diurnal_zone_{what}_age_seconds", f"Age of the zone's newest {what}."
             ages = GaugeMetricFamily(name, text, labels=["zone"])
             for zone in filter(self.key.sees, times):

@@ -5,10 +5,18 @@ from pydantic import BaseModel, Field
 
 from app.api.access import READ, Service
 from app.api.replies import Time
+from app.demand.alarms.alert import Kind
 from app.service.keys import Key
 from app.service.overview import overview
 
 router = APIRouter(tags=["zones"])
+
+
+class Standing(BaseModel):
+    id: int
+    kind: Kind
+    raised: Time
+    acknowledged: Time | None
 
 
 class Summary(BaseModel):
@@ -22,7 +30,7 @@ class Summary(BaseModel):
     error: float | None = Field(description="Of the last week's forecasts, in per cent.")
     newest_reading: Time | None
     problem: str | None
-    alerts: list[dict] = Field(description="Those that stand: id, kind, raised, acknowledged.")
+    alerts: list[Standing] = Field(description="Those that stand, newest first.")
     muted_until: Time | None
 
 

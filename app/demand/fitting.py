@@ -21,7 +21,7 @@ class Table(NamedTuple):
     terms: np.ndarray
 
     def rows(self, chosen: np.ndarray) -> Self:
-        return self._make(column[chosen] for column in self)
+        return type(self)(*(column[chosen] for column in self))
 
 
 def quantiles(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:

@@ -1,20 +1,25 @@
 """All zones at a glance, from what the live round last noted."""
 
+from collections import defaultdict
 from typing import Any
 
+from app import clock
 from app.demand.time import Instant
 from app.demand.units import to_m3h
-from app.service import zones
-from app.store import models
+from app.store import alerts, models
 from app.store import zones as stored_zones
 from app.store.database import Database, Row
 
 
 def overview(database: Database) -> list[dict[str, Any]]:
-    return [_summary(row) for row in zones.every(database)]
+    standing = defaultdict(list)
+    with database.read() as connection:
+        for alert in alerts.standing(connection):
+            standing[alert.zone_id].append(alert._asdict())
+        return [_summary(row, standing[row.id]) for row in stored_zones.every(connection)]
 
 
-def _summary(zone: Row) -> dict[str, Any]:
+def _summary(zone: Row, standing: list[dict[str, Any]]) -> dict[str, Any]:
     status, unit = zone.status or {}, zone.settings["unit"]
     flows = {name: status.get(name) for name in ("flow", "expected")}
     return {
@@ -24,8 +29,8 @@ def _summary(zone: Row) -> dict[str, Any]:
         **{name: flow and flow / to_m3h(unit) for name, flow in flows.items()},
         **{name: status.get(name) for name in ("today", "tomorrow", "error", "newest_reading")},
         "problem": status.get("problem") or zone.training_problem,
-        "alerts": [],
-        "muted_until": None,
+        "alerts": standing,
+        "muted_until": zone.muted_until if zone.muted_until > clock.now() else None,
     }
 
 

@@ -11,6 +11,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from app.errors import DiurnalError
 from app.service import metrics
+from app.service.delivery import deliver_due
 from app.service.open_meteo import fetch_due
 from app.service.retention import forget_old
 from app.service.runtime import Runtime
@@ -24,6 +25,7 @@ Job = Callable[[Runtime, Callable[[], bool]], None]
 JOBS: dict[str, tuple[Job, int]] = {
     "training": (train_due, 3),
     "watch": (watch_due, 2),
+    "delivery": (deliver_due, 1),
     "weather": (fetch_due, 10),
     "retention": (forget_old, 3600),
 }
@@ -62,7 +64,7 @@ class _Rounds:
 
     def begin(self, name: str, job: Job) -> None:
         if name not in self._threads or not self._threads[name].is_alive():
-            self._threads[name] = _started(self._run, name, job)
+            self._threads[name] = _started(f"job {name}", self._run, name, job)
 
     def announce(self, *_: object) -> None:
         """As a job, it keeps the lead while every other job is busy."""
@@ -73,9 +75,10 @@ class _Rounds:
     def stop(self) -> None:
         self._stopping, deadline = True, time.monotonic() + GRACE_SECONDS
         self._runtime.stop_workers()
-        for thread in self._threads.values():
-            thread.join(deadline - time.monotonic())
-        _started(self._leadership.release).join(1)
+        for thread in threading.enumerate():
+            if thread.name.startswith("job ") and thread.is_alive():  # a job can start more
+                thread.join(deadline - time.monotonic())
+        _started("resign", self._leadership.release).join(1)
 
     def _leading(self) -> bool:
         held = not self._stopping and self._leadership.held()
@@ -97,7 +100,7 @@ class _Rounds:
             self._problems[name] = str(error)
 
 
-def _started(work: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=work, args=arguments, daemon=True)
+def _started(name: str, work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(name=name, target=work, args=arguments, daemon=True)
     thread.start()
     return thread

@@ -93,6 +93,7 @@ zones = Table(
     _zero_at_first("weather_due"),
     _zero_at_first("weather_failures"),
     Column("weather_problem", Text),
+    _zero_at_first("muted_until"),
     sqlite_autoincrement=True,
 )
 
@@ -177,4 +178,70 @@ jobs = Table(
     Column("updated", BigInteger, nullable=False),
     Column("problem", Text),
     Column("result", JSON(none_as_null=True)),
+)
+
+# How far the alert rules have come.
+watches = Table(
+    "watches",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("basis", Text, nullable=False),  # a digest of the meters that make up the zone's flow
+    Column("since", BigInteger),
+    Column("judged", BigInteger, nullable=False),
+    Column("holes", JSON, nullable=False),
+)
+
+yardsticks = Table(
+    "yardsticks",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("day", BigInteger, primary_key=True),
+    Column("numbers", LargeBinary, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    _id(),
+    _zone_id(),
+    Column("kind", Text, nullable=False),
+    Column("meter", Text),
+    Column("began", BigInteger, nullable=False),
+    Column("raised", BigInteger, nullable=False),
+    Column("ended", BigInteger),
+    Column("size", Double),  # m3/h
+    Column("volume", Double),  # m3
+    Column("normal", Double),  # m3/h: what its rule needs in order to tell when it is over
+    Column("announced", Boolean, nullable=False),
+    Column("acknowledged", BigInteger),
+    Column("note", Text),
+    Column("exclusion_id", Integer, ForeignKey("exclusions.id", ondelete="SET NULL")),
+    Index("alerts_by_zone", "zone_id", "ended"),
+    Index("alerts_by_end", "ended"),
+    sqlite_autoincrement=True,
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    _id(),
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", JSON, nullable=False),
+    _zero_at_first("busy_until"),
+    Column("last_delivered", BigInteger),
+    Column("problem", Text),
+    sqlite_autoincrement=True,
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _id(),
+    Column("channel_id", Integer, ForeignKey("channels.id", ondelete="CASCADE"), nullable=False),
+    _zone_id(),
+    Column("message", JSON, nullable=False),
+    _zero_at_first("attempts"),
+    _zero_at_first("due"),
+    Index("outbox_by_channel", "channel_id", "due"),
+    sqlite_autoincrement=True,
 )

@@ -93,7 +93,8 @@ def test_a_time_without_offset_is_never_read_on_the_servers_clock(api, name):
 
 def test_wide_and_long_files_give_the_same_readings(api, name):
     wide = f"time,{name}a,{name}b\n2026-03-02T10:00Z,1,\n2026-03-02T10:05Z,2,3\n"
-    long = f"meter,time,value\n{name}a,2026-03-02T10:00Z,1\n{name}a,2026-03-02T10:05Z,2\n{name}b,2026-03-02T10:05Z,3\n"
+    long = f"meter,time,value\n{name}a,2026-03-02T10:00Z,1\n"
+    long += f"{name}a,2026-03-02T10:05Z,2\n{name}b,2026-03-02T10:05Z,3\n"
     for body in (wide, long):
         receipt = ok(api.post("/v1/readings", content=body))
         assert (receipt["accepted"], receipt["replaced"]) == (3, 0)

@@ -1,0 +1,1 @@
+"""The alert rules. The live round and the replay both run `rules.advance`."""

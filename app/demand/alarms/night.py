@@ -1,0 +1,76 @@
+"""The minimum night flow. Few people draw water then, so a leak that grows slowly shows there."""
+
+from datetime import date, timedelta
+
+import numpy as np
+
+from app.demand.alarms.alert import FLOW_KINDS, Alert
+from app.demand.alarms.measured import Measured, trailing_means
+from app.demand.time import DAY, HOUR, SLOT, Instant, midnight, moment_of
+
+NIGHT = 6 * HOUR  # from midnight
+RISEN, BEFORE, FEWEST = 3, 21, 7  # nights: that must all be high, and that they are compared with
+THRESHOLD = 3.0  # standard deviations, at a sensitivity of 1
+LEAST_RISE = 0.03  # of the mean flow
+
+
+def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
+    """The midnights of the nights that end after `start`, up to `end`."""
+    first, last = (moment_of(time, timezone).date() for time in (start, end))
+    dates = (first + timedelta(days) for days in range((last - first).days + 1))
+    found = {day: midnight(day, timezone) for day in dates}
+    return {day: time for day, time in found.items() if start < time + NIGHT <= end}
+
+
+def lowest_hours(start: Instant, flow: np.ndarray, midnights: list[Instant]) -> np.ndarray:
+    """Each night's lowest hourly mean of `flow`, which is by slot from `start`. NaN if unknown."""
+    slots = (np.array(midnights, int)[:, None] - start) // SLOT + np.arange(NIGHT // SLOT)
+    table = np.append(flow, np.nan)[np.where((slots >= 0) & (slots < len(flow)), slots, -1)]
+    lowest = np.full(len(table), np.nan)
+    for night, values in enumerate(table):
+        known = values[~np.isnan(values)]
+        if len(known) >= 0.75 * len(values):
+            lowest[night] = np.nanmin(trailing_means(known, HOUR // SLOT, 1))
+    return lowest
+
+
+def judge_nights(
+    alerts: list[Alert], measured: Measured, since: Instant, until: Instant, sensitivity: float
+) -> None:
+    timezone = measured.record.calendar.timezone
+    for last in nights(since, until, timezone).values():
+        end = last + NIGHT
+        times = np.array([*nights(end - (RISEN + BEFORE) * DAY, end, timezone).values()])
+        lows = lowest_hours(measured.start, measured.flow, times.tolist())
+        if np.isnan(lows[-1]):
+            continue
+        times, lows = times[~np.isnan(lows)], lows[~np.isnan(lows)]
+        if standing := next((a for a in alerts if a.kind == "night_flow" and a.stands), None):
+            _follow(standing, lows, measured, end)
+            continue
+
+        # A change that has had its alert is the level to compare with from then on.
+        earlier = [alert for alert in alerts if alert.raised < end]
+        marks = [a.began for a in earlier if a.kind == "level_shift"]
+        marks += [a.ended or 0 for a in earlier if a.kind == "night_flow"]
+        before = lows[:-RISEN][times[:-RISEN] > max(marks, default=0)]
+        explained = any(a.kind in FLOW_KINDS and a.overlaps(last, end) for a in earlier)
+        if len(before) < FEWEST or explained:
+            continue
+        normal = float(np.median(before))
+        mean = np.nanmedian(np.abs(measured.flow[measured.slots(end - 7 * DAY, end)]))
+        least = max(THRESHOLD * 1.48 * np.median(np.abs(before - normal)), LEAST_RISE * mean)
+        if lows[-RISEN:].min() - normal > least / np.sqrt(sensitivity):
+            alert = Alert("night_flow", int(times[-RISEN]), measured.decided(end), normal=normal)
+            _follow(alert, lows, measured, end)
+            alerts.append(alert)
+
+
+def _follow(alert: Alert, lows: np.ndarray, measured: Measured, end: Instant) -> None:
+    rise = lows - (alert.normal or 0.0)
+    if alert.size and (rise[-2:] < alert.size / 2).all():
+        alert.ended = measured.decided(end)
+        return
+    # A leak runs all day.
+    alert.size = max(float(np.median(rise[-RISEN:])), alert.size or 0.0)
+    alert.volume = alert.size * (end - alert.began) / HOUR

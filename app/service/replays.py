@@ -1,0 +1,67 @@
+"""A look back at a zone: the alerts that it would have had, and its night flows."""
+
+import threading
+from concurrent.futures import Future
+from datetime import date
+
+import numpy as np
+
+from app import clock
+from app.demand.alarms import night
+from app.demand.alarms.alert import Alert
+from app.demand.alarms.replay import replay
+from app.demand.time import DAY, Instant, slot_of
+from app.demand.training import TRAINING_SPAN
+from app.errors import BadInput, Unavailable
+from app.service import demand, records, zones
+from app.service.runtime import Runtime
+from app.service.zones import Zone
+from app.store.database import Database
+
+LONGEST_REPLAY = 400 * DAY
+MOST_AT_ONCE = 8
+MOST_NIGHTS = 3 * 366
+
+_places = threading.Semaphore(MOST_AT_ONCE)
+
+
+def start(
+    runtime: Runtime, zone: Zone, first: Instant, last: Instant, sensitivity: float | None
+) -> Future[list[Alert]]:
+    if last - first > LONGEST_REPLAY:
+        raise BadInput(f"Replay at most {LONGEST_REPLAY // DAY} days at a time.")
+    # Any reader may ask, and a queue of replays would hold up training.
+    if not _places.acquire(blocking=False):
+        raise Unavailable(f"{MOST_AT_ONCE} replays are running. Try again soon.")
+    try:
+        task = (_replay_zone, runtime.database, zone.name, first, last, sensitivity)
+        future = runtime.trainers.submit(*task)
+    except BaseException:
+        _places.release()
+        raise
+    future.add_done_callback(lambda _: _places.release())
+    return future
+
+
+def _replay_zone(
+    database: Database, name: str, start: Instant, end: Instant, sensitivity: float | None
+) -> list[Alert]:
+    """Newest first. It runs in a worker."""
+    with database.read() as connection:
+        zone = zones.find(connection, name)
+        # Where an export ends, no meter fell silent.
+        end = min(end, records.latest(connection, zone), clock.now())
+        record = records.load(connection, zone, start - TRAINING_SPAN, end)
+    sensitivity = sensitivity or zone.settings.sensitivity
+    found = replay(record, start, end, sensitivity=sensitivity, method=zone.settings.method)
+    return sorted(found, key=lambda alert: -alert.raised)
+
+
+def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[date, float]:
+    """In m3/h, for the nights that end in the period and were measured."""
+    if end - start > MOST_NIGHTS * DAY:
+        raise BadInput("Ask for at most three years at a time.")
+    nights = night.nights(start, end, zone.settings.timezone)
+    found = demand.between(database, zone, slot_of(start - night.NIGHT), slot_of(end))
+    lows = night.lowest_hours(found.start, found.used, list(nights.values()))
+    return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}
