@@ -4,7 +4,6 @@ from base64 import b64decode
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from app.formats.limits import MAX_NAME
@@ -27,7 +26,7 @@ class Needs(HTTPBearer):
 
     async def __call__(self, request: Request) -> Key:  # type: ignore[override]
         runtime, secret = runtime_of(request), _secret(request.headers.get("authorization", ""))
-        key = await run_in_threadpool(keys.identify, runtime.database, runtime.settings, secret)
+        key = await keys.identify(runtime.database, runtime.settings, secret)
         if not key:
             detail = "Send a valid key, as Authorization: Bearer KEY."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})

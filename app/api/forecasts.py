@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Callable
 from datetime import date
-from functools import lru_cache
 from typing import Annotated, Any, Literal
 
+from cachetools import LRUCache
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app import clock
@@ -23,6 +24,7 @@ from app.store.database import Database
 router = APIRouter(tags=["forecasts"], dependencies=[READ])
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_BODIES: LRUCache[tuple, bytes | memoryview] = LRUCache(64 * 2**20, getsizeof=len)
 
 Start = Annotated[
     str | None,
@@ -73,15 +75,15 @@ class Series(Heading):
 
 
 @router.get("/v1/zones/{zone}/forecast", response_model=Profile)
-def read_profile(request: Request, zone: ZoneName, start: Start = None) -> Response:
+async def read_profile(request: Request, zone: ZoneName, start: Start = None) -> Response:
     """Seven days of 288 slots on the zone's wall clock."""
-    return _reply(request, zone, start, _profile)
+    return await _reply(request, zone, start, _profile)
 
 
 @router.get("/v1/zones/{zone}/forecast/series", response_model=Series)
-def read_series(request: Request, zone: ZoneName, start: Start = None) -> Response:
+async def read_series(request: Request, zone: ZoneName, start: Start = None) -> Response:
     """2016 instants, five minutes apart."""
-    return _reply(request, zone, start, _series)
+    return await _reply(request, zone, start, _series)
 
 
 def issue(database: Database, zone: Zone, start: str | None, now: Instant) -> Issued:
@@ -90,27 +92,23 @@ def issue(database: Database, zone: Zone, start: str | None, now: Instant) -> Is
     return forecasts.issue(database, zone, instant(start, zone.settings.timezone) if start else now)
 
 
-def _reply(
+async def _reply(
     request: Request, zone: str, start: str | None, shape: Callable[[Issued], dict]
 ) -> Response:
     database, slot = runtime_of(request).database, slot_of(clock.now())
     # Asked of the database each time, since another process may have written.
-    state = (zone, forecasts.version(database, zone), start, slot)
+    state = (zone, await forecasts.version(database, zone), start, slot)
     etag = f'W/"{hashlib.blake2s(repr(state).encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
-    return Response(_body(database, shape, *state), 200, headers, Json.media_type)
+    if not (body := _BODIES.get(key := (database, shape, state))):
+        body = _BODIES[key] = await run_in_threadpool(_body, database, shape, zone, start, slot)
+    return Response(body, 200, headers, Json.media_type)
 
 
-@lru_cache(maxsize=256)
 def _body(
-    database: Database,
-    shape: Callable[[Issued], dict],
-    zone: str,
-    version: str,
-    start: str | None,
-    slot: Instant,
+    database: Database, shape: Callable[[Issued], dict], zone: str, start: str | None, slot: Instant
 ) -> bytes | memoryview:
     issued = issue(database, zones.get(database, zone), start, slot)
     return Json(_heading(issued) | shape(issued)).body

@@ -58,10 +58,9 @@ def summed(database: Database, parts: Sequence[Issued]) -> np.ndarray:
     return total(np.array([part.forecast.series for part in parts]), np.array(recent))
 
 
-def version(database: Database, name: str) -> str:
+async def version(database: Database, name: str) -> str:
     """While this stays the same, so does the zone's forecast from any one start."""
-    with database.read() as connection:
-        found = stored_zones.version(connection, name)
+    found = await stored_zones.version(database, name)
     if found is None:
         raise zones.missing(name)
     return found

@@ -69,7 +69,7 @@ def _store(database: Database, batch: Batch) -> int:
         written = new | changed
         if not written.any():
             return 0
-        bulk.insert(connection, "readings", sent[new].tolist())
+        bulk.insert_readings(connection, sent[new])
         if len(old):
             bulk.overwrite_readings(connection, sent[changed])
         now = clock.now()

@@ -28,20 +28,19 @@ GRANTS: dict[Role, set[Role]] = {
 class Key:
     name: str
     role: Role
-    zones: tuple[str, ...] | None = None  # None: every zone
+    zones: Sequence[str] | None = None  # None: every zone
 
     def sees(self, zone: str) -> bool:
         return self.zones is None or zone in self.zones
 
 
-def identify(database: Database, settings: Settings, secret: str) -> Key | None:
+async def identify(database: Database, settings: Settings, secret: str) -> Key | None:
     digest = _digest(secret)
     admin = settings.admin_key
     if admin and hmac.compare_digest(digest, _digest(admin.get_secret_value())):
         return Key("DIURNAL_ADMIN_KEY", "admin")
-    with database.read() as connection:
-        row = keys.valid(connection, digest)
-    return Key(row.name, row.role, row.zones and tuple(row.zones)) if row else None
+    found = await keys.valid(database, digest)
+    return Key(*found) if found else None
 
 
 def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:

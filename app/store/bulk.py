@@ -11,6 +11,7 @@ from app.store.database import Connection
 READING = np.dtype(
     [("meter_id", "i8"), ("time", "i8"), ("value", "O"), ("quality", "O"), ("verdict", "i1")]
 )
+_ROWS_A_STATEMENT = 100
 
 
 def lock_meters(connection: Connection, names: Sequence[str]) -> list[tuple[str, int, int]]:
@@ -74,6 +75,19 @@ def insert(connection: Connection, table: str, rows: Sequence[tuple]) -> None:
         with _cursor(connection).copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+
+
+def insert_readings(connection: Connection, rows: np.ndarray) -> None:
+    if not _on_sqlite(connection):
+        insert(connection, "readings", rows.tolist())
+        return
+    cells = np.stack([rows[name].astype(object) for name in READING.names or ()], axis=1)
+    # SQLite stores NaN as NULL, and its driver binds a float far quicker than None.
+    cells[np.equal(cells[:, 3], np.array(None)), 3] = np.nan
+    whole = len(cells) - len(cells) % _ROWS_A_STATEMENT
+    for part, count in (cells[:whole], _ROWS_A_STATEMENT), (cells[whole:], 1):
+        statement = "INSERT INTO readings VALUES " + ",".join(["(?,?,?,?,?)"] * count)
+        _cursor(connection).executemany(statement, part.reshape(-1, 5 * count).tolist())
 
 
 def overwrite_readings(connection: Connection, rows: np.ndarray) -> None:

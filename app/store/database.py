@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 import sqlalchemy as sa
+from anyio.to_thread import run_sync
 from sqlalchemy import Connection, Row
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -38,7 +39,8 @@ class Database:
             pool_timeout=PATIENCE_SECONDS,
             hide_parameters=True,
         )
-        sa.event.listen(self.engine, "do_connect", self._connect)
+        sa.event.listen(self.engine, "do_connect", lambda *given: self._connect(**given[-1]))
+        self._glances: Any = None  # a connection outside the pool, where it could have to queue
         if self.file:
             self._thread_turn = threading.Lock()
             self._process_turn = filelock.FileLock(f"{self.file}-write", thread_local=False)
@@ -51,16 +53,18 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        driver = self.engine.dialect.loaded_dbapi
-        try:
-            with self.engine.connect() as connection:
-                yield connection
-        except (sa.exc.SQLAlchemyError, driver.Error) as error:
-            # PostgreSQL's InternalError: it ended the session, or has become a read-only standby.
-            passing = (driver.OperationalError, driver.InternalError, sa.exc.TimeoutError)
-            if isinstance(cause := getattr(error, "orig", error), passing):
-                raise _unavailable() from cause
-            raise
+        with self._outages(), self.engine.connect() as connection:
+            yield connection
+
+    async def glance(self, query: str, value: str) -> Sequence[Any] | None:
+        """The row that a query finds by an index: for what every request has to ask."""
+        if self.file:  # its readers never wait, and a thread would cost more than the query
+            with self._outages():
+                self._glances = self._glances or self._connect()
+                rows = self._glances.execute(query, (value,)).fetchall()
+        else:
+            rows = await run_sync(self._fetch, query.replace("?", "%s"), value)
+        return rows[0] if rows else None
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -85,6 +89,25 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._glances:
+            self._glances.close()
+            self._glances = None
+
+    def _fetch(self, query: str, value: str) -> Sequence[Row]:
+        with self.read() as connection:
+            return connection.exec_driver_sql(query, (value,)).all()
+
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
+        except (sa.exc.SQLAlchemyError, driver.Error) as error:
+            # PostgreSQL's InternalError: it ended the session, or has become a read-only standby.
+            passing = (driver.OperationalError, driver.InternalError, sa.exc.TimeoutError)
+            if isinstance(cause := getattr(error, "orig", error), passing):
+                raise _unavailable() from cause
+            raise
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -99,7 +122,7 @@ class Database:
                 raise _unavailable() from error
             yield
 
-    def _connect(self, _dialect: Any, _record: Any, _names: Any, parameters: dict) -> Any:
+    def _connect(self, **parameters: Any) -> Any:
         if not self.file:
             from app.store.postgresql import connect  # SQLite need not load the driver
 

@@ -1,17 +1,18 @@
+import json
 from collections.abc import Sequence
 from typing import Any
 
-import sqlalchemy as sa
-
 from app import clock
-from app.store.database import Connection, Row
+from app.store.database import Connection, Database, Row
 from app.store.tables import keys
 
-_VALID = keys.select().where(keys.c.digest == sa.bindparam("digest"), keys.c.revoked.is_(None))
+_VALID = "SELECT name, role, CAST(zones AS TEXT) FROM keys WHERE digest = ? AND revoked IS NULL"
 
 
-def valid(connection: Connection, digest: str) -> Row | None:
-    return connection.execute(_VALID, {"digest": digest}).first()
+async def valid(database: Database, digest: str) -> tuple[str, Any, list[str] | None] | None:
+    """The key's name, role and zones."""
+    row = await database.glance(_VALID, digest)
+    return (row[0], row[1], row[2] and json.loads(row[2])) if row else None
 
 
 def every(connection: Connection) -> Sequence[Row]:

@@ -22,12 +22,12 @@ def named(connection: Connection, names: Collection[str] | None = None) -> Seque
 
 
 def in_zones(connection: Connection, zone_names: Collection[str]) -> set[str]:
-    query = sa.select(meters.c.name).join(zone_meters).join(zones)
+    query = sa.select(meters.c.name).select_from(zones.join(zone_meters).join(meters))
     return set(connection.scalars(query.where(zones.c.name.in_(zone_names))))
 
 
 def zones_using(connection: Connection, meter_id: int) -> Sequence[Row]:
-    query = sa.select(zones.c.name, zones.c.settings).join(zone_meters)
+    query = sa.select(zones.c.name, zones.c.settings).select_from(zones.join(zone_meters))
     return connection.execute(
         query.where(zone_meters.c.meter_id == meter_id).order_by(zones.c.id)
     ).all()

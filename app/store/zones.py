@@ -4,24 +4,22 @@ from typing import Any
 import sqlalchemy as sa
 
 from app import clock
-from app.store.database import Connection, Row, upsert
+from app.store.database import Connection, Database, Row, upsert
 from app.store.tables import meters, zone_meters, zones
 
 _JOINED = zones.join(zone_meters).join(meters)
 # Changes whenever anything that a forecast of the zone rests on does.
-_VERSION = (
-    sa.cast(zones.c.history_changed, sa.Text)
-    + "."
-    + sa.cast(zones.c.revision, sa.Text)
-    + "."
-    + sa.cast(sa.func.sum(meters.c.revision), sa.Text)
-).label("version")
+_VERSION = "zones.history_changed || '.' || zones.revision || '.' || sum(meters.revision)"
+_ITS_VERSION = (
+    f"SELECT {_VERSION} FROM zones JOIN zone_meters ON zone_id = zones.id "
+    "JOIN meters ON meter_id = meters.id WHERE zones.name = ? GROUP BY zones.id"
+)
 # A sum, unlike the latest time, also moves when the writer's clock is behind.
 _HISTORY = sa.cast(zones.c.history_changed + sa.func.sum(meters.c.history_changed), sa.BigInteger)
 _ALL = (
     sa.select(
         zones,
-        _VERSION,
+        sa.literal_column(_VERSION, sa.Text).label("version"),
         _HISTORY.label("history"),
         sa.func.max(meters.c.history_changed).label("meters_changed"),
         sa.func.min(meters.c.horizon).label("horizon"),
@@ -29,15 +27,14 @@ _ALL = (
     .select_from(_JOINED)
     .group_by(zones.c.id)
 )
-_BY_NAME = zones.c.name == sa.bindparam("zone")
-_ONE = _ALL.where(_BY_NAME)
-_ITS_VERSION = sa.select(_VERSION).select_from(_JOINED).where(_BY_NAME).group_by(zones.c.id)
+_ONE = _ALL.where(zones.c.name == sa.bindparam("zone"))
 _METERS = sa.select(meters, zone_meters.c.zone_id).join(zone_meters).order_by(meters.c.name)
 _ITS_METERS = _METERS.where(zone_meters.c.zone_id == sa.bindparam("zone"))
 
 
-def version(connection: Connection, name: str) -> str | None:
-    return connection.scalar(_ITS_VERSION, {"zone": name})
+async def version(database: Database, name: str) -> str | None:
+    row = await database.glance(_ITS_VERSION, name)
+    return row[0] if row else None
 
 
 def named(connection: Connection, name: str) -> tuple[Row, Sequence[Row]] | None:

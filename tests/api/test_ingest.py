@@ -127,7 +127,8 @@ def test_a_bare_zero_is_used_once_the_meter_says_that_it_speaks_ua(api, name):
     send(api, name, *[(iso(NOON + slot * SLOT), *row) for slot, row in enumerate(rows)])
 
     def flows():
-        page = ok(api.get(f"/v1/zones/{name}/demand", params={"start": iso(NOON)}))
+        period = {"start": iso(NOON), "end": iso(NOON + 5 * SLOT)}
+        page = ok(api.get(f"/v1/zones/{name}/demand", params=period))
         return [point["flow"] for point in page["points"]]
 
     assert [value for _, value in stored(api, name)] == [1.5, 2.5, 3.5, None, 5.5]
