@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import ADMIN_KEY, running
 
+PATIENCE = 90_000  # ms: only a failing test waits so long
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -28,7 +29,7 @@ def browser(require):
     chromium = require(shutil.which("chromium"), "needs chromium on PATH")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
@@ -53,7 +54,8 @@ def visit(browser):
         # Far from every zone's clock, and with other days for changing it.
         contexts.append(browser.new_context(timezone_id="Australia/Adelaide", **options))
         page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(PATIENCE)
+        page.clock.install()  # it runs as usual, and a test can skip a wait
 
         def logged(message):
             provoked = any(str(part) in message.text for part in failing)

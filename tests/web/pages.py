@@ -2,7 +2,14 @@
 
 import pandas as pd
 
+from app import clock
+from app.demand.time import HOUR
+from app.service import zones
+from app.store import alerts
 from tests.support import ZONE
+
+MARKUP = "<img src=x onerror=alert(1)><b>&amp; #?%"
+PHONE, WALL = {"width": 360, "height": 740}, {"width": 3840, "height": 2160}
 
 
 def press(page, name):
@@ -48,6 +55,23 @@ def overflows(page):
 
 
 def refresh(page):
-    """Have the page refresh now, as it does when the network returns."""
-    with page.expect_response("**/v1/overview*"):
-        page.evaluate("dispatchEvent(new Event('online'))")
+    """Skip the wait for the page's next refresh."""
+    page.clock.fast_forward(10_000)
+
+
+def tab_to(page, target):
+    for _ in range(40):
+        if target.evaluate("(node) => node === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"the Tab key does not reach {target}")
+
+
+def add_alert(api, zone, kind, **fields):
+    """Store one as the live round does. By default it began an hour ago, and stands."""
+    began, database = clock.now() - HOUR, api.runtime.database
+    facts = {"meter": zone} if kind.startswith("meter") else {"size": 12.0, "volume": 34.0}
+    zone_id = zones.get(database, zone).id
+    with database.write() as connection:
+        fields = {"kind": kind, "began": began, "raised": began} | facts | fields
+        return alerts.add(connection, zone_id, **fields).id

@@ -2,10 +2,10 @@
 
 import pytest
 
+from app.demand.time import HOUR
 from tests.support import ZONE, at, ok, post, running, simulated
-from tests.web.pages import card, drop, export, figure, press
+from tests.web.pages import card, drop, export, figure, press, ticks
 
-HOUR = 3_600_000
 TIMES, FLOWS = simulated(at("2024-06-11T22:00Z"), 10, step=HOUR)
 
 
@@ -26,7 +26,7 @@ def sent(times, flows):
 
 def test_an_empty_database_leads_to_a_forecast_from_an_old_export(new_database, visit, expect):
     with new_database("sqlite") as url, running(url) as api:
-        page = visit(api.base_url, failing=[409])
+        page = visit(api.base_url)
         page.get_by_label("Name").fill("Old town")
         page.get_by_label("Time zone").fill("Europe/Rome")
         page.get_by_label("Unit").select_option("L/s")
@@ -45,6 +45,16 @@ def test_an_empty_database_leads_to_a_forecast_from_an_old_export(new_database, 
         assert stored(api, "Old town") == sent(TIMES, FLOWS)
 
 
+def test_a_utilitys_export_needs_no_questions(page, measured, expect):
+    page.locator("input[type=file]").set_input_files(measured / "exports/pi-dutch-months.csv")
+    expect(page.get_by_role("dialog")).to_contain_text("300 readings stored")
+    expect(page.get_by_role("dialog")).to_contain_text("Training needs two days")
+    press(page, "Close")
+    assert ticks(page)
+    expect(card(page, "Left out of learning")).to_be_visible()
+    expect(card(page, "The week ahead")).to_be_hidden()
+
+
 def test_the_page_asks_for_what_the_file_cannot_tell(api, page, name, expect):
     drop(page, export(TIMES, {"Débit": FLOWS}, "%d/%m/%Y %H:%M", sep=";", decimal=","), "cp1252")
     expect(page.get_by_label("Encoding")).to_be_focused()
@@ -58,7 +68,7 @@ def test_the_page_asks_for_what_the_file_cannot_tell(api, page, name, expect):
 
 
 def test_an_unclear_decimal_mark_is_asked_for(api, page, name, expect):
-    drop(page, "time;flow\n2024-06-01 10:00;1,250\n2024-06-01 11:00;2,500\n")
+    drop(page, "20-06-2024 10:00\t1,250\n20-06-2024 11:00\t2,500\n")
     expect(page.get_by_label("Decimal mark")).to_be_focused()
     page.get_by_label("Decimal mark").select_option(",")
     press(page, "Try again")
@@ -93,7 +103,7 @@ def test_rejected_rows_are_named_and_the_rest_is_used(page, expect):
 def test_a_file_replaces_no_reading_until_the_user_has_seen_where_it_goes(api, visit, name, expect):
     ok(api.put(f"/v1/zones/{name}", json=ZONE))
     post(api, name, TIMES, FLOWS)
-    page = visit(api.base_url, f"zone={name}", failing=[409])
+    page = visit(api.base_url, f"zone={name}")
     expect(page.get_by_text("No forecast yet")).to_be_visible()
     press(page, "Add readings")
     drop(page, export(TIMES, {"flow": FLOWS + 1}))
@@ -108,6 +118,7 @@ def test_adding_a_zone_never_replaces_one(api, visit, name, expect):
     page = visit(api.base_url)
     press(page, "Add a zone")
     page.get_by_label("Name", exact=True).fill(name)
+    expect(page.get_by_label("Time zone")).to_have_value("Australia/Adelaide")
     page.get_by_label("Unit").select_option("gpm")
     press(page, "Add the zone")
     expect(page.get_by_role("dialog")).to_contain_text("There is already a zone")

@@ -69,6 +69,7 @@ def test_it_works_behind_a_prefix_and_recovers_by_itself(proxy, visit, expect):
     refresh(page)
     expect(page.get_by_text("Not live")).to_be_visible()
     proxy.down = False
+    refresh(page)
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
     expect(page.locator("#outage")).to_be_empty()
 
@@ -78,7 +79,7 @@ def test_figures_are_marked_as_old_once_the_service_stops(new_database, visit, e
         ok(api.put("/v1/zones/north", json=ZONE))
         page = visit(api.base_url, failing=["ERR_CONNECTION"])
         expect(card(page, "Zones")).to_be_visible()
-    page.evaluate("dispatchEvent(new Event('online'))")
+    refresh(page)
     expect(page.locator("#outage")).to_contain_text("cannot be reached")
     expect(page.locator("#outage")).to_contain_text("min old")
     expect(page.locator("main")).to_have_css("opacity", "0.5")

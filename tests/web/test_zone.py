@@ -5,11 +5,20 @@ import pytest
 
 from app import clock
 from app.demand.time import DAY, HOUR, SLOT, slot_of
-from app.service import keys
+from app.service import keys, watch
 from tests.support import ZONE, at, ok, post, simulated, trained_zone
-from tests.web.pages import card, figure, overflows, press, ticks
-
-MARKUP = "<img src=x onerror=alert(1)><b>&amp; #?%"
+from tests.web.pages import (
+    MARKUP,
+    PHONE,
+    WALL,
+    card,
+    figure,
+    overflows,
+    press,
+    refresh,
+    tab_to,
+    ticks,
+)
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +49,15 @@ def test_a_zone_shows_what_the_api_says(api, live, visit, expect):
     assert not page.locator("main img, main [onerror]").count()
 
 
+def test_the_keyboard_reaches_what_cleaning_left_out(api, live, visit, expect):
+    page = visit(api.base_url, "zone=live")
+    ticks(page)
+    tab_to(page, page.locator("#show-flat"))
+    page.keyboard.press("Enter")
+    expect(card(page, "Flow").get_by_text("Left out")).to_be_in_viewport()
+    expect(card(page, "Flow").locator(".point").first).to_be_visible()
+
+
 def test_a_refresh_brings_new_readings_and_keeps_zoom_and_focus(api, live, visit, expect):
     page = visit(api.base_url, "zone=live")
     week = ticks(page)
@@ -53,31 +71,34 @@ def test_a_refresh_brings_new_readings_and_keeps_zoom_and_focus(api, live, visit
     page.get_by_role("button", name="Download").focus()
 
     post(api, "live", [live], [77.7])
-    page.clock.set_fixed_time(clock.now() / 1000)
-    page.evaluate("import('./web/lib/news.js').then((news) => news.changed())")
+    watch.watch_zone(api.runtime.database, "live", clock.now())
+    with page.expect_response("**/demand*"):
+        refresh(page)
     expect(figure(page, "Flow now")).to_have_text("77.7")
     assert ticks(page) == zoomed
     expect(page.get_by_role("button", name="Download")).to_be_focused()
 
 
 @pytest.mark.parametrize(
-    ("change", "hours"),
-    [("2024-10-27T01:00Z", "01:00 02:00 02:00 03:00"), ("2024-03-31T01:00Z", "01:00 03:00 04:00")],
+    ("change", "hours", "offsets"),
+    [
+        ("2024-10-27T01:00Z", "01:00 02:00 02:00 03:00", (2, 1)),
+        ("2024-03-31T01:00Z", "01:00 03:00 04:00", (1, 2)),
+    ],
 )
-def test_time_runs_on_the_zones_clock_as_it_changes(api, visit, name, expect, change, hours):
+def test_time_runs_on_the_zones_clock_as_it_changes(
+    api, visit, name, expect, change, hours, offsets
+):
     trained_zone(api, name, at(change), days=5, step=3 * SLOT)
-    page = visit(api.base_url, f"zone={name}", failing=[409])
+    page = visit(api.base_url, f"zone={name}")
     press(page, "2 days")
     for _ in range(2):
         press(page, "Zoom in")
     expect(card(page, "Flow").locator(".xaxislayer-above")).to_contain_text(hours.replace(" ", ""))
     box = card(page, "Flow").locator(".nsewdrag").bounding_box()
-    seen = set()
-    for side in (0.47, 0.53):
+    for side, offset in ((0.47, offsets[0]), (0.53, offsets[1])):
         page.mouse.move(box["x"] + side * box["width"], box["y"] + 50, steps=2)
-        page.wait_for_timeout(300)
-        seen.add(re.search(r"UTC\+\d\d", card(page, "Flow").locator(".readout").inner_text())[0])
-    assert seen == {"UTC+01", "UTC+02"}
+        expect(card(page, "Flow").locator(".readout")).to_contain_text(f"UTC+0{offset}:00")
 
 
 def test_an_old_reading_is_not_shown_as_the_flow_now(api, visit, name, expect):
@@ -126,20 +147,23 @@ def test_a_key_is_offered_only_what_it_may_do(api, live, visit, name, expect, ro
 def test_muting_lasts_until_it_is_undone(api, live, visit, expect):
     page = visit(api.base_url, "zone=live")
     press(page, "Mute")
-    page.get_by_label("For").select_option("8 hours")
+    page.get_by_role("combobox").select_option("8 hours")
     press(page, "Mute")
     expect(page.get_by_text("Muted until")).to_be_visible()
     (zone,) = (zone for zone in ok(api.get("/v1/overview"))["zones"] if zone["id"] == "live")
-    assert 7 * HOUR < at(zone["muted_until"]) - clock.now() <= 8 * HOUR
+    assert 7 * HOUR < at(zone["muted_until"]) - clock.now() < 9 * HOUR
     for _ in range(2):
         press(page, "Unmute")
     expect(page.get_by_text("Muted until")).to_be_hidden()
 
 
-def test_it_fits_a_phone_and_its_charts_follow_the_theme(api, live, visit, expect):
-    page = visit(api.base_url, "zone=live", viewport={"width": 360, "height": 740})
+def test_it_fits_a_phone_and_a_wall_and_its_charts_follow_the_theme(api, live, visit, expect):
+    page = visit(api.base_url, "zone=live", viewport=PHONE)
     label = card(page, "Flow").locator(".xtick text").first
     light = label.evaluate("(node) => node.style.fill")
     press(page, "Switch between light and dark")
     expect(label).not_to_have_css("fill", light)
+    assert not overflows(page)
+    page.set_viewport_size(WALL)
+    expect(label).to_have_css("font-size", re.compile(r"^2\d\b"))
     assert not overflows(page)

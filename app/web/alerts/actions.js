@@ -19,7 +19,7 @@ export function alertButtons(zone, alert) {
   if (!mayOperate()) return null;
   const urgent = !alert.acknowledged && !alert.ended;
   return [
-    alert.kind === "level_shift" &&
+    kindOf(alert).lasting &&
       !alert.ended &&
       button("Accept new level", () => accept(zone, alert), { id: `accept-${alert.id}` }),
     button(alert.acknowledged ? "Edit note" : "Acknowledge", () => acknowledge(zone, alert), {
@@ -30,17 +30,18 @@ export function alertButtons(zone, alert) {
 }
 
 function acknowledge(zone, alert) {
-  const couldBurst = ["high_flow", "level_shift"].includes(alert.kind);
+  const couldBurst = alert.size > 0;
   ask(`${kindOf(alert).label} in ${zone.id}`, {
     fields: [
       h("p.quiet", period(alert, zone.timezone)),
       field("Note", h("textarea", { name: "note", rows: 3, maxlength: 2000 }, alert.note)),
-      couldBurst && checkbox("This is a burst: leave it out of learning", "burst"),
+      couldBurst && checkbox("This is a burst: leave it out of learning", "burst", alert.burst),
     ],
     action: alert.acknowledged ? "Save" : "Acknowledge",
     submit: ({ note, burst }) =>
       call("POST", zonePath(zone.id, `/alerts/${alert.id}/acknowledge`), {
-        json: { note, burst: Boolean(burst) },
+        // Only a change is sent, since marking a burst has the zone trained again.
+        json: { note, burst: Boolean(burst) === Boolean(alert.burst) ? null : Boolean(burst) },
       }),
   });
 }
@@ -56,7 +57,10 @@ function accept(zone, alert) {
 export function mute(zone) {
   ask(`Mute ${zone.id}`, {
     fields: [
-      h("p", "For planned work, such as flushing. Nobody is told of a burst meanwhile."),
+      h(
+        "p",
+        "For planned work, such as flushing. Alerts still show here, but are sent only if they outlast the mute.",
+      ),
       field("For", select("hours", MUTES)),
     ],
     action: "Mute",
@@ -67,7 +71,7 @@ export function mute(zone) {
 
 export function unmute(zone) {
   ask(`Unmute ${zone.id}?`, {
-    fields: h("p", "Its alerts are raised and sent again."),
+    fields: h("p", "Its alerts are sent again, beginning with any that stand."),
     action: "Unmute",
     submit: () => call("DELETE", zonePath(zone.id, "/mute")),
   });

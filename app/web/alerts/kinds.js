@@ -3,14 +3,18 @@
 import { amount } from "../lib/numbers.js";
 import { duration, now, when } from "../lib/time.js";
 
-// The most urgent first.
+// The most urgent first. One that is `lasting` stands until an operator accepts it.
 const KINDS = {
   high_flow: { label: "High flow", advice: "This may be a burst." },
   low_flow: { label: "Low flow", advice: "A valve may be shut, or supply lost." },
   meter_silent: { label: "Silent meter", advice: "A burst would go unseen." },
   meter_stuck: { label: "Stuck meter", advice: "A burst would go unseen." },
-  level_shift: { label: "Level shift", advice: "Accept it if this is the new normal." },
-  night_flow: { label: "Rising night flow", advice: "A leak may be growing." },
+  level_shift: {
+    label: "Level shift",
+    advice: "Accept it if this is the new normal.",
+    lasting: true,
+  },
+  night_flow: { label: "Rising night flow", advice: "A leak may be growing.", lasting: true },
 };
 
 export const kindOf = ({ kind }) => KINDS[kind];
@@ -21,8 +25,8 @@ export const byUrgency = (one, other) => urgency(one) - urgency(other);
 
 /** Such as "12.0 L/s above the forecast, 86.4 m³ in all". */
 export function extent({ kind, meter, size, volume }, unit) {
-  if (kind.startsWith("meter_")) return `Meter ${meter}`;
-  const side = size < 0 || kind === "low_flow" ? "below" : "above";
+  if (meter) return meter;
+  const side = size < 0 ? "below" : "above";
   const usual = kind === "night_flow" ? "earlier nights" : "the forecast";
   const total = volume ? `, ${amount(Math.abs(volume), "m3")} in all` : "";
   return `${amount(Math.abs(size), unit)} ${side} ${usual}${total}`;

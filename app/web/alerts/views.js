@@ -6,9 +6,14 @@ import { notice } from "../parts/states.js";
 import { alertButtons } from "./actions.js";
 import { extent, kindOf, period } from "./kinds.js";
 
-const remark = ({ acknowledged, note }, timezone) =>
+const remark = ({ acknowledged, burst, note }, timezone) =>
   acknowledged &&
-  h("p.remark", `Acknowledged ${when(acknowledged, timezone)}`, note && [": ", h("q", note)]);
+  h(
+    "p.remark",
+    `Acknowledged ${when(acknowledged, timezone)}`,
+    burst && " as a burst",
+    note && [": ", h("q", note)],
+  );
 
 export const alertBanner = (zone, alert) =>
   notice({

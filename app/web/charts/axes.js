@@ -3,9 +3,9 @@
 import { rem } from "../lib/dom.js";
 import { clock, date, DAY, HOUR, MINUTE, SLOT, wall, weekday } from "../lib/time.js";
 
-const STEPS = [5, 15, 30, 60, 120, 180, 360, 1440, 2880, 5760, 10080].map((n) => n * MINUTE);
+const STEPS = [5, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 5760, 10080].map((n) => n * MINUTE);
 
-const room = (width) => Math.max(2, Math.floor(width / (4.6 * rem())));
+const room = (width) => Math.max(2, Math.floor(width / (4.2 * rem())));
 const ticks = (tickvals, label) => ({ type: "linear", tickvals, ticktext: tickvals.map(label) });
 
 /** Real time, labelled on the zone's clock: an hour that repeats is there twice. */

@@ -4,7 +4,7 @@ import { kindOf, spanOf } from "../alerts/kinds.js";
 import { rem } from "../lib/dom.js";
 import { amount, number } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { HOUR, moment, offset, when } from "../lib/time.js";
+import { DAY, HOUR, moment, offset, when } from "../lib/time.js";
 import { reasonOf } from "../zone/flags.js";
 import { timeAxis } from "./axes.js";
 import { legend, line, readout } from "./keys.js";
@@ -16,18 +16,22 @@ const curve = (points, value, style) => ({
   ...style,
 });
 
-export const flowLegend = ({ measured, earlier, forecast, timezone }) =>
+export const flowLegend = ({ measured, earlier, forecast, timezone }, [from, to]) =>
   legend([
     ["measured", "Measured"],
     earlier.length > 0 && ["earlier", `Forecast as of ${when(earlier[0].time, timezone)}`],
     forecast.length > 0 && ["forecast", "Forecast"],
     forecast.length > 0 && ["band", "80% band"],
-    measured.some(isRemoved) && ["removed", "Left out"],
+    measured.some((point) => isRemoved(point) && from <= point.time && point.time <= to) && [
+      "removed",
+      "Left out",
+    ],
   ]);
 
 export function flowFigure(flow, alerts, range, width) {
   const { measured, earlier, forecast } = flow;
   const [low, high] = heights(flow, alerts, range);
+  const crowded = range[1] - range[0] > 4 * DAY;
   const marks = [
     ...alerts.map((alert) => alertMark(alert, range)),
     forecast.length > 0 && startMark(flow, range),
@@ -38,7 +42,9 @@ export function flowFigure(flow, alerts, range, width) {
       ...band(forecast, 0.18),
       curve(earlier, (point) => point.flow, { line: line("accent", 1.5, "3px,3px") }),
       curve(forecast, (point) => point.flow, { line: line("accent") }),
-      curve(measured, (point) => (point.flag ? null : point.flow), { line: line("ink", 1.4) }),
+      curve(measured, (point) => (point.flag ? null : point.flow), {
+        line: line("ink", crowded ? 0.8 : 1.4),
+      }),
       curve(measured.filter(isRemoved), (point) => Math.max(low, Math.min(point.flow, high)), {
         mode: "markers",
         marker: {
@@ -80,6 +86,7 @@ function heights({ measured, earlier, forecast }, alerts, [from, to]) {
 
 const caption = (text, x, xanchor, tone) => ({
   ...{ text, x, xanchor, y: 1, yref: "paper", yanchor: "bottom", showarrow: false },
+  xshift: (xanchor === "left" ? 0.2 : -0.2) * rem(),
   font: { color: colour(tone), weight: 600 },
 });
 

@@ -51,6 +51,8 @@ export function day(time, timezone = "UTC") {
   return `${weekday(time, timezone)} ${date(time, timezone)}${year}`;
 }
 
+export const isToday = (plainDate, timezone) => iso(wall(now(), timezone)).startsWith(plainDate);
+
 export const moment = (time, timezone) => `${day(time, timezone)}, ${clock(time, timezone)}`;
 
 /** As `moment`, but only the time of day if it is today. */
@@ -61,7 +63,9 @@ export function duration(length) {
   const minutes = Math.round(length / MINUTE);
   if (minutes < 60) return `${minutes} min`;
   if (minutes < 600 && minutes % 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
-  return length < 2 * DAY ? `${Math.round(length / HOUR)} h` : `${Math.round(length / DAY)} days`;
+  if (length < 2 * DAY) return `${Math.round(length / HOUR)} h`;
+  const days = Math.round(length / DAY);
+  return days < 731 ? `${days} days` : `${Math.floor(days / 365.25)} years`;
 }
 
 export const age = (time) => now() - new Date(time);

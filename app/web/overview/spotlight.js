@@ -59,8 +59,8 @@ function zoneCard(name) {
         banner,
         standing.slice(0, 1).map((alert) => alertBanner(zone, alert)),
       );
-      fill(key, h("span.quiet", `Flow in ${unitName(zone.unit)}`), flowLegend(flow));
       const range = [now() - 20 * HOUR, now() + 6 * HOUR];
+      fill(key, h("span.quiet", `Flow in ${unitName(zone.unit)}`), flowLegend(flow, range));
       plot.draw((width) => flowFigure(flow, alerts, range, width));
     },
   };

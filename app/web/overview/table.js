@@ -26,7 +26,7 @@ export function zoneTable() {
   const [rows, more, orders] = [h("tbody"), h(".more"), h("div")];
   const search = h("input", {
     type: "search",
-    placeholder: "Filter by name or state",
+    placeholder: "Name or state",
     "aria-label": "Filter zones",
     value: filter,
     oninput: () => ((filter = search.value), (limit = PAGE), draw()),

@@ -7,7 +7,11 @@ import { failure } from "./states.js";
 
 export function openDialog(title, ...body) {
   const close = iconButton("Close", "close", () => dialog.close());
-  const onclose = () => dialog.remove();
+  const opener = document.activeElement.id; // a refresh may replace the button meanwhile
+  const onclose = () => {
+    dialog.remove();
+    document.getElementById(opener)?.focus();
+  };
   const dialog = h("dialog", { "aria-label": title, onclose }, h("h2", title), body, close);
   document.body.append(dialog);
   dialog.showModal();

@@ -16,7 +16,7 @@ const KINDS = [
   ["level", "Tank level"],
 ];
 
-/** A form's parts. `shares` are the coefficients to begin with, and `leading` meters come first. */
+/** A form's parts. `shares` are the coefficients to begin with. `leading` are a file's new meters. */
 export function meterForm(zone, meters, shares, leading = []) {
   const chosen = new Map(Object.entries(shares));
   const first = new Set([...chosen.keys(), ...leading]);
@@ -34,8 +34,9 @@ export function meterForm(zone, meters, shares, leading = []) {
     const found = ordered.filter((meter) =>
       meter.id.toLowerCase().includes(search.value.toLowerCase()),
     );
-    list.replaceChildren(...found.slice(0, SHOWN).map(row));
-    fill(rest, found.length > SHOWN && `And ${found.length - SHOWN} more: search for them.`);
+    const most = leading.length && !search.value ? Math.min(first.size, SHOWN) : SHOWN;
+    list.replaceChildren(...found.slice(0, most).map(row));
+    fill(rest, found.length > most && `And ${found.length - most} more: search for them.`);
   }
 
   function row(meter) {
@@ -80,7 +81,7 @@ export function meterForm(zone, meters, shares, leading = []) {
   draw();
   const about = h("p.quiet", "The zone's demand is its inflows less its outflows.");
   return {
-    fields: [about, meters.length > 6 && search, list, rest],
+    fields: [about, search, list, rest],
     action: "Use these meters",
     submit,
   };

@@ -30,7 +30,10 @@ const settings = ({ timezone, unit, country }) => ({
 export const newZoneForm = () => ({
   fields: [
     field("Name", h("input", { name: "name", required: true, autocomplete: "off" })),
-    zoneFields(Intl.DateTimeFormat().resolvedOptions(), "The one that its readings are in."),
+    zoneFields(
+      { timezone: Intl.DateTimeFormat().resolvedOptions().timeZone },
+      "The one that its readings are in.",
+    ),
   ],
   action: "Add the zone",
   async submit(values) {

@@ -6,7 +6,7 @@ import { chart } from "../charts/plot.js";
 import { fill, h } from "../lib/dom.js";
 import { amount, number, percent, signed, unitName } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { DAY, day } from "../lib/time.js";
+import { DAY, day, isToday } from "../lib/time.js";
 import { card, empty, figure } from "../parts/states.js";
 
 export function accuracyCard() {
@@ -21,7 +21,7 @@ export function accuracyCard() {
       plot.node,
       message,
     ),
-    show({ accuracy, flow: { model } }) {
+    show({ accuracy, flow: { model, timezone } }) {
       const { by_date = [], unit, problem } = accuracy;
       const marked = by_date.filter((marks) => marks.error !== null);
       const trial = model ? ` The model was tried in training. ${model.reason}` : "";
@@ -37,6 +37,7 @@ export function accuracyCard() {
         figure("Inside the 80% band", percent(accuracy.coverage)),
         figure("Bias", signed(number(accuracy.bias)), unitName(unit)),
       );
+      const unfinished = marked.map((marks) => isToday(marks.date, timezone));
       plot.draw((width) => ({
         traces: [
           {
@@ -44,7 +45,15 @@ export function accuracyCard() {
             x: marked.map((marks) => Date.parse(marks.date)),
             y: marked.map((marks) => marks.error),
             width: 0.55 * DAY,
-            marker: { color: colour("accent", 0.7), cornerradius: 3, line: { width: 0 } },
+            text: unfinished.map((today) => (today ? "so far" : "")),
+            textposition: "outside",
+            constraintext: "none",
+            cliponaxis: false,
+            marker: {
+              color: unfinished.map((today) => colour("accent", today ? 0.25 : 0.7)),
+              line: { width: 0 },
+              cornerradius: 3,
+            },
           },
         ],
         layout: {

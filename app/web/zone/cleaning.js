@@ -4,11 +4,11 @@ import { fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/numbers.js";
 import { duration, SLOT, when } from "../lib/time.js";
 import { button } from "../parts/controls.js";
-import { card } from "../parts/states.js";
+import { card, empty } from "../parts/states.js";
 import { reasonOf } from "./flags.js";
 
 export function cleaningCard(flowCard) {
-  const [about, list] = [h("span"), h("ul.lines")];
+  const [about, list, message] = [h("span"), h("ul.lines"), h("div")];
   const turns = {}; // each press of a button shows the next older period
 
   function entry(flag, runs, timezone) {
@@ -34,7 +34,7 @@ export function cleaningCard(flowCard) {
   }
 
   return {
-    node: card("Left out of learning", about, null, list),
+    node: card("Left out of learning", about, null, list, message),
     show({ flow: { measured, timezone } }) {
       const points = measured.slice(
         Math.max(
@@ -51,6 +51,7 @@ export function cleaningCard(flowCard) {
         list,
         Object.entries(runsByFlag(points)).map(([flag, runs]) => entry(flag, runs, timezone)),
       );
+      fill(message, used === points.length && empty("Nothing was left out."));
     },
   };
 }

@@ -24,6 +24,7 @@ export function correctionCard() {
   function draw() {
     const { days, unit } = profile;
     const { date, base, flow, correction, weights: shares } = days[chosen];
+    const reach = Number(Math.max(...correction.map(Math.abs)).toPrecision(2)) || 1;
     const labels = days.map((one) => weekday(one.date));
     fill(
       picker,
@@ -41,8 +42,8 @@ export function correctionCard() {
     );
     plot.draw((width) => ({
       traces: [
-        { y: base, line: line("quiet", 1.5, "3px,3px") },
         { y: flow, line: line("accent") },
+        { y: base, line: line("ink", 1.2, "2px,4px") },
         // On a scale of its own, since it is often too small to see between the two.
         {
           y: correction,
@@ -54,8 +55,13 @@ export function correctionCard() {
       ],
       layout: {
         xaxis: { ...slotAxis(width), anchor: "y2" },
-        yaxis: { domain: [0.33, 1] },
-        yaxis2: { domain: [0, 0.22], nticks: 3, tickformat: "+.2~r" },
+        yaxis: { domain: [0.36, 1], rangemode: "tozero" },
+        yaxis2: {
+          domain: [0, 0.24],
+          range: [-1.1 * reach, 1.1 * reach],
+          tickvals: [-reach, 0, reach],
+          ticktext: [`−${reach}`, "0", `+${reach}`],
+        },
       },
       readout: ({ x }) =>
         readout(`${day(date)}, ${slotClock(x)}`, [

@@ -1,7 +1,9 @@
 // Fetching what is shown of one zone.
 
 import { get, optional, zonePath } from "../lib/api.js";
-import { DAY, HOUR, iso, now, SLOT } from "../lib/time.js";
+import { age, DAY, HOUR, iso, now, SLOT } from "../lib/time.js";
+
+const TOO_OLD = 28 * DAY; // the service forecasts no further from the newest reading
 
 const part = (zone, path, query) => optional(get(zonePath(zone.id, path), query));
 const timed = ({ points = [] }) =>
@@ -19,12 +21,13 @@ export async function loadFlow(zone) {
     part(zone, "/demand"),
     part(zone, "/models"),
   ]);
-  let series = models.length ? await part(zone, "/forecast/series") : {};
-  // Readings too old for a forecast from now still give one from where they end.
-  const historic = Boolean(series.problem);
-  if (historic) series = await part(zone, "/forecast/series", { start: "latest" });
-  const forecast = timed(series);
   const measured = timed(demand);
+  // Readings too old for a forecast from now still give one from where they end.
+  const historic = age(measured.at(-1)?.time) > TOO_OLD;
+  const series = models.length
+    ? await part(zone, "/forecast/series", { start: historic && "latest" })
+    : {};
+  const forecast = timed(series);
   return {
     unit: zone.unit,
     timezone: zone.timezone,
@@ -49,12 +52,15 @@ async function loadEarlier(zone, models, until) {
 }
 
 export async function loadZone(summary) {
-  const [zone, flow] = await Promise.all([get(zonePath(summary.id)), loadFlow(summary)]);
-  if (!flow.forecast.length) return { zone, flow };
-  const [profile, accuracy, nights] = await Promise.all([
+  const [zone, flow, nights] = await Promise.all([
+    get(zonePath(summary.id)),
+    loadFlow(summary),
+    part(summary, "/night-flow"),
+  ]);
+  if (!flow.forecast.length) return { zone, flow, nights };
+  const [profile, accuracy] = await Promise.all([
     part(zone, "/forecast", { start: flow.historic && "latest" }),
     part(zone, "/accuracy"),
-    part(zone, "/night-flow"),
   ]);
   return { zone, flow, profile, accuracy, nights };
 }

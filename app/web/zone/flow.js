@@ -58,6 +58,7 @@ export function flowCard() {
 
   function draw() {
     fill(views, choices("Period", Object.keys(VIEWS), zoomed ? null : view, choose));
+    fill(key, flowLegend(data.flow, range()));
     plot.draw((width) => {
       const figure = flowFigure(data.flow, data.alerts, range(), width);
       // On a touch screen a drag must scroll the page.
@@ -77,7 +78,6 @@ export function flowCard() {
       }
       data = fresh;
       fill(about, `In ${unitName(zone.unit)}, every five minutes`);
-      fill(key, flowLegend(flow));
       draw();
     },
     covers: (time) => time >= bounds()[0],

@@ -4,7 +4,7 @@ import { dateAxis } from "../charts/axes.js";
 import { line, readout } from "../charts/keys.js";
 import { chart } from "../charts/plot.js";
 import { fill, h, rem } from "../lib/dom.js";
-import { amount, number, unitName } from "../lib/numbers.js";
+import { amount, count, number, unitName } from "../lib/numbers.js";
 import { day } from "../lib/time.js";
 import { card, empty, figure } from "../parts/states.js";
 
@@ -21,16 +21,15 @@ export function nightCard() {
       message,
     ),
     show({ nights: { nights = [], unit, problem } }) {
-      const known = nights.filter((night) => night.flow !== null);
-      plot.node.hidden = numbers.hidden = !known.length;
-      fill(message, !known.length && empty(problem ?? "No recent night has enough readings."));
-      if (!known.length) return;
-      const flows = known.map((night) => night.flow).sort((one, other) => one - other);
+      plot.node.hidden = numbers.hidden = !nights.length;
+      fill(message, !nights.length && empty(problem ?? "No recent night has enough readings."));
+      if (!nights.length) return;
+      const flows = nights.map((night) => night.flow).sort((one, other) => one - other);
       const median = (flows[flows.length >> 1] + flows[(flows.length - 1) >> 1]) / 2;
       fill(
         numbers,
-        figure(day(known.at(-1).date), number(known.at(-1).flow), unitName(unit)),
-        figure(`Median of ${known.length}`, number(median), unitName(unit)),
+        figure(day(nights.at(-1).date), number(nights.at(-1).flow), unitName(unit)),
+        figure(`Median of ${count(nights.length, "night")}`, number(median), unitName(unit)),
       );
       plot.draw((width) => ({
         traces: [

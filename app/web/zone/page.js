@@ -26,19 +26,13 @@ import { profileCard } from "./profile.js";
 export function zonePage(name) {
   const [title, tools, messages, numbers] = [
     h("div"),
-    h(".actions"),
+    h(".actions.tools"),
     h(".stack.tight"),
     h("dl.card.figures"),
   ];
   const flow = flowCard();
-  const cards = [
-    profileCard(),
-    correctionCard(),
-    nightCard(),
-    accuracyCard(),
-    historyCard(flow),
-    cleaningCard(flow),
-  ];
+  const ofForecast = [profileCard(), correctionCard(), accuracyCard()];
+  const cards = [...ofForecast, nightCard(), historyCard(flow), cleaningCard(flow)];
   const details = h(
     ".details",
     cards.map((card) => card.node),
@@ -72,9 +66,9 @@ export function zonePage(name) {
     fill(messages, data && notices(data));
     fill(start, data && !started && firstReadings(data.zone));
     if (!started) return;
-    details.hidden = !data.profile?.days;
+    for (const card of ofForecast) card.node.hidden = !data.profile?.days;
     fill(numbers, figures(data));
-    for (const card of [flow, ...(details.hidden ? [] : cards)]) card.show(data);
+    for (const card of [flow, ...cards]) if (!card.node.hidden) card.show(data);
   }
 
   function toolbar(started) {

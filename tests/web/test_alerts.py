@@ -1,0 +1,127 @@
+"""What an operator does when a zone stops behaving as forecast."""
+
+import re
+import subprocess
+from urllib.parse import quote
+
+import pytest
+
+from app import clock
+from app.demand.time import HOUR, slot_of
+from app.service import keys
+from tests.support import DIURNAL, ZONE, free_port, ok, post, simulated, trained_zone
+from tests.web.pages import MARKUP, add_alert, card, press, refresh, tab_to
+
+
+@pytest.fixture
+def zone(api, name):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE))
+    return name
+
+
+def held(api, zone, what="alerts"):
+    return ok(api.get(f"/v1/zones/{zone}/{what}"))[what]
+
+
+def test_the_demos_link_signs_in_and_shows_a_burst(visit, expect):
+    command = [DIURNAL, "demo", "--port", str(free_port())]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            link = next(line for line in demo.stdout if "#key=" in line)
+            base, key = re.search(r"(http\S+)#key=(\S+)", link).groups()
+            page = visit(base, key=key)
+            expect(page.locator(".spotlight")).to_contain_text("This may be a burst")
+            assert key not in page.url
+            page.locator(".spotlight h2 a").first.click()
+            expect(card(page, "Flow").get_by_text("High flow")).to_be_visible()
+            expect(card(page, "Accuracy").locator(".point").first).to_be_visible()
+            page.close()
+        finally:
+            demo.terminate()
+
+
+def test_a_new_alert_arrives_and_is_acknowledged_by_keyboard(api, zone, visit, expect):
+    page = visit(api.base_url, f"zone={zone}")
+    expect(page.get_by_role("heading", name=zone)).to_be_visible()
+    alert = add_alert(api, zone, "high_flow")
+    refresh(page)
+    expect(page.get_by_text("High flow: 12.0 m³/h above the forecast, 34.0 m³")).to_be_visible()
+    expect(page).to_have_title(re.compile(rf"^\(\d+\) {zone}"))
+
+    tab_to(page, page.get_by_role("button", name="Acknowledge"))
+    page.keyboard.press("Enter")
+    page.keyboard.type(MARKUP)
+    ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"note": "A colleague's"}))
+    refresh(page)
+    expect(page.locator(".remark q")).to_have_text("A colleague's")
+    for key in ("Tab", "Space", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="Edit note")).to_be_focused()
+    expect(page.locator(".remark q")).to_have_text(MARKUP)
+    assert [alert["note"] for alert in held(api, zone)] == [MARKUP]
+    assert len(held(api, zone, "exclusions")) == 1
+
+
+def test_editing_a_note_keeps_the_mark_of_a_burst(api, zone, visit, expect):
+    alert = add_alert(api, zone, "high_flow")
+    ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"burst": True}))
+    marked = held(api, zone, "exclusions")
+    page = visit(api.base_url, f"zone={zone}")
+    press(page, "Edit note")
+    page.get_by_label("Note").fill("Crew sent")
+    press(page, "Save")
+    expect(page.locator(".remark")).to_contain_text("Crew sent")
+    assert held(api, zone, "exclusions") == marked
+
+
+@pytest.mark.parametrize("kind", ["level_shift", "night_flow"])
+def test_a_lasting_change_ends_when_it_is_accepted(api, zone, visit, expect, kind):
+    post(api, zone, *simulated(slot_of(clock.now()), 1, step=HOUR))
+    add_alert(api, zone, kind)
+    page = visit(api.base_url, f"zone={zone}")
+    press(page, "Accept new level")
+    press(page, "Accept")
+    expect(card(page, "Past alerts")).to_contain_text("12.0 m³/h above")
+    assert held(api, zone)[0]["ended"]
+
+
+def test_a_reader_sees_an_alert_and_cannot_act_on_it(api, zone, visit, expect):
+    add_alert(api, zone, "level_shift")
+    page = visit(api.base_url, f"zone={zone}", key=keys.create(api.runtime.database, zone, "read"))
+    expect(page.get_by_text("Level shift")).to_be_visible()
+    expect(page.locator("main").get_by_role("button")).to_have_count(0)
+
+
+def test_a_refusal_shows_in_the_dialog_and_the_note_stays(api, zone, visit, expect):
+    add_alert(api, zone, "low_flow")
+    page = visit(api.base_url, f"zone={zone}", failing=[404])
+    press(page, "Acknowledge")
+    page.get_by_label("Note").fill("Valve 7")
+    ok(api.delete(f"/v1/zones/{zone}"))
+    press(page, "Acknowledge")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text(zone)
+    expect(page.get_by_label("Note")).to_have_value("Valve 7")
+
+
+def test_a_name_of_markup_stays_text(api, visit, expect):
+    ok(api.put(f"/v1/zones/{quote(MARKUP)}", json=ZONE))
+    add_alert(api, MARKUP, "meter_silent")
+    page = visit(api.base_url)
+    card(page, "Zones").get_by_role("link", name=MARKUP).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
+    expect(page.get_by_text(f"Silent meter: {MARKUP}")).to_be_visible()
+    assert not page.locator("main img, main [onerror]").count()
+
+
+def test_a_sensitivity_is_replayed_and_then_used(api, visit, name, expect):
+    trained_zone(api, name, slot_of(clock.now()), days=10, step=HOUR)
+    page = visit(api.base_url, f"zone={name}")
+    press(page, "Sensitivity")
+    page.get_by_role("spinbutton").fill("4")
+    with page.expect_request("**/replay*sensitivity=4") as request:
+        press(page, "Replay")
+    expect(page.get_by_role("dialog")).to_contain_text("at sensitivity 4")
+    expect(page.locator("dialog li")).to_have_count(len(ok(api.get(request.value.url))["alerts"]))
+    press(page, "Use this sensitivity")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert ok(api.get(f"/v1/zones/{name}"))["sensitivity"] == 4
