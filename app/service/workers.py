@@ -79,14 +79,17 @@ async def awaited(future: Future[T]) -> T:
 
 
 def _on_one_core(task: Callable[..., T], *arguments: Any) -> T:
-    _limit_threads()
+    _settle_in()
     return task(*arguments)
 
 
 @cache
-def _limit_threads() -> None:
+def _settle_in() -> None:
+    """Once the first task's libraries have loaded."""
     # Threads slow matrices this small, and would make results differ between machines.
     threadpool_limits(1)
+    if hasattr(os, "nice"):
+        os.nice(5)  # requests come first, but must not starve the rest
 
 
 def _prepare(lifeline: Connection, log_level: int) -> None:
@@ -97,5 +100,3 @@ def _prepare(lifeline: Connection, log_level: int) -> None:
     threading.Thread(target=end_with_service, daemon=True).start()
     logs.configure(log_level)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the service to handle
-    if hasattr(os, "nice"):
-        os.nice(10)  # ingestion and forecasts come first

@@ -21,14 +21,11 @@ _SCRIPTS = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent)
 
 
 def migrate(database: Database, target: str = "head") -> None:
-    with maintained(database) as patient:
-        with patient.read() as connection:
-            if schema_version(connection) == schema_versions()[-1]:
-                return
-        with patient.write() as connection:
-            one_at_a_time(connection)
-            check_known(schema_version(connection), f"The database {database}")
-            upgrade(connection, target)
+    """Not even a read comes first: SQLite refuses one of two that open a new file together."""
+    with maintained(database) as patient, patient.write() as connection:
+        one_at_a_time(connection)
+        check_known(schema_version(connection), f"The database {database}")
+        upgrade(connection, target)
 
 
 @contextmanager

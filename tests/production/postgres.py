@@ -15,11 +15,11 @@ from tests.support import eventually, free_port
 def binaries():
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = shutil.which("initdb") or (debian and debian[-1])
-    return initdb and Path(initdb).parent
+    return initdb and Path(initdb).resolve().parent
 
 
 class Postgres:
-    def __init__(self, folder, *options):
+    def __init__(self, folder, login=None):
         self.port, self.data = free_port(), folder / "data"
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
         # It refuses to run as root.
@@ -27,7 +27,10 @@ class Postgres:
         if os.geteuid() == 0:
             self._as_owner["user"] = "nobody"
             shutil.chown(folder, "nobody")
-        options = options or ("-U", "postgres", "-A", "trust")
+        options = ("-U", "postgres", "-A", "trust")
+        if login:
+            (folder / "password").write_text(login[1])
+            options = ("-U", login[0], "-A", "scram-sha-256", "--pwfile", folder / "password")
         initdb = [binaries() / "initdb", "-D", self.data, "-E", "UTF8", "--no-sync", *options]
         subprocess.run(initdb, check=True, **self._as_owner)
 
@@ -59,9 +62,9 @@ class Postgres:
 
 
 @contextmanager
-def own_postgres(*options, inside=None):
+def own_postgres(login=None, inside=None):
     with TemporaryDirectory(dir=inside) as folder:
-        server = Postgres(Path(folder), *options)
+        server = Postgres(Path(folder), login)
         server.start()
         try:
             yield server

@@ -72,7 +72,7 @@ def test_32_writers_with_overlapping_batches_lose_nothing(database_url, log):
         assert {place: sorted(kept[place]) for place in kept} == {
             place: sorted(sent[place]) for place in sent
         }
-    assert '"level": "error"' not in log.read_text()
+        assert '"level": "error"' not in log.read_text()
 
 
 def test_a_backup_taken_during_ingestion_moves_to_the_other_database(
