@@ -62,7 +62,7 @@ def test_a_new_alert_arrives_and_is_acknowledged_by_keyboard(api, zone, visit, e
     assert len(held(api, zone, "exclusions")) == 1
 
 
-def test_editing_a_note_keeps_the_mark_of_a_burst(api, zone, visit, expect):
+def test_editing_a_note_keeps_the_mark_of_a_burst_until_it_is_unticked(api, zone, visit, expect):
     alert = add_alert(api, zone, "high_flow")
     ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"burst": True}))
     marked = held(api, zone, "exclusions")
@@ -72,6 +72,11 @@ def test_editing_a_note_keeps_the_mark_of_a_burst(api, zone, visit, expect):
     press(page, "Save")
     expect(page.locator(".remark")).to_contain_text("Crew sent")
     assert held(api, zone, "exclusions") == marked
+    press(page, "Edit note")
+    page.get_by_label("This is a burst").uncheck()
+    press(page, "Save")
+    expect(page.locator(".remark")).not_to_contain_text("as a burst")
+    assert not held(api, zone, "exclusions")
 
 
 @pytest.mark.parametrize("kind", ["level_shift", "night_flow"])

@@ -41,7 +41,7 @@ function acknowledge(zone, alert) {
     submit: ({ note, burst }) =>
       call("POST", zonePath(zone.id, `/alerts/${alert.id}/acknowledge`), {
         // Only a change is sent, since marking a burst has the zone trained again.
-        json: { note, burst: Boolean(burst) === Boolean(alert.burst) ? null : Boolean(burst) },
+        json: { note, burst: Boolean(burst) === alert.burst ? null : Boolean(burst) },
       }),
   });
 }

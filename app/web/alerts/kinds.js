@@ -22,6 +22,7 @@ export const spanOf = ({ began, ended }) => [Date.parse(began), ended ? Date.par
 
 const urgency = (alert) => Object.keys(KINDS).indexOf(alert.kind) + (alert.acknowledged ? 10 : 0);
 export const byUrgency = (one, other) => urgency(one) - urgency(other);
+export const standing = (alerts) => alerts.filter((alert) => !alert.ended).sort(byUrgency);
 
 /** Such as "12.0 L/s above the forecast, 86.4 m³ in all". */
 export function extent({ kind, meter, size, volume }, unit) {

@@ -1,6 +1,6 @@
 // Measured flow running into the forecast, with alerts and what cleaning left out.
 
-import { kindOf, spanOf } from "../alerts/kinds.js";
+import { kindOf, spanOf, standing } from "../alerts/kinds.js";
 import { rem } from "../lib/dom.js";
 import { amount, number } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
@@ -32,8 +32,9 @@ export function flowFigure(flow, alerts, range, width) {
   const { measured, earlier, forecast } = flow;
   const [low, high] = heights(flow, alerts, range);
   const crowded = range[1] - range[0] > 4 * DAY;
+  const [worst] = standing(alerts);
   const marks = [
-    ...alerts.map((alert) => alertMark(alert, range)),
+    ...alerts.map((alert) => alertMark(alert, range, alert === worst)),
     forecast.length > 0 && startMark(flow, range),
   ].filter(Boolean);
   return {
@@ -90,24 +91,18 @@ const caption = (text, x, xanchor, tone) => ({
   font: { color: colour(tone), weight: 600 },
 });
 
-function alertMark(alert, [from, to]) {
+/** A lasting alert is a strip along the top, or it would tint the whole chart for weeks. */
+function alertMark(alert, [from, to], named) {
   const [began, ended] = spanOf(alert);
   const [x0, x1] = [Math.max(began, from), Math.min(ended, to)];
-  const fillcolor = colour("danger", alert.ended ? 0.07 : 0.13);
+  const { label, lasting } = kindOf(alert);
+  const tone = lasting ? "warning" : "danger";
+  const fillcolor = colour(tone, (alert.ended ? 0.07 : 0.13) * (lasting ? 4 : 1));
+  const box = { x0, x1, y0: lasting ? 0.98 : 0, y1: 1, yref: "paper" };
   return (
     x0 < x1 && {
-      shape: {
-        type: "rect",
-        x0,
-        x1,
-        y0: 0,
-        y1: 1,
-        yref: "paper",
-        fillcolor,
-        line: { width: 0 },
-        layer: "below",
-      },
-      label: !alert.ended && caption(kindOf(alert).label, x1, "right", "danger"),
+      shape: { type: "rect", ...box, fillcolor, line: { width: 0 }, layer: "below" },
+      label: named && caption(label, x1, "right", tone),
     }
   );
 }

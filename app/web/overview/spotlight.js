@@ -1,6 +1,6 @@
 // The worst zones with alerts, each with its last day's flow, for a screen that nobody touches.
 
-import { byUrgency } from "../alerts/kinds.js";
+import { standing } from "../alerts/kinds.js";
 import { alertBanner } from "../alerts/views.js";
 import { flowFigure, flowLegend } from "../charts/flow.js";
 import { chart } from "../charts/plot.js";
@@ -54,11 +54,8 @@ function zoneCard(name) {
     load: whenNew(loadFlow),
     dispose: plot.dispose,
     show({ zone, alerts, flow }) {
-      const standing = alerts.filter((alert) => !alert.ended).sort(byUrgency);
-      fill(
-        banner,
-        standing.slice(0, 1).map((alert) => alertBanner(zone, alert)),
-      );
+      const [worst] = standing(alerts);
+      fill(banner, worst && alertBanner(zone, worst));
       const range = [now() - 20 * HOUR, now() + 6 * HOUR];
       fill(key, h("span.quiet", `Flow in ${unitName(zone.unit)}`), flowLegend(flow, range));
       plot.draw((width) => flowFigure(flow, alerts, range, width));

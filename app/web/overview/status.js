@@ -26,7 +26,7 @@ export function statusOf(zone) {
     return { rank: 3, tone: "warning", label: "Old readings" };
   if (isLate(zone.newest_reading)) return { rank: 2, tone: "warning", label: "Late readings" };
   if (zone.today === null) return { rank: 3, tone: "calm", label: "No forecast" };
-  if (zone.problem) return { rank: 3, tone: "calm", label: "Training failed" };
+  if (zone.problem) return { rank: 3, tone: "warning", symbol: "alert", label: "Fault" };
   if (isMuted(zone)) return { rank: 5, tone: "calm", symbol: "muted", label: "Muted" };
   return { rank: 6, tone: "good", label: "Normal" };
 }

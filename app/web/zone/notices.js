@@ -1,7 +1,7 @@
 // What must be read before a zone's figures: standing alerts, and what limits the forecast.
 
 import { unmute } from "../alerts/actions.js";
-import { byUrgency } from "../alerts/kinds.js";
+import { standing } from "../alerts/kinds.js";
 import { alertBanner } from "../alerts/views.js";
 import { call, zonePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -18,15 +18,13 @@ export function notices({ zone, summary, flow, alerts }) {
   const untrained = flow.measured.length > 0 && !flow.forecast.length;
   const trainButton = mayOperate() && button("Train now", () => train(zone), { id: "train" });
   return [
-    alerts
-      .filter((alert) => !alert.ended)
-      .sort(byUrgency)
-      .map((alert) => alertBanner(zone, alert)),
+    standing(alerts).map((alert) => alertBanner(zone, alert)),
     isMuted(summary) &&
       notice({
         tone: "calm",
         symbol: "muted",
         title: `Muted until ${when(summary.muted_until, zone.timezone)}`,
+        text: "Alerts show here, and are sent only if they outlast the mute.",
         actions: mayOperate() && button("Unmute", () => unmute(zone), { id: "unmute" }),
       }),
     flow.historic &&
@@ -51,6 +49,10 @@ export function notices({ zone, summary, flow, alerts }) {
           training_problem ?? problem ?? "The zone has readings, and has not been trained on them.",
         actions: trainButton,
       }),
+    summary.problem &&
+      summary.today !== null &&
+      summary.problem !== training_problem &&
+      notice({ tone: "warning", symbol: "alert", text: summary.problem }),
     weather_problem &&
       notice({ tone: "calm", title: "The weather could not be fetched", text: weather_problem }),
   ];
