@@ -9,12 +9,11 @@ from app.demand.time import HOUR, MINUTE
 from app.demand.usual import KINDS
 
 AGES = np.arange(1, 8)
-TRAITS = 7
 
 
 def error_curves(outlook: Outlook) -> np.ndarray:
     """By morning, age (yesterday first) and step. Smoothed, since noise does not come back."""
-    errors = outlook.errors[:, AGES]
+    errors = outlook.lasting[:, : len(AGES)]
     daily = ratio(errors.sum(-1), outlook.known[:, AGES].sum(-1, dtype=np.float32))[..., None]
     return 0.4 * smooth(errors, 30 * MINUTE) + 0.3 * smooth(errors, 2 * HOUR) + 0.3 * daily
 

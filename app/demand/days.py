@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from app.demand.zone import Demand
 
 AHEAD = 9  # a week that starts late on the eve of a clock change touches nine dates
-WINDOW = 14  # how many past days a forecast looks at one by one
+WINDOW = 21  # how many past days a forecast looks at one by one
 AGES = np.arange(WINDOW + 1)
 STEPS = SLOT * np.array([1, 2, 3, 4, 6, 12])  # those that divide an hour
 
@@ -109,6 +109,11 @@ def past(values: np.ndarray, days: np.ndarray, missing: float = np.nan) -> np.nd
     """For each of those days, its own values and those of the days before it, by age."""
     padding = np.full((WINDOW, *values.shape[1:]), missing, values.dtype)
     return np.concatenate([padding, values])[days[:, None] + WINDOW - AGES]
+
+
+def fading(half_life: float) -> np.ndarray:
+    """A weight for each past day, yesterday first."""
+    return (0.5 ** (np.arange(WINDOW) / half_life)).astype(np.float32)
 
 
 def means_by(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Fit the network and the correction together, to the pinball loss of p10, the median and p90."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,27 +8,32 @@ import numpy as np
 from app.neural.adam import adam
 from app.neural.network import Network
 
-MEMBERS, HIDDEN, BATCH = 4, 16, 256
+MEMBERS, HIDDEN, BATCH, RATE = 4, 16, 256, 0.01
 LEVELS = np.array([0.5, 0.1, 0.9], np.float32)
+SIDES = np.array([0, -1, 1], np.float32)
 BAND = 1.6  # half of it, in mean absolute errors, if errors are normal
+SOFTNESS = 0.2  # spreads over which the loss's corner is rounded, which steadies the descent
+# Both are divided by the days of history. A cue's plain weight is surer than how it varies.
+DECAY, PLAIN_DECAY = 1.0, 0.1
 
 
 class Table(NamedTuple):
-    """By row. Inputs and terms are in spreads, so that one setting suits zones of any size."""
+    """By row. Cues and terms are in spreads, so that one setting suits zones of any size."""
 
     usual: np.ndarray
     spread: np.ndarray
     inputs: np.ndarray
+    cues: np.ndarray
     terms: np.ndarray
 
     def rows(self, chosen: np.ndarray) -> Self:
         return type(self)(*(column[chosen] for column in self))
 
 
-def quantiles(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+def quantiles(weights: np.ndarray, table: Table) -> np.ndarray:
     """The median's offset from the usual flow, and the band below and above it, in spreads."""
-    y = _network(inputs).predict(weights.astype(np.float32), inputs).mean(0, dtype=float).T
-    return np.vstack([y[0], _width(y[1:])])
+    y = _network(table).predict(weights.astype(np.float32), table.inputs).mean(0).astype(float)
+    return np.vstack([np.vecdot(y[:, 2:], table.cues), _width(y[:, :2].T)])
 
 
 def fit(
@@ -40,37 +46,48 @@ def fit(
     start: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the members' weights and the correction's coefficients. Rows come in random order."""
-    network = _network(table.inputs)
+    network = _network(table)
     if start is None:
         start = network.initial(rng, MEMBERS), np.zeros(table.terms.shape[1])
         network.layers(start[0]).output[...] *= 0.1
     first = np.hstack([start[0], np.tile(start[1], (MEMBERS, 1))]).astype(np.float32)
+    decay = np.full(first.shape[1], DECAY / days, np.float32)
+    network.layers(decay).output_bias[...] = decay[network.size :] = PLAIN_DECAY / days
+    slope = _gradient(table, actual, rng)
+    both = adam(first, lambda both: slope(both) + decay * both, steps=steps, rate=RATE)
+    return both[:, : network.size].astype(float), both[:, network.size :].mean(0, dtype=float)
 
+
+def _gradient(
+    table: Table, actual: np.ndarray, rng: np.random.Generator
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Of the loss in m3/h, on a batch of its own for each member."""
+    network = _network(table)
     order = np.resize(np.arange(len(actual)), (max(len(actual) // BATCH, 1), BATCH))
-    inputs, terms = table.inputs[order], table.terms[order]
+    inputs, cues, terms = table.inputs[order], table.cues[order], table.terms[order]
     wanted = ((actual - table.usual) / table.spread).astype(np.float32)[order, None]
     weight = (table.spread / table.spread.mean() / BATCH).astype(np.float32)[order, None]
-    decay = np.float32(0.3 / days)
 
     def gradient(both: np.ndarray) -> np.ndarray:
         weights, coefficients = both[:, : network.size], both[:, network.size :, None]
-        batch = rng.integers(len(order), size=MEMBERS)
-        x, z = inputs[batch], terms[batch]
+        batch = rng.integers(len(order), size=len(both))
+        x, cue, term = inputs[batch], cues[batch], terms[batch]
         y, activity = network.forward(weights, x)
-        reach = _width(y) * np.array([0, -1, 1], np.float32)
-        miss = wanted[batch] - (y[..., :1] + z @ coefficients)
-        by_quantile = ((miss < reach) - LEVELS) * weight[batch]
-        by_output = by_quantile * reach
-        by_output[..., 0] = by_median = by_quantile @ np.ones(3, np.float32)
+        reach = _width(y[..., [0, 0, 1]]) * SIDES
+        miss = wanted[batch] - np.vecdot(y[..., 2:], cue)[..., None] - term @ coefficients
+        under = 0.5 + 0.5 * np.tanh((reach - miss) / SOFTNESS)
+        by_quantile = (under - LEVELS) * weight[batch]
+        by_median = by_quantile @ np.ones((3, 1), np.float32)
+        by_output = np.concatenate([(by_quantile * reach)[..., 1:], by_median * cue], -1)
         slope = network.backward(weights, x, activity, by_output)
-        return np.hstack([slope, (by_median[:, None] @ z)[:, 0]]) + decay * both
+        return np.hstack([slope, (by_median.mT @ term)[:, 0]])
 
-    both = adam(first, gradient, steps=steps, rate=0.01).astype(float)
-    return both[:, : network.size], both[:, network.size :].mean(0)
+    return gradient
 
 
-def _network(inputs: np.ndarray) -> Network:
-    return Network(inputs.shape[1], HIDDEN, len(LEVELS), skip=True)
+def _network(table: Table) -> Network:
+    """Its outputs are the band's two sides, and then a weight for each cue."""
+    return Network(table.inputs.shape[1], HIDDEN, 2 + table.cues.shape[1])
 
 
 def _width(output: np.ndarray) -> np.ndarray:

@@ -5,17 +5,19 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from app.demand import correction, features
+from app.demand import correction, cues, features
 from app.demand.classic import Classic
 from app.demand.days import Days, past
 from app.demand.fitting import Table, quantiles
-from app.demand.outlook import Outlook, Rows
+from app.demand.level import Levels
+from app.demand.outlook import Outlook, Rows, View
 from app.demand.time import Duration
-from app.demand.usual import Memory, usual_flows
+from app.demand.usual import Memory, shapes_on
 
 Method = Literal["default", "classic"]
 
-FORMAT = 1  # raise it whenever stored numbers would mean something else, as with a new input
+FORMAT = 2  # raise it whenever stored numbers would mean something else, as with a new input
+DIGITS = 4  # of each stored number: no meter is better
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Model:
         return "classic" if isinstance(self.usual, Classic) else "default"
 
     def predict(self, table: Table) -> Prediction:
-        offset, below, above = table.spread * quantiles(self.weights, table.inputs)
+        offset, below, above = table.spread * quantiles(self.weights, table)
         shift = table.spread * (table.terms @ self.coefficients)
         return Prediction(table.usual + offset, shift, below, above)
 
@@ -78,27 +80,41 @@ def describe(
     Also return the outlook behind that, and `usual` as it stands on the last origin's morning.
     """
     mornings = np.flatnonzero(np.bincount(rows.origin // days.steps))
+    recent = past(days.flow.astype(np.float32), mornings)
     if isinstance(usual, Classic):
         flows = usual.flows(days)
-        outlook = Outlook.of(days, mornings, past(flows, mornings, 0))
-        morning, day, step = outlook.locate(rows)
-        expected, inputs = flows[day, step], np.zeros((len(day), 1), np.float32)
+        outlook = Outlook.of(days, mornings, recent, past(flows, mornings, 0))
+        view = View.of(outlook, rows)
+        expected, hints, inputs = flows[view.day, view.step], {}, features.leads(view)
     else:
-        flows, usual = usual_flows(usual, days, mornings)
-        each = np.arange(len(mornings))[:, None]
-        outlook = Outlook.of(days, mornings, flows[each, 0, past(days.roles, mornings, 0)])
-        morning, day, step = outlook.locate(rows)
-        expected = flows[morning, 0, days.roles[day], step]
-        inputs = features.inputs(outlook, flows[:, 1:] - flows[:, :1], rows)
-    spread = outlook.spread[morning, step]
-    terms = correction.terms(outlook, rows) / spread[:, None]
-    return Table(expected, spread, inputs, terms.astype(np.float32)), outlook, usual
+        shapes, last_levels, usual = shapes_on(usual, days, mornings)
+        then = shapes[np.arange(len(mornings))[:, None], 0, past(days.roles, mornings, 0)]
+        levels = Levels.of(recent[:, 1:], then[:, 1:], last_levels)
+        passed = (levels.own - levels.held)[..., None] * then[:, 1:]
+        outlook = Outlook.of(days, mornings, recent, levels.now[:, None, None] * then, passed)
+        view = View.of(outlook, rows)
+        shape = shapes[view.morning, :, view.role, view.step]
+        expected = levels.now[view.morning] * shape[:, 0]
+        hints = cues.of(view, shape, then, levels)
+        inputs = features.inputs(view, shape[:, 0], hints)
+    terms = correction.terms(outlook, rows) / view.spread[:, None]
+    columns = _columns(inputs, view, features.LARGEST), _columns(hints, view, cues.LARGEST)
+    return Table(expected, view.spread, *columns, terms.astype(np.float32)), outlook, usual
+
+
+def _columns(named: dict[str, np.ndarray], view: View, largest: float) -> np.ndarray:
+    table = np.array(list(named.values()), np.float32).reshape(len(named), len(view.day))
+    return np.clip(table.T, -largest, largest, order="C")
 
 
 def _plain(part: Any) -> Any:
     if isinstance(part, dict):
         return {name: _plain(value) for name, value in part.items()}
-    return part.tolist() if isinstance(part, np.ndarray) else part
+    if isinstance(part, np.ndarray):
+        return _plain(part.tolist())
+    if isinstance(part, list):
+        return [_plain(value) for value in part]
+    return float(f"{part:.{DIGITS}g}") if isinstance(part, float) else part
 
 
 def _arrays(part: Any) -> Any:

@@ -6,8 +6,11 @@ from typing import Self
 import numpy as np
 
 from app.demand.curves import smooth
-from app.demand.days import Days, past
+from app.demand.days import Days, fading
 from app.demand.time import HOUR
+
+HALF_LIFE = 10  # days, of the spread
+FURTHEST = 3  # spreads: what goes beyond is an event, which need not come back
 
 
 @dataclass(frozen=True)
@@ -26,21 +29,63 @@ class Outlook:
     mornings: np.ndarray
     errors: np.ndarray  # by age and step; 0 where not known
     known: np.ndarray  # likewise
+    lasting: np.ndarray  # the errors from yesterday back, without events and former levels
     spread: np.ndarray  # the size of an error, by step
 
     @classmethod
-    def of(cls, days: Days, mornings: np.ndarray, usual: np.ndarray) -> Self:
-        """`usual` is what each morning would expect of the days before it, by age and step."""
-        flow = past(days.flow.astype(np.float32), mornings)
+    def of(
+        cls,
+        days: Days,
+        mornings: np.ndarray,
+        flow: np.ndarray,
+        usual: np.ndarray,
+        passed: np.ndarray | float = 0,
+    ) -> Self:
+        """`usual` is what each morning would expect of `flow`, by age and step.
+
+        `passed` is the part of each earlier day's error that came from a level now left behind.
+        """
         known = ~np.isnan(flow)
         errors = np.where(known, flow - usual, 0)
-        size, seen = np.abs(errors[:, 1:]).sum(1), known[:, 1:].sum(1, dtype=np.float32)
-        level = np.abs(usual).mean((1, 2))
+        fade = fading(HALF_LIFE)
+        size, seen = fade @ np.abs(errors[:, 1:]), fade @ known[:, 1:].astype(np.float32)
+        # Days fit a shape that was made from them too well, and one day alone fits it exactly.
+        level = np.abs(usual[:, :7]).mean((1, 2))
         overall = ((size.mean(1) + 0.03 * level) / np.maximum(seen.mean(1) - 1, 0.2))[:, None]
         spread = (smooth(size, 2 * HOUR) + 3 * overall) / (smooth(seen, 2 * HOUR) + 3)
-        return cls(days, mornings, errors, known, np.maximum(spread, 1e-6))
+        spread = np.maximum(spread, 1e-6)
+        most = FURTHEST * spread[:, None]
+        lasting = (errors[:, 1:] - passed * known[:, 1:]).clip(-most, most)
+        return cls(days, mornings, errors, known, lasting, spread)
 
     def locate(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row: its place among the mornings, and its target's day and step."""
         steps = self.days.steps
-        return np.searchsorted(self.mornings, rows.origin // steps), *np.divmod(rows.target, steps)
+        place = np.zeros(self.mornings[-1] + 1, int)
+        place[self.mornings] = np.arange(len(self.mornings))
+        return place[rows.origin // steps], *np.divmod(rows.target, steps)
+
+
+@dataclass(frozen=True)
+class View:
+    """Where each row stands in an outlook."""
+
+    outlook: Outlook
+    morning: np.ndarray
+    now: np.ndarray  # the origin's step
+    day: np.ndarray  # these four are the target's
+    step: np.ndarray
+    role: np.ndarray
+    spread: np.ndarray
+    ahead: np.ndarray  # steps from the origin to the target
+
+    @classmethod
+    def of(cls, outlook: Outlook, rows: Rows) -> Self:
+        days, (morning, day, step) = outlook.days, outlook.locate(rows)
+        ahead = np.abs(rows.target - rows.origin).astype(np.float32)
+        now, spread = rows.origin % days.steps, outlook.spread[morning, step]
+        return cls(outlook, morning, now, day, step, days.roles[day], spread, ahead)
+
+    def within(self, hours: float) -> np.ndarray:
+        """Near 1 for leads well inside that time, and fading to 0 beyond it."""
+        return np.exp((self.ahead + 0.5) * np.float32(-self.outlook.days.step / HOUR / hours))

@@ -20,6 +20,8 @@ from app.errors import NotReady
 TRAINING_SPAN: Duration = 735 * DAY
 LEAST = 40 * HOUR  # of usable readings: two days, less what cleaning may take
 ROWS = 60_000
+FIRST_STEPS, FINAL_STEPS = 300, 500
+SHORT, RECENT = 3 * HOUR, 60  # a lead, and a half-life in days
 HOLDOUT_DAYS = 14
 # A fortnight is a small sample, and in a quiet one a good model only ties with the baseline.
 TOLERANCE, SLACK = 1.25, 1.0  # a factor, and points of error
@@ -72,7 +74,7 @@ def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, 
 
     blank = Classic.fit(days, cut, rng) if method == "classic" else Memory.blank(days.steps)
     table, _, usual = describe(blank, days, rows)
-    first = fit(table.rows(earlier), actual[earlier], count, rng, steps=300)
+    first = fit(table.rows(earlier), actual[earlier], count, rng, steps=FIRST_STEPS)
     flow = Model(days.step, usual, *first).predict(table.rows(later)).flow
     baseline = four_week_mean(days, Rows(rows.origin[later], rows.target[later]))
     marked = ~np.isnan(baseline)
@@ -84,7 +86,7 @@ def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, 
 
     if method == "classic":
         table, _, usual = describe(Classic.fit(days, days.flow.size, rng), days, rows)
-    final = fit(table, actual, count, rng, steps=400, start=first)
+    final = fit(table, actual, count, rng, steps=FINAL_STEPS, start=first)
     return Model(days.step, usual, *final), holdout
 
 
@@ -93,10 +95,15 @@ def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
     # A usual flow needs a day behind it: a whole one, unless the history is too short for that.
     settled = known[min(days.steps, len(known) // 4)] // days.steps + 1
     origins = known[known + 1 >= settled * days.steps] + 1
-    origin = rng.choice(origins, ROWS)
     # Half of the leads are spread evenly over the week, and half crowd into its first hours.
-    week, share = 7 * days.steps, rng.random(ROWS)
-    target = origin + np.where(rng.random(ROWS) < 0.5, week * share, week**share - 1).astype(int)
+    # Those favour recent origins: how pumps and meters jitter changes, while seasons come back.
+    recency = 0.15 + 0.5 ** ((origins[-1] - origins) / days.steps / RECENT)
+    crowded, week, share = rng.random(ROWS) < 0.5, 7 * days.steps, rng.random(ROWS)
+    lead = np.where(crowded, week**share - 1, week * share).astype(int)
+    origin = rng.choice(origins, ROWS)
+    short = lead * days.step < SHORT
+    origin[short] = rng.choice(origins, short.sum(), p=recency / recency.sum())
+    target = origin + lead
     kept = np.isin(target, known, kind="table")
     return Rows(origin[kept], target[kept])
 

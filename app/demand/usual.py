@@ -1,4 +1,4 @@
-"""The usual flow of each kind of day, remembered over months in a few running sums."""
+"""The usual shape of each kind of day, remembered over months in a few running sums."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,10 +7,11 @@ import numpy as np
 
 from app.demand.calendar import HOLIDAY, ROLES, SATURDAY, SUNDAY
 from app.demand.curves import smooth
-from app.demand.days import AGES, Days, past, ratio
+from app.demand.days import Days, ratio
 from app.demand.time import MINUTE
 
 HALF_LIFE = 30  # days
+FURTHEST = 4  # how far a flow may pull the shape, in its day's mean misses
 KINDS = np.array([0, 0, 0, 0, 0, 1, 2, 2])  # by role
 
 
@@ -22,6 +23,7 @@ def likeness(same_role: float, unlike: float) -> np.ndarray:
     return table + same_role * np.eye(ROLES)
 
 
+# Days of the same kind; above all the same weekday; and all days alike.
 POOLS = np.stack([likeness(1, 0.01), likeness(30, 0.01), np.ones((ROLES, ROLES))])
 
 
@@ -39,8 +41,14 @@ class Memory:
         return cls(0, np.zeros((ROLES, steps)), np.zeros((ROLES, steps)), 0.0)
 
 
-def usual_flows(memory: Memory, days: Days, mornings: np.ndarray) -> tuple[np.ndarray, Memory]:
-    """The usual flows as known on those mornings, by pool, role and step; and the last memory."""
+def shapes_on(
+    memory: Memory, days: Days, mornings: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, Memory]:
+    """The shapes and the last level as known on those mornings, and the last morning's memory.
+
+    Shapes are by morning, view, role and step. The first view is the usual one. The others are
+    second opinions: the other pools, and the first pool unsmoothed and much smoothed.
+    """
     known = ~np.isnan(days.flow)
     flow = np.where(known, days.flow, 0)
     weekly = _weekly_level(flow, known)
@@ -50,23 +58,31 @@ def usual_flows(memory: Memory, days: Days, mornings: np.ndarray) -> tuple[np.nd
         all_sums.append(sums.astype(np.float32))
         last_levels.append(last_level)
         if memory.day <= days.first + day and day < mornings[-1] and known[day].any():
+            role, last_level = days.roles[day], float(weekly[day])
+            tamed = _tamed(flow[day], known[day], last_level, *POOLS[0, role] @ sums)
             sums *= 0.5 ** (1 / HALF_LIFE)
-            sums[:, days.roles[day]] += flow[day], weekly[day] * known[day]
-            last_level = float(weekly[day])
+            sums[:, role] += tamed, last_level * known[day]
     memory = Memory(max(memory.day, days.first + int(mornings[-1])), sums[0], sums[1], last_level)
 
-    pooled = POOLS.astype(np.float32) @ np.array(all_sums)[mornings, :, None]
-    pooled = 0.4 * pooled + 0.6 * smooth(pooled, 20 * MINUTE)
-    shapes = ratio(pooled[:, 0], pooled[:, 1], 1.0)
+    pooled = POOLS.astype(np.float32) @ np.array([all_sums[day] for day in mornings])[:, :, None]
+    sharp = pooled[:, :, :1]
+    wide = 0.5 * (smooth(sharp, 45 * MINUTE) + smooth(sharp, max(90 * MINUTE, 2 * days.step)))
+    views = np.concatenate([0.3 * pooled + 0.7 * smooth(pooled, 20 * MINUTE), sharp, wide], 2)
+    shapes = ratio(views[:, 0], views[:, 1], 1.0)
+    return shapes, np.array(last_levels, np.float32)[mornings], memory
 
-    then = shapes[np.arange(len(mornings))[:, None], 0, past(days.roles, mornings, 0)]
-    fading = 0.5 ** (AGES[1:] / 4)
-    level = ratio(
-        past(flow.sum(1), mornings, 0)[:, 1:] @ fading,
-        (then * past(known, mornings, 0)).sum(-1)[:, 1:] @ fading,
-        np.array(last_levels)[mornings],
-    )
-    return level.astype(np.float32)[:, None, None, None] * shapes, memory
+
+def _tamed(
+    flow: np.ndarray, known: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray
+) -> np.ndarray:
+    """Hold a day's flows near the shape so far, wherever two days or more stand behind that."""
+    judged = known & (levels > 1.5 * level)
+    if not judged.any():
+        return flow
+    miss = flow[judged] - level * flows[judged] / levels[judged]
+    most, tamed = FURTHEST * np.abs(miss).mean(), flow.copy()
+    tamed[judged] += miss.clip(-most, most) - miss
+    return tamed
 
 
 def _weekly_level(flow: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -1,0 +1,149 @@
+"""Cues: reasons to expect more or less than the usual flow. The network decides how far to
+trust each, so a cue only has to point the right way. They are measured in spreads.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from app.demand.calendar import HOLIDAY, SATURDAY
+from app.demand.curves import smooth
+from app.demand.days import fading, past, ratio
+from app.demand.level import HALF_LIFE, Levels
+from app.demand.outlook import FURTHEST, View
+from app.demand.time import DAY, HOUR, MINUTE, Duration
+from app.demand.usual import KINDS
+
+Cues = dict[str, np.ndarray]
+
+LARGEST = 30
+
+
+def of(view: View, shape: np.ndarray, then: np.ndarray, levels: Levels) -> Cues:
+    """`shape` holds each row's views of its target, and `then` the past days' usual shapes."""
+    level, usual = levels.now[view.morning], shape[:, 0]
+    back = levels.slow[view.morning] - level
+    names = "weekday shape", "any day's shape", "sharp shape", "smooth shape"
+    flows = dict(zip(names, level * (shape[:, 1:].T - usual), strict=True))
+    flows |= {"former level": back * usual, "former base flow": back * (1 - usual)}
+    habit = (fading(7) / 9) @ view.outlook.lasting
+    flows |= _habits(view, habit) | _routines(view, then, levels)
+    flows |= _latest(view, habit, then, usual)
+    cues = {name: flow / view.spread for name, flow in flows.items()}
+    return cues | _calendar(view, cues["any day's shape"]) | _weather(view)
+
+
+def _habits(view: View, habit: np.ndarray) -> Cues:
+    """How this time of day has strayed in the last weeks."""
+    outlook = view.outlook
+    kinds = KINDS[past(outlook.days.roles, outlook.mornings, 0)[:, 1:]]
+    weights = (kinds[:, None] == np.unique(KINDS)[:, None]) * fading(7)
+    weights /= weights.sum(-1, keepdims=True) + 0.45
+    by_kind = smooth(weights @ outlook.lasting, 20 * MINUTE)
+    return {
+        "habit": smooth(habit, 30 * MINUTE)[view.morning, view.step],
+        "habit of like days": by_kind[view.morning, KINDS[view.role], view.step],
+    }
+
+
+def _routines(view: View, then: np.ndarray, levels: Levels) -> Cues:
+    """Draws on a timer. They are sharp and may be large: what repeats is not clipped."""
+    outlook = view.outlook
+    drift = (levels.own - levels.now[:, None])[..., None] * then[:, 1:]
+    detail = smooth((outlook.errors[:, 1:] - drift) * outlook.known[:, 1:], 15 * MINUTE)
+    age = (outlook.mornings[view.morning] - view.day - 1) % 7
+    first, second, third = (detail[view.morning, age + back, view.step] for back in (0, 7, 14))
+    twice = _middle(first, second, 0)
+    return {
+        "last week": first,
+        "two weeks": twice,
+        "three weeks": _middle(first, second, third),
+        "weekly draw": twice - twice.clip(-1.5 * view.spread, 1.5 * view.spread),
+        "two days": _middle(detail[:, 0], detail[:, 1], 0)[view.morning, view.step],
+    }
+
+
+def _latest(view: View, habit: np.ndarray, then: np.ndarray, usual: np.ndarray) -> Cues:
+    """The errors just before the origin. The longer their window, the further they reach."""
+    outlook, step = view.outlook, view.outlook.days.step
+    errors, most = outlook.errors[:, :2], FURTHEST * outlook.spread[:, None]
+    clipped = errors.clip(-most, most)
+    error, calm, shape, usually = map(
+        _means_before(view), (errors, clipped, then[:, :2], habit[:, None])
+    )
+    cues = {f"step {back}": error(step, back) * np.exp(-view.ahead / 2) for back in range(3)}
+    passed = view.step + HOUR // 2 // step < view.now
+    today = passed * smooth(clipped[:, 0], HOUR)[view.morning, view.step]
+    rise = (usual + 0.2) / (np.abs(shape(2 * HOUR, 0)) + 0.2)
+    return cues | {
+        "20 minutes": error(20 * MINUTE, 0) * view.within(1),
+        "hour": error(HOUR, 0) * view.within(3),
+        "3 hours": error(3 * HOUR, 0) * view.within(8),
+        "8 hours": calm(8 * HOUR, 0) * view.within(24),
+        "day": calm(DAY, 0) * view.within(96),
+        "2 hours, as a share": error(2 * HOUR, 0) * rise * view.within(4),
+        "day, as a share": calm(DAY, 0) * usual * view.within(48),
+        "habit of the last hour": usually(HOUR, 0) * view.within(3),
+        "this time today": today * view.within(72),
+    }
+
+
+def _means_before(view: View) -> Callable[[np.ndarray], Callable[[Duration, int], np.ndarray]]:
+    """For values of today and yesterday: their mean over a window, some steps before the origin."""
+    days, known = view.outlook.days, view.outlook.known[:, :2]
+    origin = view.morning * (2 * days.steps + 1) + days.steps + view.now
+
+    def running(values: np.ndarray) -> np.ndarray:
+        joined = (values * known)[:, ::-1].reshape(len(known), -1)
+        return np.cumsum(np.insert(joined, 0, 0, axis=1), 1).ravel()
+
+    count = running(np.ones(1, np.float32))
+
+    def means(values: np.ndarray) -> Callable[[Duration, int], np.ndarray]:
+        total = running(values)
+
+        def mean(width: Duration, back: int) -> np.ndarray:
+            end = origin - back
+            start = end - max(width // days.step, 1)
+            return (total[end] - total[start]) / np.maximum(count[end] - count[start], 1)
+
+        return mean
+
+    return means
+
+
+def _calendar(view: View, towards_any_day: np.ndarray) -> Cues:
+    off = view.outlook.days.roles >= SATURDAY
+    bridge = (~off & np.roll(off, 1) & np.roll(off, -1))[view.day]
+    return {
+        "always": np.ones_like(view.spread),
+        "holiday": view.role == HOLIDAY,
+        "bridge": bridge,
+        "bridge shape": 3 * bridge * towards_any_day,
+    }
+
+
+def _weather(view: View) -> Cues:
+    """Against the days that made the level, so that unknown weather is simply no news."""
+    days, fade = view.outlook.days, fading(HALF_LIFE)
+    rain = np.maximum(days.rain, 0)
+    soaked = np.convolve(np.nan_to_num(rain), 0.6 ** np.arange(1, 8))[: len(rain)] + 0 * rain
+    daily = {
+        "heat": days.warmth / 4,
+        "rain": np.log1p(rain),
+        "rain the day before": np.log1p(np.append(np.nan, rain[:-1])),
+        "wet soil": np.log1p(np.append(np.nan, soaked[:-1])),
+    }
+    cues = {}
+    for name, values in daily.items():
+        before = past(values, view.outlook.mornings)[:, 1:]
+        mean = ratio(np.nan_to_num(before) @ fade, ~np.isnan(before) @ fade, np.nan)
+        cues[name] = np.nan_to_num(values[view.day] - mean[view.morning])
+        if name in ("heat", "wet soil"):
+            change = np.nan_to_num(before[:, 0] - mean)[view.morning]
+            cues[f"{name} yesterday"] = change * view.within(48)
+    return cues
+
+
+def _middle(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
+    return np.clip(third, np.minimum(one, other), np.maximum(one, other))

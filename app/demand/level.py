@@ -1,0 +1,51 @@
+"""How high a zone runs: the factor that turns its usual shape into flows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from app.demand.days import fading, ratio
+
+HALF_LIFE = 4  # days
+FURTHEST = 3  # how far one step may pull its day's level, in mean misses
+WANDER = 3  # how far one day may pull the zone's level, in usual changes from day to day
+LASTING = 3  # days that must agree before a change is believed in full
+
+
+@dataclass(frozen=True)
+class Levels:
+    """By morning, and where there is a second axis by past day, yesterday first."""
+
+    now: np.ndarray
+    slow: np.ndarray  # over all the past days alike
+    own: np.ndarray  # of each past day
+    held: np.ndarray  # the same, without passing events and changes that are over
+
+    @classmethod
+    def of(cls, flow: np.ndarray, shape: np.ndarray, otherwise: np.ndarray) -> Self:
+        """`flow` and `shape` are by morning, past day and step."""
+        known = ~np.isnan(flow)
+        flow, shape, seen = np.where(known, flow, 0), shape * known, known.sum(-1, np.float32)
+        weight = shape.sum(-1)
+        own = ratio(flow.sum(-1), weight)
+        size = ratio(np.abs(flow - own[..., None] * shape).sum((1, 2)), seen.sum(1))
+        most = FURTHEST * size[:, None, None]
+        for _ in range(2):  # a burst of some hours is not the day's level
+            own += ratio((flow - own[..., None] * shape).clip(-most, most).sum(-1), weight)
+
+        whole = np.where(seen > flow.shape[-1] / 2, own, np.nan)
+        latest = whole[:, :LASTING]
+        centre = _median(whole[:, :7]).clip(latest.min(1)[:, None], latest.max(1)[:, None])
+        wander = WANDER * _median(np.abs(np.diff(whole)))
+        held = np.fmin(np.fmax(own, centre - wander), centre + wander)
+        fade = fading(HALF_LIFE)
+        now = ratio((held * weight) @ fade, weight @ fade, otherwise)
+        return cls(now, ratio((own * weight).sum(1), weight.sum(1), otherwise), own, held)
+
+
+def _median(rows: np.ndarray) -> np.ndarray:
+    """Of each row's known values, as a column. Unlike numpy's, it is quick and does not warn."""
+    count, ordered = (~np.isnan(rows)).sum(1, keepdims=True), np.sort(rows)
+    low, high = (np.take_along_axis(ordered, at // 2, 1) for at in (count - 1, count))
+    return (low + high) / 2
