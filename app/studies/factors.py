@@ -9,10 +9,10 @@ from sklearn.linear_model import LassoCV
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.preprocessing import scale
 
-from app.studies.recipes import Select
+from app.studies.recipes import LEAST_GRADE, Select
 from app.studies.rows import Rows
 
-RESOLUTION, LEAST_GRADE = 0.5, 0.75
+RESOLUTION = 0.5
 FOLDS = 10
 
 

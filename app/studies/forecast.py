@@ -39,6 +39,10 @@ def forecast(
                     "order": list(projection.order),
                     "white_noise_p": projection.white_noise_p,
                     "bounds": list(bounds[name]),
+                    "history": [
+                        {"time": label(period), "actual": value}
+                        for period, value in zip(rows.periods, rows.factors[name], strict=True)
+                    ],
                     "projection": _band(ahead, paths[0], paths),
                 }
             )

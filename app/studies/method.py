@@ -7,16 +7,19 @@ import numpy as np
 
 from app.studies.baselines import steady
 from app.studies.model import Model
+from app.studies.proportion import Proportion
 from app.studies.recipes import Recipe
 from app.studies.rows import Predictor, Rows, predict_rows
 
 ORIGINS = 10
 FEWEST_ROWS = 4  # to fit on, beyond those that lags use up
-SHARPNESS = 6  # a member with 12% more error gets half the weight
+SHARPNESS = 8  # a member with 9% more error gets half the weight
+# Shares of the blend, were all errors equal. Trends end, so one has to earn its place.
+TRUST = {"steady level": 10.0, "in step with drivers": 3.0}
 
 
 class Method:
-    """Fitted to `rows`, and knows no others. Several recipes are blended, with a steady level."""
+    """Fitted to `rows`, and knows no others. Several recipes are blended, with simple rules."""
 
     def __init__(self, recipes: dict[str, Recipe], rows: Rows, seeds: range) -> None:
         self.recipes, self.rows, self.seeds = recipes, rows, seeds
@@ -26,7 +29,11 @@ class Method:
         members: dict[str, Predictor] = {
             name: Model(recipe, rows, seeds) for name, recipe in self.recipes.items()
         }
-        return members | {"steady level": steady(rows)} if len(members) > 1 else members
+        if len(members) > 1:
+            members["steady level"] = steady(rows)
+            if not rows.monthly:  # seasons hide a ratio
+                members["in step with drivers"] = Proportion(rows)
+        return members
 
     @cached_property
     def backtest(self) -> tuple[np.ndarray, np.ndarray]:
@@ -60,8 +67,10 @@ class Method:
         if len(self.members) == 1:
             return np.ones((1, self.rows.targets.shape[1]))
         errors = self.member_errors + np.finfo(float).tiny
-        trust = [recipe.trust for recipe in self.recipes.values()] + [1.0]
-        merit = np.c_[trust] * (errors.min(0) / errors) ** SHARPNESS
+        trust = TRUST | {name: recipe.trust for name, recipe in self.recipes.items()}
+        merit = (
+            np.c_[[trust[name] for name in self.members]] * (errors.min(0) / errors) ** SHARPNESS
+        )
         return merit / merit.sum(0)
 
     def blend(self, by_member: Iterable[np.ndarray]) -> np.ndarray:

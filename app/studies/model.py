@@ -1,6 +1,7 @@
 """A recipe fitted to a table's rows."""
 
 import numpy as np
+from scipy.signal import lfilter
 
 from app.studies.recipes import Recipe
 from app.studies.rows import Rows, seasons
@@ -28,7 +29,10 @@ class Model:
         past = [y[start : start + count] for start in range(self.lags)]
         known = [self.factor_scale.encode(self.factors), seasons(rows.periods)]
         x = np.hstack([columns[-count:] for columns in known] + past)
-        self.trained = train(recipe, x, y[-count:], recency[-count:], seeds)
+        # Overlapping sums would make past values look like good predictors.
+        span = 1 if self.lags else recipe.span
+        inputs, outputs = _running_sums(x, span), _running_sums(y[-count:], span)
+        self.trained = train(recipe, inputs, outputs, recency[-count:], seeds)
         self.fitted = self.trained.network.predict(self.trained.weights, x)
         self.latest = y[count:].ravel()
 
@@ -50,3 +54,8 @@ class Model:
                 x[..., first_lag:] = np.concatenate([older, outputs[-1]], axis=-1)
         values = self.target_scale.decode(np.stack(outputs, axis=-2), self.fitted[:, None])
         return self.rows.floored(values)
+
+
+def _running_sums(columns: np.ndarray, span: int) -> np.ndarray:
+    """Each row plus the `span` - 1 before it, scaled so that noise keeps its size."""
+    return lfilter(np.full(span, span**-0.5), [1], columns, axis=0)

@@ -10,6 +10,8 @@ Train = Literal["gradient", "lm"]
 Form = Literal["levels", "changes"]
 RecipeName = Literal["gra-mea-bp", "ga-bp", "lm-bp", "lasso-ga-bp"]
 
+LEAST_GRADE = 0.75  # GRA keeps the factors above it
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -26,6 +28,7 @@ class Recipe:
     decay: float = 0.0  # for gradient training; above zero, the network also gets a linear path
     half_life: float = math.inf  # for gradient training: years in which a row loses half its say
     keep_drift: bool = True  # on changes: learn only departures from the mean change
+    span: int = 1  # on changes: rows summed in training, so that a one-year blip counts for less
     trust: float = 1.0  # its share of a blend, were all backtest errors equal
 
 
@@ -39,12 +42,12 @@ RECIPES: dict[RecipeName, Recipe] = {
     ),
 }
 
-# The default blends these with a steady level. Heavy decay suits the usual case, few noisy rows.
+# The default blends these with simple rules. Heavy decay suits the usual case, few noisy rows.
 # The last two can win a short backtest by luck, so they must win it by far.
 _MEMBER = Recipe(form="changes", hidden=4, epochs=200, half_life=15)
 DEFAULT = {
-    "BP on changes, with drift": replace(_MEMBER, decay=50),
-    "BP on changes, damped": replace(_MEMBER, decay=30, half_life=8, keep_drift=False, trust=0.5),
+    "BP on changes, with drift": replace(_MEMBER, decay=50, span=4),
+    "BP on changes, damped": replace(_MEMBER, decay=60, half_life=3, keep_drift=False),
     "BP on changes, light decay": replace(_MEMBER, decay=3, trust=0.02),
     "BP on levels": replace(_MEMBER, form="levels", epochs=300, decay=0.1, trust=0.02),
 }

@@ -41,7 +41,7 @@ def verdict(own: dict[str, Any], baselines: list[dict[str, Any]]) -> str:
         key=lambda score: score[measure],
     )
     if winners := [score for score in rivals if score[measure] < own[measure]]:
-        outcome = f"loses to {', '.join(map(named, winners))}"
+        outcome = f"loses to {' and '.join(map(named, winners))}"
     elif rivals[0][measure] == own[measure]:
         outcome = f"ties with {named(rivals[0])}"
     else:

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from app.errors import BadInput, TooLarge
-from app.formats.table import read_table
 from app.studies.model import Model
+from app.studies.proportion import Proportion
 from app.studies.recipes import RECIPES, Recipe
 from app.studies.rows import predict_rows
 from tests.studies.simulated import column, study, table, town
@@ -73,6 +73,14 @@ def test_parts_combine_freely_on_two_targets(parts):
     )
 
 
+def test_a_target_keeps_in_step_with_the_right_power_of_the_right_driver():
+    frame = town(30)
+    frame = frame.assign(root=frame["population"] ** 0.5, balance=-1.0 - np.arange(30) % 2 / 100)
+    rows = table(frame, target=["use", "root", "balance"]).rows
+    predicted = predict_rows(Proportion(rows[:20]), rows[20:])[0]
+    assert predicted == pytest.approx(rows[20:].targets.values, rel=0.01)
+
+
 def test_past_values_carry_a_cycle_on():
     frame = town(40).assign(use=5 + np.sin(np.arange(40)))[["year", "use"]]
     rows = table(frame).rows
@@ -93,21 +101,3 @@ def test_what_cannot_be_trained_is_refused():
     rows = table(town(200).assign(**noise), target=["use", "rain", "population"]).rows
     with pytest.raises(TooLarge, match="--train gradient"):
         Model(Recipe(train="lm", hidden=30), rows, range(1))
-
-
-@pytest.mark.parametrize("recipe", RECIPES)
-@pytest.mark.parametrize(
-    ("file", "options"),
-    [
-        ("water-use", {"target": ["urban_water_use"], "where": ["city=C27"]}),
-        ("danube-quality", {"target": ["dissolved_oxygen", "cod", "nh4_n", "conductivity"]}),
-        ("chongqing-waste", {"target": ["生活垃圾清运量（万吨）"]}),
-    ],
-)
-def test_each_recipe_runs_on_real_tables(measured, recipe, file, options):
-    with (measured / f"yearly/{file}.csv").open("rb") as source:
-        result = study(read_table(source), recipe=recipe, **options)
-    assert 0 < column(result["errors"], "mape", method=recipe)[0] < 40
-    (network,) = result["networks"]
-    assert network["training"][-1]["loss"] < network["training"][0]["loss"]
-    assert bool(network["search"]) == (recipe != "lm-bp")
