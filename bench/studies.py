@@ -85,22 +85,23 @@ def peers_once(x, y, seed):
     return start, np.mean((mlp.predict(x) - y) ** 2)
 
 
-def main():
-    warnings.simplefilter("ignore", ConvergenceWarning)
+def timings():
+    """Seconds of CPU time: Diurnal's, then the peers'."""
     x, y = table()
-    seconds = {}
+    seconds = []
     for name, run in {"Diurnal": diurnal, "scikit-learn and PyGAD": peers}.items():
-        began = time.process_time()
-        searched, trained = np.median(run(x, y), axis=0)
-        seconds[name] = time.process_time() - began
+        with threadpool_limits(1), warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            began = time.process_time()
+            searched, trained = np.median(run(x, y), axis=0)
+            seconds.append(time.process_time() - began)
         print(
-            f"{name:24}{seconds[name]:7.2f} s of CPU; median loss {searched:.2g} "
+            f"{name:24}{seconds[-1]:7.2f} s of CPU; median loss {searched:.2g} "
             f"after the search, {trained:.2g} after training"
         )
-    ours, theirs = seconds.values()
-    print(f"Ratio: {theirs / ours:.1f}")
+    return tuple(seconds)
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    ours, theirs = timings()
+    print(f"Ratio: {theirs / ours:.1f}")
