@@ -1,9 +1,11 @@
 import shutil
+import time
 from importlib.util import find_spec
 
 import pytest
 
 from tests.support import ADMIN_KEY, running
+from tests.web.pages import BLANK, LAPTOP
 
 PATIENCE = 90_000  # ms: only a failing test waits so long
 FLAGS = [
@@ -41,38 +43,54 @@ def expect(browser):
     return expect
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """A module's tests share it, since a window costs more to open than most of them to run."""
+    # Far from every zone's clock, and with other days for changing it.
+    page = browser.new_page(timezone_id="Australia/Adelaide")
+    page.set_default_timeout(PATIENCE)
+    page.clock.install()  # it runs as usual, and a test can skip a wait
+    return page
+
+
 @pytest.fixture
-def visit(browser):
-    """Open a page. A console error fails the test, as does a request outside the service.
+def visit(tab):
+    """Open the dashboard. A console error fails the test, as does a request outside the service.
 
     Chromium logs each failed request as an error: `failing` names those that the test provokes.
     """
-    contexts, faults = [], []
+    homes, provoked, faults = [], [], []
 
-    def open_page(base, fragment="", *, key=ADMIN_KEY, failing=(), **options):
-        base = f"{str(base).rstrip('/')}/"
-        # Far from every zone's clock, and with other days for changing it.
-        contexts.append(browser.new_context(timezone_id="Australia/Adelaide", **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(PATIENCE)
-        page.clock.install()  # it runs as usual, and a test can skip a wait
+    def logged(message):
+        excused = "Failed to load" in message.text and any(
+            str(part) in message.text for part in provoked
+        )
+        if message.type == "error" and not excused:
+            faults.append(f"{message.text} {message.location['url']}")
 
-        def logged(message):
-            provoked = any(str(part) in message.text for part in failing)
-            if message.type == "error" and not ("Failed to load" in message.text and provoked):
-                faults.append(f"{message.text} {message.location['url']}")
+    def requested(request):
+        if not request.url.startswith((*homes, "data:", "blob:")):
+            faults.append(f"a request for {request.url}")
 
-        def requested(request):
-            if not request.url.startswith((base, "data:", "blob:")):
-                faults.append(f"a request for {request.url}")
+    def crashed(error):
+        faults.append(error.stack)
 
-        page.on("console", logged)
-        page.on("request", requested)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.goto(f"{base}#key={key}&{fragment}" if key else base)
-        return page
+    def open_page(base, fragment="", *, key=ADMIN_KEY, failing=(), viewport=LAPTOP):
+        home = f"{str(base).rstrip('/')}/"
+        homes.append(home)
+        provoked.extend(failing)
+        tab.set_viewport_size(viewport)
+        tab.clock.set_system_time(time.time())
+        tab.goto(f"{home}#key={key}&{fragment}" if key else home)
+        return tab
 
+    listeners = {"console": logged, "request": requested, "pageerror": crashed}
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield open_page
-    for context in contexts:
-        context.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    if tab.url != BLANK:
+        tab.evaluate("localStorage.clear(), sessionStorage.clear()")
+        tab.goto(BLANK)
     assert not faults

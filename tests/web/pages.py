@@ -9,7 +9,10 @@ from app.store import alerts
 from tests.support import ZONE
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp; #?%"
-PHONE, WALL = {"width": 360, "height": 740}, {"width": 3840, "height": 2160}
+BLANK = "about:blank"
+PHONE = {"width": 360, "height": 740}
+LAPTOP = {"width": 1280, "height": 720}
+WALL = {"width": 2560, "height": 1440}
 
 
 def press(page, name):

@@ -10,7 +10,7 @@ from app import clock
 from app.demand.time import HOUR, slot_of
 from app.service import keys
 from tests.support import DIURNAL, ZONE, free_port, ok, post, simulated, trained_zone
-from tests.web.pages import MARKUP, add_alert, card, press, refresh, tab_to
+from tests.web.pages import BLANK, MARKUP, add_alert, card, press, refresh, tab_to
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_the_demos_link_signs_in_and_shows_a_burst(visit, expect):
             page.locator(".spotlight h2 a").first.click()
             expect(card(page, "Flow").get_by_text("High flow")).to_be_visible()
             expect(card(page, "Accuracy").locator(".point").first).to_be_visible()
-            page.close()
+            page.goto(BLANK)
         finally:
             demo.terminate()
 
@@ -88,6 +88,15 @@ def test_a_lasting_change_ends_when_it_is_accepted(api, zone, visit, expect, kin
     press(page, "Accept")
     expect(card(page, "Past alerts")).to_contain_text("12.0 m³/h above")
     assert held(api, zone)[0]["ended"]
+
+
+def test_of_several_alerts_the_chart_names_the_most_urgent(api, zone, visit, expect):
+    post(api, zone, *simulated(slot_of(clock.now()), 0.5))
+    for kind in ("night_flow", "high_flow", "meter_stuck"):
+        add_alert(api, zone, kind)
+    page = visit(api.base_url, f"zone={zone}")
+    expect(card(page, "Flow").locator(".annotation-text")).to_have_text(["High flow"])
+    expect(page.locator(".notice.danger")).to_have_count(3)
 
 
 def test_a_reader_sees_an_alert_and_cannot_act_on_it(api, zone, visit, expect):

@@ -4,7 +4,7 @@ import pytest
 
 from app.demand.time import HOUR
 from tests.support import ZONE, at, ok, post, running, simulated
-from tests.web.pages import card, drop, export, figure, press, ticks
+from tests.web.pages import BLANK, card, drop, export, figure, press, ticks
 
 TIMES, FLOWS = simulated(at("2024-06-11T22:00Z"), 10, step=HOUR)
 
@@ -43,6 +43,7 @@ def test_an_empty_database_leads_to_a_forecast_from_an_old_export(new_database, 
         expect(card(page, "The week ahead").locator(".hm image")).to_be_visible()
         expect(page.get_by_text("Flow now")).to_be_hidden()
         assert stored(api, "Old town") == sent(TIMES, FLOWS)
+        page.goto(BLANK)  # or it would miss its service
 
 
 def test_a_utilitys_export_needs_no_questions(page, measured, expect):

@@ -16,6 +16,7 @@ WORST = {
     "zone 700": "High flow, seen",
     "zone 600": "Late readings",
     "zone 500": "No forecast",
+    "zone 550": "Fault",
     "zone 400": "Muted",
     "zone 300": "Normal",
     "zone 1": "Normal",
@@ -42,6 +43,7 @@ def utility(api):
     unusual = {
         "zone 600": {"newest_reading": clock.now() - 5 * HOUR},
         "zone 500": {"today": None, "tomorrow": None, "expected": None},
+        "zone 550": {"problem": "Judging this zone failed."},
         "zone 300": {"flow": 65},
     }
     note(api, {name: {} for name in names} | unusual)
@@ -61,6 +63,11 @@ def test_the_worst_come_first_and_each_state_has_words(api, visit, expect):
     expect(page.locator(".spotlight h2")).to_have_text(["zone 900", "zone 800"])
     page.set_viewport_size(PHONE)
     assert not overflows(page)
+
+
+def test_a_zone_with_a_fault_says_what_it_is(api, visit, expect):
+    page = visit(api.base_url, "zone=zone+550")
+    expect(page.get_by_text("Judging this zone failed.")).to_be_visible()
 
 
 def test_any_zone_can_be_found(api, visit, expect):

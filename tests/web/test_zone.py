@@ -124,7 +124,7 @@ def test_downloads_are_the_apis_files(api, live, visit):
 def test_settings_change_only_what_was_edited(api, visit, name, expect):
     extra = {"sensitivity": 2, "subdivision": "RM", "meters": {"a": 1, "b": -0.5}}
     before = ok(api.put(f"/v1/zones/{name}", json=ZONE | extra))
-    page = visit(api.base_url, f"zone={name}")
+    page = visit(api.base_url, f"zone={name}", failing=[404])  # a refresh may cross the deletion
     press(page, "Settings")
     page.get_by_label("Unit").select_option("L/s")
     press(page, "Save")
@@ -165,5 +165,5 @@ def test_it_fits_a_phone_and_a_wall_and_its_charts_follow_the_theme(api, live, v
     expect(label).not_to_have_css("fill", light)
     assert not overflows(page)
     page.set_viewport_size(WALL)
-    expect(label).to_have_css("font-size", re.compile(r"^2\d\b"))
+    expect(label).to_have_css("font-size", re.compile(r"^1[89]\b"))
     assert not overflows(page)
