@@ -5,11 +5,14 @@ from itertools import cycle
 from typing import Any
 
 from app.formats.study_tables import records
+from app.studies.recipes import LEAST_GRADE
 
 Figure = dict[str, Any]
 Records = list[dict[str, Any]]
 INK, COLOURS = "#33404d", ["#0b6fb8", "#d9730d", "#2e9467", "#a44bb0", "#c23b4a", "#8a7a1e"]
 FAINT = "#aab4be"
+DASHED = {"color": FAINT, "dash": "dash"}
+NO_R = "no R: it needs three rows that vary"
 
 
 def target_charts(result: dict[str, Any], target: str) -> list[Figure]:
@@ -29,7 +32,11 @@ def network_charts(result: dict[str, Any]) -> list[Figure]:
             title,
             [_trace(net[part], "step", "loss", net["name"]) for net in result["networks"]],
             xaxis={"title": {"text": step}},
-            yaxis={"title": {"text": "mean squared error, scaled"}, "type": "log"},
+            yaxis={
+                "title": {"text": "mean squared error, scaled"},
+                "type": "log",
+                "tickformat": ".2~g",
+            },
             legend={"orientation": "h", "y": -0.25},
         )
         for part, title, step in [
@@ -42,7 +49,14 @@ def network_charts(result: dict[str, Any]) -> list[Figure]:
 
 def driver_charts(result: dict[str, Any]) -> list[Figure]:
     return [
-        _figure(driver["factor"], _band(driver["projection"], "", COLOURS[0]), showlegend=False)
+        _figure(
+            driver["factor"],
+            [
+                _trace(driver["history"], "time", "actual", "actual", line={"color": INK}),
+                *_band(driver["history"][-1], driver["projection"], "projected", COLOURS[0]),
+            ],
+            showlegend=False,
+        )
         for driver in result["drivers"]
     ]
 
@@ -55,7 +69,7 @@ def _timeline(history: Records, test: Records, forecast: Records) -> Figure:
     names = dict.fromkeys(point["scenario"] for point in forecast)
     for name, colour in zip(names, cycle(COLOURS)):
         points = [point for point in forecast if point["scenario"] == name]
-        traces += _band(points, f"forecast: {name}", colour)
+        traces += _band(test[-1], points, f"forecast: {name}", colour)
     title = "Forecast, with its 80% interval" if forecast else "History and held-out rows"
     return _figure(title, traces) | {"wide": True}
 
@@ -64,10 +78,10 @@ def _against_actual(test: Records, r: float | None) -> Figure:
     values = [row[key] for row in test for key in ("actual", "predicted")]
     ends = [min(values), max(values)]
     return _figure(
-        "Predicted against actual, " + ("R not defined" if r is None else f"R = {r:.3f}"),
+        "Predicted against actual, " + (NO_R if r is None else f"R = {r:.3f}"),
         [
             _trace(test, "actual", "predicted", "", mode="markers", text=_column(test, "time")),
-            {"x": ends, "y": ends, "mode": "lines", "line": {"color": FAINT, "dash": "dash"}},
+            {"x": ends, "y": ends, "mode": "lines", "line": DASHED},
         ],
         xaxis={"title": {"text": "actual"}},
         yaxis={"title": {"text": "predicted"}},
@@ -97,15 +111,19 @@ def _grades(factors: Records) -> Figure:
         "y": [_plain(row["factor"]) for row in factors],
         "marker": {"color": [COLOURS[0] if row["used"] else FAINT for row in factors]},
     }
+    mark = {"type": "line", "x0": LEAST_GRADE, "x1": LEAST_GRADE, "yref": "paper", "y0": 0, "y1": 1}
     return _figure(
-        "Factor grades by GRA (blue: in use)",
+        "Factor grades by GRA (blue: in use; dashed: GRA's pass mark)",
         [bars],
+        shapes=[mark | {"line": DASHED}],
         xaxis={"range": [0, 1], "tickvals": [0, 0.25, 0.5, 0.75, 1]},
         yaxis={"type": "category", "autorange": "reversed", "automargin": True},
     )
 
 
-def _band(points: Records, name: str, colour: str) -> list[Figure]:
+def _band(last: dict[str, Any], points: Records, name: str, colour: str) -> list[Figure]:
+    """A line in its interval, both setting out from the `last` known row."""
+    points = [last | dict.fromkeys(("value", "p10", "p90"), last["actual"]), *points]
     edge = {"line": {"width": 0, "color": colour}, "showlegend": False, "legendgroup": name}
     return [
         _trace(points, "time", "p10", "p10", **edge),

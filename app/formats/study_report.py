@@ -17,17 +17,11 @@ def report(result: dict[str, Any]) -> str:
     pages = Environment(
         loader=PackageLoader("app.formats", ""), autoescape=True, undefined=StrictUndefined
     )
+    drivers = [*study_tables.driver_listings(result), *study_charts.driver_charts(result)]
     sections = [
-        (
-            target,
-            study_charts.target_charts(result, target),
-            study_tables.target_listings(result, target),
-        )
-        for target in result["targets"]
-    ]
-    sections += [
-        ("The network", study_charts.network_charts(result), []),
-        ("Drivers", study_charts.driver_charts(result), study_tables.driver_listings(result)),
+        *((target, _figures(result, target)) for target in result["targets"]),
+        ("The network", study_charts.network_charts(result)),
+        ("Drivers, with their 80% intervals", drivers),
     ]
     return pages.get_template("study_report.html").render(
         result=result,
@@ -36,3 +30,12 @@ def report(result: dict[str, Any]) -> str:
         policy=POLICY,
         plotly=get_plotlyjs(),
     )
+
+
+def _figures(
+    result: dict[str, Any], target: str
+) -> list[study_charts.Figure | study_tables.Listing]:
+    """The forecast first, then how far to trust it."""
+    timeline, *charts = study_charts.target_charts(result, target)
+    errors, *listings = study_tables.target_listings(result, target)
+    return [timeline, errors, *charts, *listings]

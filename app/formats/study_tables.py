@@ -8,10 +8,11 @@ class Listing(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     numeric: list[bool]
+    remark: str
 
 
 def _size(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:,.0f}" if 999.95 <= abs(value) < 1e15 else f"{value:#.4g}"
 
 
 def _names(names: list[str]) -> str:
@@ -23,7 +24,8 @@ def _order(order: list[int]) -> str:
 
 
 def _bounds(ends: list[float | None]) -> str:
-    return " to ".join("any" if end is None else _size(end) for end in ends)
+    named = zip(("from", "up to"), ends, strict=True)
+    return " ".join(f"{word} {end:g}" for word, end in named if end is not None) or "none"
 
 
 _TENTHS, _FINE = "{:.1f}".format, "{:.3f}".format
@@ -54,6 +56,13 @@ _BY_TARGET = {
     "factors": ("Factors", "factor gra lasso used"),
     "blend": ("The blend, by a backtest inside the training rows", "member backtest_mae weight"),
 }
+_REMARKS = {
+    "errors": "error: mean absolute; ± seeds: its standard deviation; worst: the worst row.",
+    "forecast": "Refitted on all rows. One outcome in ten should fall below p10, one above p90.",
+    "selections": "Held-out errors of the same method. 'given' keeps every candidate.",
+    "factors": "Graded on the training rows. Lasso: the standardised coefficient.",
+    "blend": "Cautious members start with more weight: a freer one has to win by far.",
+}
 
 
 def summary(result: dict[str, Any]) -> str:
@@ -72,7 +81,7 @@ def records(result: dict[str, Any], part: str, target: str) -> list[dict[str, An
 
 def target_listings(result: dict[str, Any], target: str) -> list[Listing]:
     return [
-        _listing(title, keys, rows)
+        _listing(title, keys, rows, _REMARKS.get(part, ""))
         for part, (title, keys) in _BY_TARGET.items()
         if (rows := records(result, part, target))
     ]
@@ -80,12 +89,12 @@ def target_listings(result: dict[str, Any], target: str) -> list[Listing]:
 
 def driver_listings(result: dict[str, Any]) -> list[Listing]:
     rows = result["drivers"]
-    return (
-        [_listing("Projected drivers", "factor order white_noise_p bounds", rows)] if rows else []
-    )
+    keys = "factor order white_noise_p bounds"
+    remark = "With p under 0.05, the model has missed a pattern."
+    return [_listing("Projected drivers", keys, rows, remark)] if rows else []
 
 
-def _listing(title: str, keys: str, rows: list[dict[str, Any]]) -> Listing:
+def _listing(title: str, keys: str, rows: list[dict[str, Any]], remark: str) -> Listing:
     columns = {key: _COLUMNS.get(key, (key, str)) for key in keys.split()}
     return Listing(
         title,
@@ -95,4 +104,5 @@ def _listing(title: str, keys: str, rows: list[dict[str, Any]]) -> Listing:
             for row in rows
         ],
         [isinstance(rows[0][key], float | None) for key in columns],
+        remark,
     )
