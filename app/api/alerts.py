@@ -35,6 +35,7 @@ class Alert(BaseModel):
     volume: float | None = Field(description="The excess so far, in m3.")
     acknowledged: AwareDatetime | None
     note: str | None
+    burst: bool = Field(description="An operator has left it out of learning.")
 
 
 class AlertList(BaseModel):

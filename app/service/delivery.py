@@ -36,7 +36,8 @@ def deliver_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     with runtime.database.read() as connection:
         waiting = channels.with_mail(connection, clock.now())
     for channel_id in waiting:
-        threading.Thread(target=_drain, args=(runtime.database, channel_id, leading)).start()
+        task = (runtime.database, channel_id, leading)
+        threading.Thread(name="job delivery", target=_drain, args=task, daemon=True).start()
 
 
 def _drain(database: Database, channel_id: int, leading: Callable[[], bool]) -> None:

@@ -27,6 +27,7 @@ def shown(zone: Zone, alert: Mapping[str, Any]) -> dict[str, Any]:
         **{name: time and moment_of(time, timezone).isoformat() for name, time in times.items()},
         "size": size and float(f"{size / to_m3h(zone.settings.unit):.4g}"),
         "volume": volume and round(volume, 2),
+        "burst": bool(alert.get("exclusion_id")),
     }
 
 

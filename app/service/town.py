@@ -35,6 +35,7 @@ def found(database: Database) -> Instant:
             day = moment_of(now - days * DAY, TIMEZONE).date()
             accuracy.keep_forecast(database, zones.get(database, name), midnight(day, TIMEZONE))
         watch.watch_zone(database, name, clock.now())
+        watch.begin_day(database, name, now)
     return now
 
 

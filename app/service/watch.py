@@ -2,68 +2,49 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
-import numpy as np
 import structlog
 
 from app import clock
-from app.demand import zone as zone_maths
-from app.demand.alarms.measured import Measured
-from app.demand.alarms.rules import Watch, advance
-from app.demand.alarms.yardstick import day_of
-from app.demand.forecast import forecast
-from app.demand.model import Model
+from app.demand.alarms.measured import JITTER
+from app.demand.alarms.rules import advance
 from app.demand.record import Record
-from app.demand.time import SLOT, WEEK, Instant, midnight, moment_of, slot_of
+from app.demand.time import MINUTE, SLOT, WEEK, Instant, midnight, moment_of, slot_of
 from app.errors import NotFound, NotReady, Unavailable
-from app.service import accuracy, forecasts, metrics, models, records, watches, zones
+from app.service import accuracy, metrics, models, records, status, watches, zones
 from app.service.runtime import Runtime
 from app.service.workers import outcome
-from app.service.zones import Zone
 from app.store import alerts
 from app.store import zones as stored_zones
 from app.store.database import Database, Row
+
+Task = Callable[[Database, str, Instant], None]
+
+BATCH = 20  # zones for one call of the worker
+IDLE = SLOT + MINUTE  # then time alone is news: a meter may have gone silent
+CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
 
 log = structlog.get_logger()
 
 
 def watch_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
-    now = clock.now()
-    for name in [row.name for row in zones.every(runtime.database) if _is_due(row, now)]:
-        if not leading():
-            return
-        try:
-            outcome(runtime.watchers.submit(watch_zone, runtime.database, name, clock.now()))
-        except NotFound:
-            pass
-        except Unavailable:
-            raise
-        except Exception:
-            log.exception("watch failed", zone=name)
-            metrics.JOB_FAILURES.labels("watch").inc()
-            _note_failure(runtime.database, name, now)
-
-
-def _is_due(zone: Row, now: Instant) -> bool:
-    # Time alone is news too: a meter may have gone silent, or midnight passed.
-    return zone.version != zone.watched_version or now // SLOT > zone.watched_at // SLOT
-
-
-def _note_failure(database: Database, name: str, now: Instant) -> None:
-    status = {"problem": "Judging and forecasting this zone failed: see the log."}
-    with database.write() as connection:
-        if found := stored_zones.named(connection, name):
-            watched = {"watched_at": now, "watched_version": found[0].version}
-            stored_zones.note(connection, found[0].id, **watched, status=status)
+    """Alerts come first: of the midnight work, a round does only one batch."""
+    rows, now = zones.every(runtime.database), clock.now()
+    due = [row.name for row in rows if _is_due(row, now)]
+    batches = [(watch_zone, due[first : first + BATCH]) for first in range(0, len(due), BATCH)]
+    new_day = [row.name for row in rows if row.issued_for != _midnight(row, now)]
+    for task, names in [*batches, (begin_day, new_day[:BATCH])]:
+        if names and leading():
+            failures = outcome(runtime.watchers.submit(_each, task, runtime.database, names))
+            metrics.JOB_FAILURES.labels("watch").inc(failures)
 
 
 def watch_zone(database: Database, name: str, now: Instant) -> None:
-    """It runs in a worker. Alerts, their messages and the rules' place are stored together."""
+    """Alerts, their messages and the rules' place are stored together."""
     with database.read() as connection:
         zone = zones.find(connection, name)
         stored, watch = watches.load(connection, zone, now)
-        record = records.load(connection, zone, watch.needs_from(now), now + 1)
+        record = records.load(connection, zone, watch.needs_from(now), now + CLOCK_ERROR)
     model = None
     with suppress(NotReady):
         model = models.for_start(database, zone, slot_of(now))[1]
@@ -73,51 +54,64 @@ def watch_zone(database: Database, name: str, now: Instant) -> None:
             return records.load(connection, zone, start, end)
 
     measured = advance(watch, record, recall, model, now, zone.settings.sensitivity)
-    status = _outlook(database, zone, record, model, now) | _present(watch, measured)
-    status["error"] = _weekly_error(database, zone, now)
+    summary = status.outlook(database, zone, record, model, now) | status.present(watch, measured)
+    summary["error"] = (zone.state.status or {}).get("error")
     with database.write() as connection:
         # Of two leaders, as there can be for a moment, only the first gets through.
         locked = alerts.lock_zone(connection, zone.id)
         if locked and locked.watched_at == zone.state.watched_at:
-            watched = {"watched_at": now, "watched_version": zone.state.version}
-            stored_zones.note(connection, zone.id, **watched, status=status)
+            watched = {"watched_at": now, "watched_version": _news(zone.state)}
+            stored_zones.note(connection, zone.id, **watched, status=summary)
             watches.save(connection, zone, stored, watch, now, locked.muted_until)
 
 
-def _outlook(
-    database: Database, zone: Zone, record: Record, model: Model | None, now: Instant
-) -> dict[str, Any]:
-    """Volumes in m3."""
-    status: dict[str, Any] = {"newest_reading": zone_maths.newest(record)}
-    try:
-        if model and status["newest_reading"]:
-            volume = forecast(model, record, now).volume
-        else:  # the long way, which says what is lacking
-            with database.read() as connection:
-                status["newest_reading"] = records.newest(connection, zone)
-            volume = forecasts.issue(database, zone, now).forecast.volume
-        return status | {"today": float(volume[0]), "tomorrow": float(volume[1])}
-    except NotReady as problem:
-        return status | {"problem": str(problem)}
-
-
-def _present(watch: Watch, measured: Measured | None) -> dict[str, float]:
-    """The newest flow, and the forecast that it was judged against, in m3/h."""
-    if not measured or np.isnan(measured.flow[-1]):
-        return {}
-    slot = measured.start + SLOT * (len(measured.flow) - 1)
-    present = {"flow": float(measured.flow[-1])}
-    if yardstick := watch.yardsticks.get(day_of(slot, measured.record.calendar.timezone)):
-        step = (slot - yardstick.edges[0]) // yardstick.step
-        present["expected"] = float(yardstick.expected[step])
-    return present
-
-
-def _weekly_error(database: Database, zone: Zone, now: Instant) -> float | None:
-    """Once a day, keep the forecast from midnight and mark those of the last week."""
-    timezone = zone.settings.timezone
-    today = midnight(moment_of(now, timezone).date(), timezone)
-    if zone.state.issued_for == today:
-        return (zone.state.status or {}).get("error")
+def begin_day(database: Database, name: str, now: Instant) -> None:
+    """Keep the forecast from midnight, and mark those of the last week."""
+    zone = zones.get(database, name)
+    today = _midnight(zone.state, now)
     accuracy.keep_forecast(database, zone, today)
-    return accuracy.marked(database, zone, today - WEEK, today)["error"]
+    error = accuracy.marked(database, zone, today - WEEK, today)["error"]
+    with database.write() as connection:
+        stored_zones.note(connection, zone.id, status=(zone.state.status or {}) | {"error": error})
+
+
+def _is_due(zone: Row, now: Instant) -> bool:
+    return _news(zone) != zone.watched_version or abs(now - zone.watched_at) >= IDLE
+
+
+def _news(zone: Row) -> str:
+    """It changes with the zone or its past, and once a slot however often the meters report."""
+    return f"{zone.revision}.{zone.history}.{slot_of(zone.horizon + JITTER)}"
+
+
+def _midnight(zone: Row, now: Instant) -> Instant:
+    timezone = zone.settings["timezone"]
+    return midnight(moment_of(now, timezone).date(), timezone)
+
+
+def _each(task: Task, database: Database, names: list[str]) -> int:
+    """It runs in the worker, and counts the failures. No zone's fault holds up the others."""
+    failures = 0
+    for name in names:
+        try:
+            task(database, name, clock.now())
+        except NotFound:
+            pass
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception("watch failed", zone=name)
+            _note_failure(database, name)
+            failures += 1
+    return failures
+
+
+def _note_failure(database: Database, name: str) -> None:
+    problem = {"problem": "Judging and forecasting this zone failed: see the log."}
+    with database.write() as connection:
+        if found := stored_zones.named(connection, name):
+            zone, now = found[0], clock.now()
+            # Neither task is tried again at once.
+            done = {"watched_at": now, "watched_version": _news(zone)}
+            done["issued_for"] = _midnight(zone, now)
+            stored_zones.note(connection, zone.id, **done, status=(zone.status or {}) | problem)

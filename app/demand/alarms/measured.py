@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from app.demand.grid import flow_and_step
 from app.demand.record import Feed, Record
@@ -30,6 +29,10 @@ class Measured:
         flows, steps = zip(*(flow_and_step(feed, start, end) for feed in record.feeds), strict=True)
         shares = np.array(flows) * [[feed.coefficient] for feed in record.feeds]
         return cls(record, start, shares, shares.sum(0), np.maximum.reduce(steps))
+
+    @property
+    def timezone(self) -> str:
+        return self.record.calendar.timezone
 
     def slots(self, start: Instant, end: Instant) -> slice:
         return slice(*(max((time - self.start) // SLOT, 0) for time in (start, end)))
@@ -62,15 +65,6 @@ def settled(record: Record) -> Instant | None:
         for feed in record.feeds
     ]
     return slot_of(min(ends) + JITTER)
-
-
-def trailing_means(values: np.ndarray, width: int, spared: int) -> np.ndarray:
-    """Along the last axis. The `spared` highest and lowest count as the next, as glitches must."""
-    padding = np.full((*values.shape[:-1], width - 1), np.nan, values.dtype)
-    windows = np.sort(sliding_window_view(np.concatenate([padding, values], -1), width, -1))
-    low, high = windows[..., spared], windows[..., -1 - spared]
-    means = (windows[..., spared : width - spared].sum(-1) + spared * (low + high)) / width
-    return np.where(np.isnan(windows[..., -1]), np.nan, means)
 
 
 def _completing(feed: Feed, end: Instant) -> Instant:

@@ -3,15 +3,18 @@
 from datetime import date, timedelta
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from app.demand.alarms.alert import FLOW_KINDS, Alert
-from app.demand.alarms.measured import Measured, trailing_means
-from app.demand.time import DAY, HOUR, SLOT, Instant, midnight, moment_of
+from app.demand.alarms.measured import Measured
+from app.demand.time import DAY, HOUR, SLOT, WEEK, Instant, midnight, moment_of
 
 NIGHT = 6 * HOUR  # from midnight
 RISEN, BEFORE, FEWEST = 3, 21, 7  # nights: that must all be high, and that they are compared with
 THRESHOLD = 3.0  # standard deviations, at a sensitivity of 1
-LEAST_RISE = 0.03  # of the mean flow
+LEAST_RISE = 0.03  # of the usual flow
+MOST_MISSING = 0.25  # of a night
+MEDIAN_TO_DEVIATION = 1.48  # as of a normal distribution
 
 
 def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
@@ -26,18 +29,15 @@ def lowest_hours(start: Instant, flow: np.ndarray, midnights: list[Instant]) -> 
     """Each night's lowest hourly mean of `flow`, which is by slot from `start`. NaN if unknown."""
     slots = (np.array(midnights, int)[:, None] - start) // SLOT + np.arange(NIGHT // SLOT)
     table = np.append(flow, np.nan)[np.where((slots >= 0) & (slots < len(flow)), slots, -1)]
-    lowest = np.full(len(table), np.nan)
-    for night, values in enumerate(table):
-        known = values[~np.isnan(values)]
-        if len(known) >= 0.75 * len(values):
-            lowest[night] = np.nanmin(trailing_means(known, HOUR // SLOT, 1))
-    return lowest
+    # An hour's highest and lowest slot are left out: either may be a glitch, or a gap.
+    hours = np.sort(sliding_window_view(table, HOUR // SLOT, -1))[..., 1:-1].mean(-1)
+    return np.where(np.isnan(table).mean(-1) <= MOST_MISSING, np.fmin.reduce(hours, -1), np.nan)
 
 
 def judge_nights(
     alerts: list[Alert], measured: Measured, since: Instant, until: Instant, sensitivity: float
 ) -> None:
-    timezone = measured.record.calendar.timezone
+    timezone = measured.timezone
     for last in nights(since, until, timezone).values():
         end = last + NIGHT
         times = np.array([*nights(end - (RISEN + BEFORE) * DAY, end, timezone).values()])
@@ -58,8 +58,9 @@ def judge_nights(
         if len(before) < FEWEST or explained:
             continue
         normal = float(np.median(before))
-        mean = np.nanmedian(np.abs(measured.flow[measured.slots(end - 7 * DAY, end)]))
-        least = max(THRESHOLD * 1.48 * np.median(np.abs(before - normal)), LEAST_RISE * mean)
+        deviation = MEDIAN_TO_DEVIATION * np.median(np.abs(before - normal))
+        usual = np.nanmedian(np.abs(measured.flow[measured.slots(end - WEEK, end)]))
+        least = max(THRESHOLD * deviation, LEAST_RISE * usual)
         if lows[-RISEN:].min() - normal > least / np.sqrt(sensitivity):
             alert = Alert("night_flow", int(times[-RISEN]), measured.decided(end), normal=normal)
             _follow(alert, lows, measured, end)

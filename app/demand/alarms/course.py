@@ -1,0 +1,34 @@
+"""Following an event from its start, to the step at which flow is back."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.demand.alarms.contrast import Pace
+from app.demand.alarms.scale import Scale
+
+CERTAINTY = 6.0  # the log of the odds at which flow counts as having returned
+
+
+class Return(NamedTuple):
+    first: int  # the step from which flow was back
+    last: int  # and the one that decided it
+
+
+def find_return(excess: np.ndarray, scale: Scale, pace: Pace, *, skip: int) -> Return | None:
+    """Weigh "back to normal" against "still off", after the `skip` steps that raised the event."""
+    early = excess[:skip][~np.isnan(excess[:skip])]
+    size = np.median(early) if len(early) else 0.0
+    noise = np.maximum(scale.jitter, scale.noise[0])
+    # An alert that ends too soon is worse than one that lingers, so half way back is not back.
+    border = np.clip(size / 3, scale.noise[0] / 2, np.maximum(2 * scale.drift, size / 5))
+    most = CERTAINTY / (pace.widths[0] - 0.5)  # it takes as many steps to end as to raise
+    odds = np.nan_to_num(2 * border * (border - excess) / noise**2).clip(-most, most)
+    odds[:skip] = 0
+
+    total = np.cumsum(odds)
+    evidence = total - np.minimum.accumulate(total)
+    back = np.flatnonzero(evidence >= CERTAINTY)
+    if not len(back):
+        return None
+    return Return(int(np.flatnonzero(evidence[: back[0]] == 0)[-1]) + 1, int(back[0]))

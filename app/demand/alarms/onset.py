@@ -1,0 +1,52 @@
+"""Finding the step at which flow has left its forecast."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.demand.alarms.contrast import Contrast, Pace, steadied
+from app.demand.alarms.scale import Scale
+
+# In usual sizes of the error, by window, at a sensitivity of 1. A short one has more chances.
+THRESHOLDS = np.array([4.55, 4.4, 4.3, 4.2, 4.1])
+UNREST, MOST_UNREST = 0.1, 6  # how much a forecast that is already far off widens them
+BEYOND = 0.5  # the share of a rise that must lie above the forecast: the end of a dip is no burst
+
+
+class Onset(NamedTuple):
+    first: int  # the step in which it began
+    last: int  # and the one that decided it
+    high: bool
+
+
+def find_onset(
+    errors: np.ndarray,
+    scale: Scale,
+    pace: Pace,
+    *,
+    skip: int,
+    allowed: tuple[np.ndarray, np.ndarray],
+    sensitivity: float,
+) -> Onset | None:
+    """The first after `skip` steps. `allowed` is how far flow may be under and over, by step."""
+    contrast = Contrast.of(errors, scale.jitter, pace)
+    recent, normal = contrast.recent, (contrast.prior * scale.weights[:, None]).sum(-1)
+    unrest = np.minimum(np.abs(contrast.prior[..., 1:]).mean(-1) / scale.drift, MOST_UNREST)
+    noise = scale.noise * np.sqrt(1 + UNREST * (unrest**2 - 1))
+    usual = np.hypot(noise, contrast.unseen * scale.drift)
+
+    sign = np.sign(recent - normal)
+    excess = np.minimum(sign * (recent - normal), sign * recent / BEYOND)
+    excess -= np.where(sign > 0, allowed[1], allowed[0])
+    scores = np.nan_to_num(excess / usual) * np.sqrt(sensitivity) / THRESHOLDS[:, None]
+    crossed = np.flatnonzero(scores[:, skip:].max(0) > 1)
+    if not len(crossed):
+        return None
+
+    last = skip + int(crossed[0])
+    best = scores[:, last].argmax(), last
+    window = slice(max(last + 1 - pace.widths[best[0]], 0), last + 1)
+    steady = steadied(errors[: last + 1], scale.jitter[: last + 1], pace)[window]
+    # It began where the sum of what exceeds half its size starts to climb.
+    gains = sign[best] * (steady - (recent[best] + normal[best]) / 2) * ~np.isnan(errors[window])
+    return Onset(last - int(np.cumsum(gains[::-1]).argmax()), last, bool(sign[best] > 0))

@@ -1,0 +1,48 @@
+"""Meters that are stuck on one value. One that stays at zero is left to the flow rules."""
+
+import numpy as np
+
+from app.demand.alarms.alert import Alert
+from app.demand.alarms.measured import Measured
+from app.demand.cleaning import flat_runs
+from app.demand.forecast import CONTEXT
+from app.demand.record import Meter
+from app.demand.spans import longest_hold
+from app.demand.time import HOUR, SLOT, Instant
+
+LOOKS = HOUR // 2
+SHORTEST, FEWEST_READINGS = 2 * HOUR, 5
+STILL = 0.02  # of its value: a meter that moves more is not stuck
+
+
+def judge_stuck(alerts: list[Alert], measured: Measured, since: Instant, until: Instant) -> None:
+    """Every half hour, ask cleaning what it makes of the readings up to then."""
+    for feed, flow in zip(measured.record.feeds, measured.meters, strict=True):
+        own = (a for a in alerts if a.kind == "meter_stuck" and a.meter == feed.meter.id)
+        stuck = next((alert for alert in own if alert.stands), None)
+        for end in range(since + SLOT, until + SLOT, SLOT):
+            if stuck:
+                if _moves(flow[measured.slots(end - SLOT, end)], stuck.normal or 0.0):
+                    stuck.ended, stuck = measured.decided(end), None
+            elif end % LOOKS == 0 and (stuck := _stuck(measured, feed.meter, flow, end)):
+                alerts.append(stuck)
+
+
+def _stuck(measured: Measured, meter: Meter, flow: np.ndarray, end: Instant) -> Alert | None:
+    slots = measured.slots(end - CONTEXT, end)
+    flow, level = flow[slots], float(flow[slots][-1])
+    if not abs(level) > 0 or _moves(flow[-SHORTEST // SLOT :], level):
+        return None
+    readings = FEWEST_READINGS * int(measured.step[slots][-1])
+    rest = longest_hold(meter) // 4 if meter.on_change else readings
+    flat = flat_runs(flow, longer_than=max(SHORTEST, rest))
+    moving = np.flatnonzero(~flat & ~np.isnan(flow))
+    if not flat[-1] or not len(moving):  # a meter that has never moved is a fixed draw
+        return None
+    first = int(moving[-1] + flat[moving[-1] :].argmax())
+    began = end - SLOT * (len(flow) - first)
+    return Alert("meter_stuck", began, measured.decided(end), meter=meter.id, normal=level)
+
+
+def _moves(flow: np.ndarray, level: float) -> bool:
+    return bool((np.abs(flow - level) > STILL * abs(level)).any())

@@ -1,0 +1,24 @@
+import pytest
+
+from app import clock
+from tests.alerts.receivers import webhook_receiver
+from tests.alerts.simulation import Simulation
+from tests.support import ok
+
+
+@pytest.fixture
+def zone(api, name, monkeypatch):
+    """A zone that has been live for a round, on a clock that the test moves."""
+    simulation = Simulation(api, name)
+    monkeypatch.setattr(clock, "now", lambda: simulation.now)
+    simulation.begin()
+    yield simulation
+    ok(api.delete(f"/v1/zones/{name}"))
+    for channel in ok(api.get("/v1/channels"))["channels"]:
+        ok(api.delete(f"/v1/channels/{channel['id']}"))
+
+
+@pytest.fixture
+def receiver():
+    with webhook_receiver() as server:
+        yield server

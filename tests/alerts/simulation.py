@@ -1,0 +1,62 @@
+"""A simulated zone that lives through the real service, faster than the clock."""
+
+import threading
+
+import numpy as np
+
+from app.demand.simulate import simulated_flow
+from app.demand.time import DAY, SLOT
+from app.service import delivery, training, watch
+from tests.support import ZONE, at, iso, ok, post
+
+START = at("2026-05-12T08:00")  # a Tuesday
+# Less sensitive, so that no chance alert comes between a test and its event.
+SETTINGS = ZONE | {"unit": "L/s", "sensitivity": 0.5}
+
+
+class Simulation:
+    def __init__(self, api, name):
+        self.api, self.name, self.path = api, name, f"/v1/zones/{name}"
+        self.now, self._sent = START - SLOT, START - 12 * DAY
+
+    def begin(self):
+        ok(self.api.put(self.path, json=SETTINGS))
+        self.send()
+        training.train_zone(self.api.runtime.database, self.name)
+        self.look()
+
+    def send(self, extra=0, value=None):
+        """The readings up to now, around 100 L/s."""
+        times, self._sent = np.arange(self._sent, self.now + 1, SLOT), self.now + SLOT
+        flow = simulated_flow(times, timezone=ZONE["timezone"]) + extra
+        post(self.api, self.name, times, flow if value is None else np.full(len(times), value))
+
+    def look(self):
+        watch.watch_zone(self.api.runtime.database, self.name, self.now)
+
+    def run(self, duration, extra=0, value=None):
+        """Let time pass with that much more flow, or on one value. Returns the alerts."""
+        self.now += duration
+        self.send(extra, value)
+        self.look()
+        return self.alerts()
+
+    def wait(self, duration):
+        """Let time pass without a reading."""
+        self.now += duration
+        self.look()
+        return self.alerts()
+
+    def alerts(self, **period):
+        params = {name: iso(time) for name, time in period.items()}
+        return ok(self.api.get(f"{self.path}/alerts", params=params))["alerts"]
+
+    def act(self, alert, action, **body):
+        return self.api.post(f"{self.path}/alerts/{alert['id']}/{action}", json=body)
+
+    def deliver(self):
+        """One round of the outbox, to its end."""
+        delivery.deliver_due(self.api.runtime, lambda: True)
+        for thread in threading.enumerate():
+            if thread.name == "job delivery":
+                thread.join()

@@ -1,0 +1,121 @@
+"""The rules as readings arrive, beside the replay."""
+
+import numpy as np
+import pytest
+
+from app.demand.alarms.replay import replay
+from app.demand.alarms.rules import Watch
+from app.demand.alarms.yardstick import Yardstick
+from app.demand.time import DAY, HOUR, MINUTE, SLOT
+from tests.demand.alarms.zones import (
+    NOON,
+    START,
+    TODAY,
+    added,
+    changed,
+    facts,
+    live,
+    look,
+    only,
+    replayed,
+    without,
+    zone,
+)
+
+
+def eventful(**meter):
+    record = added(zone(days=3, **meter), START + HOUR, START + 4 * HOUR, 25)
+    record = changed(record, NOON + 2 * HOUR, NOON + 9 * HOUR, lambda _: 60)
+    record = without(record, TODAY + DAY, TODAY + DAY + 4 * HOUR)
+    return added(record, NOON + DAY, NOON + 3 * DAY, 30)
+
+
+@pytest.mark.parametrize(
+    "meter", [{}, {"stamp": "end"}, {"offset": 2 * MINUTE}, {"step": HOUR}], ids=str
+)
+def test_live_equals_replay_however_the_readings_are_bunched(meter):
+    record, end = eventful(**meter), TODAY + 3 * DAY - 1
+    pauses = np.random.default_rng(0).choice([SLOT, SLOT, 7 * MINUTE, HOUR, 3 * HOUR], 150)
+    moments = START + np.cumsum([0, *pauses])
+    watch = live(record, [*moments[moments < end], end])
+    assert facts(watch.alerts) == facts(replayed(record, 3))
+    kinds = {"high_flow", "low_flow", "level_shift", "meter_silent", "meter_stuck"}
+    assert {alert.kind for alert in watch.alerts} == kinds
+
+
+@pytest.mark.parametrize("hours", [7.2, 16.5, 36.2, 61])
+def test_later_readings_change_no_earlier_alert(hours):
+    record, cut = eventful(), TODAY + int(hours * HOUR)
+    noise = np.random.default_rng(0).uniform(0, 400, len(record.feeds[0].values))
+
+    def known(record):
+        alerts = [alert for alert in replay(record, START, TODAY + 3 * DAY) if alert.raised < cut]
+        return [
+            (a.kind, a.began, a.raised, (a.ended or cut) < cut and (a.ended, a.size))
+            for a in alerts
+        ]
+
+    assert known(changed(record, cut, cut + 3 * DAY, lambda _: noise)) == known(record) != []
+
+
+def test_the_volume_grows_while_it_stands():
+    record, watch = added(zone(), NOON, NOON + 5 * HOUR, 40), Watch()
+    assert look(watch, record, NOON) == []
+    for hours in (1, 3):
+        [alert] = look(watch, record, NOON + hours * HOUR - SLOT)
+        assert alert.stands
+        assert alert.volume == pytest.approx(40 * hours, rel=0.15)
+
+
+def test_history_raises_only_what_is_still_going_on():
+    record = added(added(eventful(), NOON - 3 * DAY, NOON - 2 * DAY, 50), NOON, NOON + DAY, 40)
+    [alert] = live(record, [NOON + HOUR]).alerts
+    assert (alert.kind, alert.began, alert.stands) == ("high_flow", NOON, True)
+
+
+@pytest.mark.parametrize("age", [3 * HOUR, 40 * DAY])
+def test_an_export_that_ends_in_a_burst_raises_nothing(age):
+    export = added(zone(), NOON - HOUR, NOON, 40).between(0, NOON)
+    assert live(export, NOON + age + HOUR * np.arange(4)).alerts == []
+
+
+def test_a_buffer_is_judged_when_it_comes():
+    record = added(zone(), NOON, NOON + 2 * HOUR, 40)
+    watch = live(record.between(0, START + 1), [START, NOON + 4 * HOUR])
+    silence, burst = look(watch, record, NOON + 5 * HOUR)
+    assert (silence.kind, silence.ended) == ("meter_silent", NOON + 5 * HOUR)
+    assert facts([burst]) == facts(replayed(record))
+
+
+@pytest.mark.parametrize("burst_hours", [1, 6])
+def test_a_gap_that_is_filled_in_afterwards_gives_the_same_one_alert(burst_hours):
+    record = added(zone(), NOON, NOON + burst_hours * HOUR, 40)
+    holed = without(record, NOON - HOUR, NOON + 2 * HOUR)
+    watch = live(holed, range(START, NOON + 3 * HOUR, HOUR // 2))
+    for now in (NOON + 3 * HOUR, NOON + 9 * HOUR):
+        look(watch, record, now)
+    assert facts(a for a in watch.alerts if a.kind != "meter_silent") == facts(replayed(record))
+
+
+def test_readings_out_of_order_give_the_same_one_alert():
+    record, watch = added(zone(), NOON, NOON + 2 * HOUR, 40), Watch()
+    [feed] = record.feeds
+    arrivals = feed.times + np.random.default_rng(0).integers(0, 25 * MINUTE, len(feed.times))
+    for now in range(NOON - HOUR, NOON + 4 * HOUR, SLOT):
+        look(watch, only(record, lambda _, now=now: arrivals <= now), now)
+    assert facts(watch.alerts) == facts(replayed(record))
+
+
+def test_a_past_that_is_replaced_gets_a_new_forecast():
+    record = zone()
+    watch = live(changed(record, 0, NOON, lambda values: values / 3.6), [NOON - HOUR])
+    assert look(watch, record, NOON + HOUR) == []
+
+
+def test_a_yardstick_survives_storage():
+    for day, made in live(zone(), [NOON]).yardsticks.items():
+        stored = Yardstick.from_bytes(day, made.to_bytes())
+        assert (stored.pace, bool(stored.scale)) == (made.pace, day == TODAY)
+        assert stored.expected.tolist() == made.expected.tolist()
+        if made.scale:
+            assert stored.scale.numbers().tolist() == made.scale.numbers().tolist()
