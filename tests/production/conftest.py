@@ -18,6 +18,11 @@ def needs_postgres(require):
     require(wanted and binaries(), "needs PostgreSQL's programs, and DIURNAL_TEST_POSTGRES")
 
 
+@pytest.fixture(scope="session")
+def installing(require):
+    require(os.environ.get("DIURNAL_TEST_ALL"), "installs packages: set DIURNAL_TEST_ALL")
+
+
 @pytest.fixture
 def postgres(needs_postgres):
     with own_postgres() as server:
