@@ -18,9 +18,11 @@ from app.formats.times import Times
 Precision = Literal["ns", "us", "ms", "s"]
 
 _NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
-_STRING = re.compile(r'(="(?:[^\\"\n]++|\\.)*+")')
+# A field's string, and what is passed over in search of it: the series, and any escape.
+_STRING = re.compile(r'^ *(?:[^\\ \n]++|\\.)++|\\.|="((?:[^\\"\n]++|\\.)*+)"', re.MULTILINE)
 # Escaped and quoted separators hide as lone surrogates, which no decoded text holds.
 _HIDDEN = {" ": "\ud800", ",": "\ud801", "=": "\ud802"}
+_HIDING = str.maketrans(_HIDDEN)
 _SWITCHES = dict.fromkeys(["t", "T", "true", "True", "TRUE"], 1)
 _SWITCHES |= dict.fromkeys(["f", "F", "false", "False", "FALSE"], 0)
 _LONGEST_SERIES = 1000
@@ -37,12 +39,8 @@ def read_lines(body: bytes, precision: Precision, options: ReadOptions) -> Batch
 
 
 def _hide_separators(text: str) -> str:
-    if '"' in text and len(parts := _STRING.split(text)) > 1:
-        strings = "\n".join(parts[1::2])
-        for separator, hidden in _HIDDEN.items():
-            strings = strings.replace(separator, hidden)
-        parts[1::2] = ["=" + string[1:] for string in strings.split("\n")]
-        text = "".join(parts)
+    if '"' in text:
+        text = _STRING.sub(lambda m: f'="{m[1].translate(_HIDING)}"' if m[1] else m[0], text)
     for separator, hidden in _HIDDEN.items() if "\\" in text else ():
         text = text.replace(f"\\{separator}", hidden)
     return text

@@ -19,6 +19,7 @@ _SPELLINGS = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
 _DOUBTFUL = {mark: rf"^ *-?[1-9]\d{{0,2}}[{mark}]\d{{3}} *$" for mark in ".,"}  # 1.234
 _TELLING = {mark: rf"^(?!{_DOUBTFUL[mark]}).*[{mark}][^.,\n]*+$" for mark in ".,"}
 _GROUPED = {
@@ -52,7 +53,7 @@ def readings_of(cell: str) -> dict[str, float]:
 
 
 def is_number(cell: str) -> bool:
-    return bool(readings_of(cell))
+    return bool(_PLAIN.fullmatch(cell) or readings_of(cell))
 
 
 class Marks:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.formats.date_order import ORDERS
+from app.formats.draft import numbered
 from app.formats.limits import EARLIEST
 from app.formats.numbers import is_blank, is_number, tidy
 from app.formats.shapes import ZEROS, ZONE, shape_of
@@ -122,10 +123,11 @@ def _times_in(cells: list[str]) -> tuple[int, np.ndarray]:
     timed = np.zeros(len(cells), bool)
     if not titled and max(map(len, cells)) < 6:
         return 0, timed
+    distinct, place = numbered(cells)
     for order in ORDERS:
-        times = read_times(cells, order, serials=titled).time
+        times = read_times(distinct, order, serials=titled).time[place]
         timed |= (times >= EARLIEST) & (times < _YEAR_2100)
-    spelled = np.array([is_date(cell) for cell in cells])
+    spelled = np.array([is_date(cell) for cell in distinct])[place]
     if spelled.any() and spelled.sum() * 2 >= timed.sum():
         clocked = any(":" in cells[row] for row in np.flatnonzero(spelled))
         return 4 + 2 * clocked + titled, spelled | timed

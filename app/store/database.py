@@ -35,6 +35,7 @@ class Database:
             isolation_level="AUTOCOMMIT",  # `write` begins its own transactions
             skip_autocommit_rollback=True,
             pool_size=8,
+            pool_use_lifo=True,  # the connection that was last used has the pages in its cache
             max_overflow=8,
             pool_timeout=PATIENCE_SECONDS,
             hide_parameters=True,
@@ -147,6 +148,9 @@ _SQLITE_SETTINGS = (
     "journal_mode=WAL",
     "synchronous=FULL",  # without it, a power cut loses the last commits
     "foreign_keys=ON",
+    # Each meter in a batch changes a page, so the default would copy the log back at every commit.
+    "wal_autocheckpoint=8000",
+    "cache_size=-8000",
     f"journal_size_limit={2**26}",  # the log grows during a backup, and shrinks back to this
 )
 

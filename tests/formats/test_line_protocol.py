@@ -1,7 +1,7 @@
 import importlib.util
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from app.formats.batch import ReadOptions, Verdict
@@ -65,6 +65,7 @@ def test_a_bad_line_is_named_and_the_rest_kept(line):
 names = st.text('ab ,="é水;/[', min_size=1, max_size=8).map(lambda text: f"x{text}x")
 
 
+@example('x="x', 'x="x', 'x"x', 1.5)
 @given(names, names, names, st.floats(-1e9, 1e9) | st.integers(-(10**9), 10**9))
 def test_what_the_influxdb_client_writes_is_read_back(require, measurement, tag, field, value):
     require(importlib.util.find_spec("influxdb_client"), "needs influxdb-client")
