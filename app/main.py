@@ -1,5 +1,6 @@
 """The HTTP application."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, nullcontext
 from importlib.metadata import metadata
@@ -26,6 +27,7 @@ from app.api import (
     problems,
     readings,
     studies,
+    uploads,
     weather,
     zones,
 )
@@ -78,6 +80,7 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
     )
     app.state.runtime = runtime
+    app.state.large_uploads = asyncio.Semaphore(uploads.LARGE_AT_ONCE)
     app.add_middleware(Gatehouse)
     problems.install(app)
     for resource in RESOURCES:

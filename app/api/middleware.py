@@ -1,4 +1,4 @@
-"""What every request passes through: a limit on its size, a stopwatch and the log."""
+"""What every request passes through: limits on size and number, a stopwatch and the log."""
 
 import time
 
@@ -7,10 +7,12 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app.api.problems import problem
 from app.service import metrics
 
 BODY_LIMIT = "diurnal.body_limit"  # in the scope: an upload raises it, once its key is checked
 SETTINGS_LIMIT = 2**20
+MOST_AT_ONCE = 2000
 
 log = structlog.get_logger()
 
@@ -19,9 +21,15 @@ def too_large(limit: int) -> HTTPException:
     return HTTPException(413, f"The body is over {limit // 2**20} MiB. Send it in parts.")
 
 
+def _crowded() -> ASGIApp:
+    return problem(
+        429, f"{MOST_AT_ONCE:,} requests are under way. Try again.", {"Retry-After": "5"}
+    )
+
+
 class Gatehouse:
     def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+        self.app, self._under_way = app, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -44,9 +52,12 @@ class Gatehouse:
             status = message.get("status", status)
             await send(message)
 
+        self._under_way += 1
+        crowded = self._under_way > MOST_AT_ONCE and scope["path"] != "/healthz"
         try:
-            await self.app(scope, limited, noted)
+            await (_crowded() if crowded else self.app)(scope, limited, noted)
         finally:
+            self._under_way -= 1
             # The route's pattern, never the URL, where a careless client may have put its key.
             route = getattr(scope.get("route"), "path", "other")
             method = scope["method"] if status != 405 and route != "other" else "other"

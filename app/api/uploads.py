@@ -1,9 +1,10 @@
 """Taking a body of any size and format, in bounded memory."""
 
 import gzip
+import io
 import zlib
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, nullcontext
 from email.message import Message
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, cast
@@ -15,6 +16,7 @@ from app.api.middleware import BODY_LIMIT, too_large
 from app.errors import BadInput, Unavailable
 
 IN_MEMORY = 4 * 2**20
+LARGE, LARGE_AT_ONCE = 2**20, 4  # bodies that take much memory to read wait their turn
 
 
 @asynccontextmanager
@@ -40,7 +42,10 @@ async def upload(request: Request, limit: int) -> AsyncIterator[BinaryIO]:
                 body = await run_in_threadpool(_unpack, body, spool(), limit)
         except OSError as error:
             raise Unavailable("There is no room for the upload now. Try again.") from error
-        yield body
+        large = body.seek(0, io.SEEK_END) > LARGE
+        body.seek(0)
+        async with request.app.state.large_uploads if large else nullcontext():
+            yield body
 
 
 def _unpack(packed: BinaryIO, plain: BinaryIO, limit: int) -> BinaryIO:
