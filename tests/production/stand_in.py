@@ -1,4 +1,4 @@
-"""A local weather service and webhook receiver in one, which can be made to hang."""
+"""A local weather service, which can be made to hang."""
 
 import json
 import threading
@@ -13,14 +13,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.weather_calls.append(self.path)
         hour = clock.now() // HOUR * 3600
-        self._reply({"hourly": {"time": [hour], "temperature_2m": [12], "precipitation": [0]}})
-
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["content-length"]))
-        self.server.messages.append(json.loads(body))
-        self._reply({})
-
-    def _reply(self, body):
+        body = {"hourly": {"time": [hour], "temperature_2m": [12], "precipitation": [0]}}
         self.server.answering.wait()
         with suppress(OSError):
             self.send_response(200)
@@ -35,7 +28,7 @@ class _Handler(BaseHTTPRequestHandler):
 def standing_in():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.weather_calls, server.messages, server.answering = [], [], threading.Event()
+        server.weather_calls, server.answering = [], threading.Event()
         server.answering.set()
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
         try:
