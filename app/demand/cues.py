@@ -17,20 +17,21 @@ from app.demand.usual import KINDS
 Cues = dict[str, np.ndarray]
 
 LARGEST = 30
+# These vary too seldom to be learned well. A smaller cue needs a larger weight, which decays more.
+DOUBTED = {"always": 0.3, "any day's shape": 0.3, "holiday": 0.5}
 
 
 def of(view: View, shape: np.ndarray, then: np.ndarray, levels: Levels) -> Cues:
     """`shape` holds each row's views of its target, and `then` the past days' usual shapes."""
     level, usual = levels.now[view.morning], shape[:, 0]
-    back = levels.slow[view.morning] - level
     names = "weekday shape", "any day's shape", "sharp shape", "smooth shape"
     flows = dict(zip(names, level * (shape[:, 1:].T - usual), strict=True))
-    flows |= {"former level": back * usual, "former base flow": back * (1 - usual)}
     habit = (fading(7) / 9) @ view.outlook.lasting
     flows |= _habits(view, habit) | _routines(view, then, levels)
     flows |= _latest(view, habit, then, usual)
     cues = {name: flow / view.spread for name, flow in flows.items()}
-    return cues | _calendar(view, cues["any day's shape"]) | _weather(view)
+    cues |= _calendar(view, cues["any day's shape"]) | _weather(view)
+    return cues | {name: scale * cues[name] for name, scale in DOUBTED.items()}
 
 
 def _habits(view: View, habit: np.ndarray) -> Cues:
@@ -59,7 +60,6 @@ def _routines(view: View, then: np.ndarray, levels: Levels) -> Cues:
         "two weeks": twice,
         "three weeks": _middle(first, second, third),
         "weekly draw": twice - twice.clip(-1.5 * view.spread, 1.5 * view.spread),
-        "two days": _middle(detail[:, 0], detail[:, 1], 0)[view.morning, view.step],
     }
 
 
@@ -71,14 +71,13 @@ def _latest(view: View, habit: np.ndarray, then: np.ndarray, usual: np.ndarray) 
     error, calm, shape, usually = map(
         _means_before(view), (errors, clipped, then[:, :2], habit[:, None])
     )
-    cues = {f"step {back}": error(step, back) * np.exp(-view.ahead / 2) for back in range(3)}
+    cues = {f"step {back}": error(step, back) * np.exp(-view.ahead / 2) for back in range(2)}
     passed = view.step + HOUR // 2 // step < view.now
     today = passed * smooth(clipped[:, 0], HOUR)[view.morning, view.step]
     rise = (usual + 0.2) / (np.abs(shape(2 * HOUR, 0)) + 0.2)
     return cues | {
         "20 minutes": error(20 * MINUTE, 0) * view.within(1),
         "hour": error(HOUR, 0) * view.within(3),
-        "3 hours": error(3 * HOUR, 0) * view.within(8),
         "8 hours": calm(8 * HOUR, 0) * view.within(24),
         "day": calm(DAY, 0) * view.within(96),
         "2 hours, as a share": error(2 * HOUR, 0) * rise * view.within(4),
@@ -131,7 +130,6 @@ def _weather(view: View) -> Cues:
     daily = {
         "heat": days.warmth / 4,
         "rain": np.log1p(rain),
-        "rain the day before": np.log1p(np.append(np.nan, rain[:-1])),
         "wet soil": np.log1p(np.append(np.nan, soaked[:-1])),
     }
     cues = {}
@@ -139,9 +137,6 @@ def _weather(view: View) -> Cues:
         before = past(values, view.outlook.mornings)[:, 1:]
         mean = ratio(np.nan_to_num(before) @ fade, ~np.isnan(before) @ fade, np.nan)
         cues[name] = np.nan_to_num(values[view.day] - mean[view.morning])
-        if name in ("heat", "wet soil"):
-            change = np.nan_to_num(before[:, 0] - mean)[view.morning]
-            cues[f"{name} yesterday"] = change * view.within(48)
     return cues
 
 

@@ -8,7 +8,7 @@ from app.demand.outlook import View
 
 LARGEST = 4
 SIZES = "hour", "day", "two weeks", "last week", "weekday shape"
-SIGNS = "hour", "day", "former level", "heat", "rain", "rain the day before", "wet soil"
+SIGNS = "heat", "rain", "wet soil"
 
 
 def leads(view: View) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ MEMBERS, HIDDEN, BATCH, RATE = 4, 16, 256, 0.01
 LEVELS = np.array([0.5, 0.1, 0.9], np.float32)
 SIDES = np.array([0, -1, 1], np.float32)
 BAND = 1.6  # half of it, in mean absolute errors, if errors are normal
-SOFTNESS = 0.2  # spreads over which the loss's corner is rounded, which steadies the descent
+SOFTNESS = 0.1  # spreads over which the loss's corner is rounded, which steadies the descent
 # Both are divided by the days of history. A cue's plain weight is surer than how it varies.
 DECAY, PLAIN_DECAY = 1.0, 0.1
 
@@ -53,12 +53,12 @@ def fit(
     first = np.hstack([start[0], np.tile(start[1], (MEMBERS, 1))]).astype(np.float32)
     decay = np.full(first.shape[1], DECAY / days, np.float32)
     network.layers(decay).output_bias[...] = decay[network.size :] = PLAIN_DECAY / days
-    slope = _gradient(table, actual, rng)
+    slope = gradient(table, actual, rng)
     both = adam(first, lambda both: slope(both) + decay * both, steps=steps, rate=RATE)
     return both[:, : network.size].astype(float), both[:, network.size :].mean(0, dtype=float)
 
 
-def _gradient(
+def gradient(
     table: Table, actual: np.ndarray, rng: np.random.Generator
 ) -> Callable[[np.ndarray], np.ndarray]:
     """Of the loss in m3/h, on a batch of its own for each member."""
@@ -68,7 +68,7 @@ def _gradient(
     wanted = ((actual - table.usual) / table.spread).astype(np.float32)[order, None]
     weight = (table.spread / table.spread.mean() / BATCH).astype(np.float32)[order, None]
 
-    def gradient(both: np.ndarray) -> np.ndarray:
+    def on_batch(both: np.ndarray) -> np.ndarray:
         weights, coefficients = both[:, : network.size], both[:, network.size :, None]
         batch = rng.integers(len(order), size=len(both))
         x, cue, term = inputs[batch], cues[batch], terms[batch]
@@ -82,7 +82,7 @@ def _gradient(
         slope = network.backward(weights, x, activity, by_output)
         return np.hstack([slope, (by_median.mT @ term)[:, 0]])
 
-    return gradient
+    return on_batch
 
 
 def _network(table: Table) -> Network:

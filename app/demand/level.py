@@ -18,7 +18,6 @@ class Levels:
     """By morning, and where there is a second axis by past day, yesterday first."""
 
     now: np.ndarray
-    slow: np.ndarray  # over all the past days alike
     own: np.ndarray  # of each past day
     held: np.ndarray  # the same, without passing events and changes that are over
 
@@ -41,7 +40,7 @@ class Levels:
         held = np.fmin(np.fmax(own, centre - wander), centre + wander)
         fade = fading(HALF_LIFE)
         now = ratio((held * weight) @ fade, weight @ fade, otherwise)
-        return cls(now, ratio((own * weight).sum(1), weight.sum(1), otherwise), own, held)
+        return cls(now, own, held)
 
 
 def _median(rows: np.ndarray) -> np.ndarray:

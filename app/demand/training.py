@@ -43,7 +43,7 @@ def train(record: Record, until: Instant, *, method: Method = "default", seed: i
     demand = zone.demand(record, slot_of(oldest), slot_of(min(until, newest + HOUR)))
     usable = SLOT * int(np.count_nonzero(~np.isnan(demand.used)))
     if usable < LEAST:
-        raise _too_little(usable)
+        raise _too_little(usable, stuck=bool(np.any(demand.flag == zone.Flag.FLAT)))
     days = tabulate(record, demand, reporting_step(demand))
     model, holdout = learn(days, method, np.random.default_rng(seed))
 
@@ -117,8 +117,9 @@ def _removed(demand: zone.Demand) -> dict[str, float]:
     }
 
 
-def _too_little(usable: Duration) -> NotReady:
+def _too_little(usable: Duration, *, stuck: bool = False) -> NotReady:
+    why = "Those that keep one value for hours are left out, as from a stuck meter. " * stuck
     return NotReady(
         f"Training needs two days of usable readings, and there are {usable / HOUR:.0f} hours. "
-        "Send more readings, or load the zone's history."
+        f"{why}Send more readings, or load the zone's history."
     )
