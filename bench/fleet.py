@@ -10,7 +10,7 @@ import psutil
 import sqlalchemy as sa
 
 from app import clock
-from app.demand.time import MINUTE, SECOND, SLOT, Instant
+from app.demand.time import SECOND, SLOT, Instant
 from app.service import zones
 from app.service.descriptions import ZoneSettings
 from app.store import tables
@@ -51,25 +51,24 @@ def fleet(kind: str, seed: int, most: int, days: int) -> Iterator[Figure]:
 def _load(kind: str, seed: int, count: int, days: int) -> Load:
     with storage(kind) as (url, folder):
         with serving(url, folder, seed) as rig:
-            times, values = rig.zone("zone0", days)
+            times, values = rig.zone("zone0", days, ago=(ROUNDS + 1) * SLOT)
             _copy_zone(rig, count)
             stored = _bytes_stored(rig) / (count * len(times))
         with serving(url, folder, seed, scheduler=True) as rig:
+            _await_watched(rig, 1)
             service, write = psutil.Process(rig.api.process.pid), Wire(rig.api, rig.key("write"))
 
             def live_round(number: int) -> tuple[float, float]:
-                _await_calm(rig, needed=count // 15 * SECOND)
                 instant, value = int(times[-1]) + number * SLOT, float(values[number - 289])
                 body = as_json([(f"zone{zone}", instant, value) for zone in range(count)])
-                used, began = _processor_time(service), time.perf_counter()
+                used, began = _processor_time(service), clock.now()
                 write("/v1/readings", body)
-                _await_watched(rig)
-                return time.perf_counter() - began, (_processor_time(service) - used) / count
+                _await_watched(rig, began)
+                return (clock.now() - began) / SECOND, (_processor_time(service) - used) / count
 
             wall, processor = np.median([live_round(n + 1) for n in range(ROUNDS)], axis=0)
-            _await_calm(rig, needed=MINUTE + 30 * SECOND)
-            pages = dashboard(rig)
             idle = _p99(write, "idle", int(times[-1]))
+            pages = dashboard(rig)
             _begin_night(rig)
             busy = _p99(write, "busy", int(times[-1]))
             return Load(wall, processor, idle, busy, _peak_memory(service), stored, pages)
@@ -109,21 +108,13 @@ def _bytes_stored(rig: Rig) -> int:
         return connection.scalar(sa.text("SELECT pg_database_size(current_database())"))
 
 
-def _await_watched(rig: Rig) -> None:
-    slot = clock.now() // SLOT
-    while any(
-        zone.version != zone.watched_version or zone.watched_at // SLOT < slot
-        for zone in zones.every(rig.database)
-    ):
-        time.sleep(0.5)
-
-
-def _await_calm(rig: Rig, needed: Instant) -> None:
-    """Each new slot sets off a round of its own, which must not fall inside a measurement."""
-    _await_watched(rig)
-    if (left := SLOT - clock.now() % SLOT) < needed:
-        time.sleep(left / SECOND + 1)
-        _await_watched(rig)
+def _await_watched(rig: Rig, since: Instant) -> None:
+    behind = sa.select(sa.func.count()).where(
+        (tables.zones.c.watched_at < since) | (tables.zones.c.issued_for == 0)
+    )
+    with rig.database.read() as connection:
+        while connection.scalar(behind):
+            time.sleep(0.1)
 
 
 def _begin_night(rig: Rig) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from app import clock
 from app.demand.simulate import simulated_flow, with_faults
-from app.demand.time import DAY, HOUR, SLOT, Instant, slot_of
+from app.demand.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
 from app.service import keys
 from app.store.database import Database
 from tests.production.postgres import own_postgres
@@ -45,18 +45,18 @@ class Rig:
     def key(self, role: keys.Role) -> str:
         return keys.create(self.database, f"{role}-{time.monotonic_ns()}", role)
 
-    def history(self, days: float, end: Instant | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Simulated, with faults in all but the last day. By default it ends hours ago."""
-        end = end or slot_of(clock.now() - 6 * HOUR)
+    def history(self, days: float, ago: Duration = 6 * HOUR) -> tuple[np.ndarray, np.ndarray]:
+        """Simulated, with faults in all but the last day."""
+        end = slot_of(clock.now() - ago)
         times = np.arange(end - int(days * DAY), end, SLOT)
         flow = simulated_flow(times, timezone=ZONE["timezone"], seed=self.seed).round(2)
         old = times < end - DAY
         dirty = with_faults(times[old], flow[old], self.seed)
         return np.append(dirty[0], times[~old]), np.append(dirty[1], flow[~old])
 
-    def zone(self, name: str, days: float) -> tuple[np.ndarray, np.ndarray]:
+    def zone(self, name: str, days: float, **when: Duration) -> tuple[np.ndarray, np.ndarray]:
         ok(self.api.put(f"/v1/zones/{name}", json=ZONE))
-        post(self.api, name, *(history := self.history(days)))
+        post(self.api, name, *(history := self.history(days, **when)))
         self.train(name)
         return history
 

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import orjson
 import pandas as pd
+from xlsxwriter import Workbook
 
 from app.demand.time import DAY, HOUR, MINUTE, SLOT, moments_of
 from app.demand.units import to_m3h
@@ -61,12 +62,15 @@ def as_json(table: pd.DataFrame) -> bytes:
 
 def as_xlsx(table: pd.DataFrame) -> bytes:
     """A spreadsheet's dates have no offset, so that gets a column of its own."""
-    local = table.assign(time=[time.replace(tzinfo=None) for time in table["time"]])
-    local.insert(
-        1, "utc_offset_hours", [time.utcoffset().total_seconds() / 3600 for time in table["time"]]
-    )
     book = io.BytesIO()
-    with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
-        local.to_excel(writer, sheet_name="flow", index=False, freeze_panes=(1, 0))
-        writer.sheets["flow"].set_column(0, len(local.columns), 19)
+    with Workbook(book, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet("flow")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(table.columns), 19)
+        sheet.write_row(0, 0, ["time", "utc_offset_hours", *table.columns[1:]])
+        as_time = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+        cells = table.astype(object).where(table.notna(), None)
+        for row, (time, *rest) in enumerate(cells.itertuples(index=False, name=None), 1):
+            sheet.write_datetime(row, 0, time.replace(tzinfo=None), as_time)
+            sheet.write_row(row, 1, [time.utcoffset().total_seconds() / 3600, *rest])
     return book.getvalue()
