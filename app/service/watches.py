@@ -18,13 +18,14 @@ from app.store import alerts, watches
 from app.store import zones as stored_zones
 from app.store.database import Connection, Row
 
+MOST_RECALLED = 10_000  # alerts of a zone
 _FACTS = [field.name for field in fields(Alert) if field.name != "id"]
 
 
 def load(connection: Connection, zone: Zone, now: Instant) -> tuple[Watch, Watch]:
     """The watch as it is stored, and a copy for the rules to advance."""
     row = watches.get(connection, zone.id)
-    recent = alerts.overlapping(connection, zone.id, now - CONTEXT, ALWAYS[1], 10_000)
+    recent = alerts.overlapping(connection, zone.id, now - CONTEXT, ALWAYS[1], MOST_RECALLED)
     stored = Watch(alerts=[_alert(found) for found in reversed(recent)])
     if not row or row.basis != _basis(zone):
         # Other meters make another flow, of which nothing that was known holds.
@@ -50,6 +51,7 @@ def save(
     news = [alert for alert in new.alerts if alert.stands or alert != was.get(alert.id)]
     for alert in news:
         row = _store(connection, zone, alert, was.get(alert.id))
+        # A burst that an operator has marked is left out of learning for as long as it lasts.
         if row.exclusion_id and alert.kind in FLOW_KINDS and alert != was.get(alert.id):
             end = row.ended or max(new.judged, now) + SLOT
             alerts.move_exclusion_end(connection, row.exclusion_id, end)

@@ -1,10 +1,12 @@
 import email
 import hmac
+import socket
 from importlib.util import find_spec
+from pathlib import Path
 
 from app import clock
 from app.demand.time import DAY, HOUR, MINUTE, SECOND, SLOT, slot_of
-from app.service import delivery, keys, senders
+from app.service import delivery, keys, messages, senders
 from tests.alerts.receivers import SECRET, TOKEN, webhook_receiver
 from tests.alerts.simulation import SETTINGS
 from tests.support import (
@@ -117,6 +119,13 @@ def test_a_hanging_receiver_holds_up_nothing(zone, receiver, monkeypatch):
     zone.deliver()
 
 
+def test_a_mail_server_that_never_answers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(senders, "PATIENCE_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"mailto://127.0.0.1:{mute.getsockname()[1]}?from=a@example.org&cto=900&rto=900"
+        assert senders.send(senders.ChannelSettings(kind="apprise", url=url), messages.TEST)
+
+
 def test_only_an_admin_has_channels_and_no_reply_holds_a_secret(api, receiver):
     key = keys.create(api.runtime.database, "desk", "operate")
     assert api.put("/v1/channels/a", json=receiver.channel, headers=bearer(key)).status_code == 403
@@ -154,6 +163,10 @@ def test_two_processes_raise_and_send_a_burst_once_and_log_no_secret(
         refused, receiver.status = len(receiver.calls), 200
         eventually(lambda: channel(one)["last_delivered"])
         [alert] = ok(one.get("/v1/zones/north/alerts"))["alerts"]
+    manual, example = Path(__file__).parents[2] / "docs/alerts.md", {}
+    exec(manual.read_text().split("```python")[1].split("```")[0], example)
+    assert example["is_from_diurnal"](*receiver.calls[-1], SECRET)
+    assert not example["is_from_diurnal"](*receiver.calls[-1], "another secret")
     assert alert["kind"] == "high_flow"
     assert receiver.messages == [receiver.messages[0]] * (refused + 1)
     assert "delivery failed" in log.read_text()

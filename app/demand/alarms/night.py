@@ -14,7 +14,7 @@ RISEN, BEFORE, FEWEST = 3, 21, 7  # nights: that must all be high, and that they
 THRESHOLD = 3.0  # standard deviations, at a sensitivity of 1
 LEAST_RISE = 0.03  # of the usual flow
 MOST_MISSING = 0.25  # of a night
-MEDIAN_TO_DEVIATION = 1.48  # as of a normal distribution
+CHANGE_TO_DEVIATION = 1.05  # from the median change, as of a normal distribution
 
 
 def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
@@ -58,7 +58,8 @@ def judge_nights(
         if len(before) < FEWEST or explained:
             continue
         normal = float(np.median(before))
-        deviation = MEDIAN_TO_DEVIATION * np.median(np.abs(before - normal))
+        # From night to night: around the median, a growing leak would widen its own threshold.
+        deviation = CHANGE_TO_DEVIATION * np.median(np.abs(np.diff(lows)))
         usual = np.nanmedian(np.abs(measured.flow[measured.slots(end - WEEK, end)]))
         least = max(THRESHOLD * deviation, LEAST_RISE * usual)
         if lows[-RISEN:].min() - normal > least / np.sqrt(sensitivity):

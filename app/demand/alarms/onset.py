@@ -7,9 +7,7 @@ import numpy as np
 from app.demand.alarms.contrast import Contrast, Pace, steadied
 from app.demand.alarms.scale import Scale
 
-# In usual sizes of the error, by window, at a sensitivity of 1. A short one has more chances.
-THRESHOLDS = np.array([4.55, 4.4, 4.3, 4.2, 4.1])
-UNREST, MOST_UNREST = 0.1, 6  # how much a forecast that is already far off widens them
+UNREST, MOST_UNREST = 0.1, 6  # how much a forecast that is already far off widens the usual error
 BEYOND = 0.5  # the share of a rise that must lie above the forecast: the end of a dip is no burst
 
 
@@ -38,7 +36,8 @@ def find_onset(
     sign = np.sign(recent - normal)
     excess = np.minimum(sign * (recent - normal), sign * recent / BEYOND)
     excess -= np.where(sign > 0, allowed[1], allowed[0])
-    scores = np.nan_to_num(excess / usual) * np.sqrt(sensitivity) / THRESHOLDS[:, None]
+    low, high = scale.thresholds[..., None] / np.sqrt(sensitivity)
+    scores = np.nan_to_num(excess / usual) / np.where(sign > 0, high, low)
     crossed = np.flatnonzero(scores[:, skip:].max(0) > 1)
     if not len(crossed):
         return None

@@ -16,7 +16,7 @@ from app.demand.alarms.yardstick import LEAD, MEMORY, NEEDS, Yardstick, day_of
 from app.demand.forecast import CONTEXT
 from app.demand.model import Model
 from app.demand.record import Record
-from app.demand.time import DAY, HOUR, SLOT, WEEK, Instant, Period, slot_of
+from app.demand.time import DAY, HOUR, WEEK, Instant, Period, slot_of
 
 LIVE_WITHIN = 26 * HOUR  # a zone whose newest reading is older holds an export, not a feed
 BACKLOG = WEEK  # readings that come later than this are history
@@ -68,9 +68,9 @@ def advance(
     sound = measured.without(stuck)
 
     rewound = min(late.first_filled(watch.holes, measured) or since, since)
-    if model:
-        if not watch.yardsticks and until > now - FRESH:  # a burst may be under way
-            rewound = min(rewound, until - LEAD)
+    if model and not watch.yardsticks and until > now - FRESH:  # a burst may be under way
+        rewound = min(rewound, until - LEAD)
+    if model and rewound < until:
         _prepare(watch, measured, recall, model, rewound, until)
     rule = FlowRule(watch.alerts, sound, watch.yardsticks, sensitivity)
     if rewound < since:
@@ -95,7 +95,7 @@ def _prepare(
 ) -> None:
     """See that each day with something to judge has its yardstick."""
     for day in range(day_of(since, measured.timezone), until, DAY):
-        if np.isnan(measured.flow[measured.slots(max(since - SLOT, day), day + DAY)]).all():
+        if np.isnan(measured.flow[measured.slots(max(since, day), day + DAY)]).all():
             continue
         if (old := watch.yardsticks.get(day)) and old.scale:
             if abs(yardstick.level_before(day, measured) - old.level) <= REWRITTEN * old.level:

@@ -1,6 +1,6 @@
 """How wrong a zone's forecasts usually are, learned from the errors of its last weeks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,8 +9,12 @@ from app.demand.alarms.contrast import PRIORS, WINDOWS, Contrast, Pace
 from app.demand.days import ratio
 from app.demand.time import DAY, HOUR
 
+# In usual sizes of the error. A short window has more chances in a day.
+THRESHOLDS = np.array([4.4, 4.3, 4.2, 4.15, 4.1])
+HABIT, FEWEST_FOR_HABIT = 0.3, 5  # what is reached on this share and number of days is no event
+OVER_HABIT = 1.3
 HALF_LIFE = 7  # days: of an error's say
-FEWEST_DAYS = 0.5
+FEWEST_DAYS = 0.5  # of errors
 EVENT = 6  # median errors: what is larger tells nothing of ordinary ones
 MEAN_TO_DEVIATION = 1.25  # as of a normal distribution
 ONE_HOUR = WINDOWS.tolist().index(HOUR)
@@ -21,7 +25,8 @@ class Scale:
     """The sizes are standard deviations in m3/h, by hour of the wall clock."""
 
     weights: np.ndarray  # how much of each prior error lasts through each window
-    noise: np.ndarray  # what those leave unexplained, by window
+    thresholds: np.ndarray  # for low and for high flow, by window
+    noise: np.ndarray  # what the weights leave unexplained, by window
     jitter: np.ndarray  # what changes from one reading to the next
     drift: np.ndarray  # the plain error of an hour
 
@@ -46,22 +51,25 @@ class Scale:
         recent, prior = contrast.recent[:, known], contrast.prior[:, known]
         weights = _lasting(recent, prior, least)
         left = recent - (prior @ weights[..., None])[..., 0]
-        sizes = [*map(usual, left), jitter, usual(recent[ONE_HOUR])]
-        return cls.of(np.concatenate([weights.ravel(), *sizes], dtype=np.float32))
+        noise = np.array([usual(window) for window in left])
+        thresholds = _thresholds(left / noise[:, hours], ages)
+        scale = cls(weights, thresholds, noise, jitter, usual(recent[ONE_HOUR]))
+        return cls.of(scale.numbers())  # as it will be stored
 
     @classmethod
     def of(cls, numbers: np.ndarray) -> Self:
-        count = len(WINDOWS) * len(PRIORS)
-        sizes = numbers[count:].reshape(-1, 24)
-        return cls(numbers[:count].reshape(len(WINDOWS), -1), sizes[:-2], *sizes[-2:])
+        weights, thresholds, sizes = np.split(numbers, len(WINDOWS) * np.cumsum([len(PRIORS), 2]))
+        *noise, jitter, drift = sizes.reshape(-1, 24)
+        by_window = weights.reshape(len(WINDOWS), -1), thresholds.reshape(2, -1), np.array(noise)
+        return cls(*by_window, jitter, drift)
 
     def numbers(self) -> np.ndarray:
-        return np.concatenate([self.weights, self.noise, self.jitter, self.drift], axis=None)
+        return np.concatenate(list(vars(self).values()), axis=None, dtype=np.float32)
 
-    def at(self, wall: np.ndarray) -> "Scale":
+    def at(self, wall: np.ndarray) -> Self:
         """The sizes at those times of the wall clock."""
         sizes = _between_hours(np.vstack([self.noise, self.jitter, self.drift]), wall)
-        return Scale(self.weights, sizes[:-2], *sizes[-2:])
+        return replace(self, noise=sizes[:-2], jitter=sizes[-2], drift=sizes[-1])
 
 
 def _lasting(recent: np.ndarray, prior: np.ndarray, least: float) -> np.ndarray:
@@ -70,6 +78,15 @@ def _lasting(recent: np.ndarray, prior: np.ndarray, least: float) -> np.ndarray:
     calm = prior * ((np.abs(recent) < far) & (np.abs(prior) < far).all(-1))[..., None]
     across, ridge = calm.transpose(0, 2, 1), far**2 * np.eye(len(PRIORS))
     return np.linalg.solve(across @ calm + ridge, across @ recent[..., None])[..., 0]
+
+
+def _thresholds(scores: np.ndarray, ages: np.ndarray) -> np.ndarray:
+    """Higher where the flow often jumps, as it does when a tank fills at no set hour."""
+    firsts = np.flatnonzero(np.diff(ages, prepend=0))
+    peaks = np.sort(np.maximum.reduceat([-scores, scores], firsts, axis=-1))
+    often = max(round(HABIT * len(firsts)), FEWEST_FOR_HABIT)
+    habit = peaks[..., -often] if often <= len(firsts) else 0 * peaks[..., 0]
+    return np.maximum(THRESHOLDS, OVER_HABIT * habit)
 
 
 def _deviations(errors: np.ndarray, hours: np.ndarray, say: np.ndarray) -> np.ndarray:

@@ -51,8 +51,8 @@ class Yardstick:
 
     def to_bytes(self) -> bytes:
         head = [self.pace.step, self.pace.smear, self.level]
-        parts = [head, self.expected, self.scale.numbers() if self.scale else []]
-        return np.concatenate(parts, dtype="<f4").tobytes()
+        scale = self.scale.numbers() if self.scale else np.empty(0)
+        return np.concatenate([head, self.expected, scale], dtype="<f4").tobytes()
 
     @classmethod
     def from_bytes(cls, day: Instant, stored: bytes) -> Self:
@@ -82,7 +82,7 @@ def made(
     earlier: dict[Instant, Yardstick],
     alerts: list[Alert],
 ) -> dict[Instant, Yardstick]:
-    """The day's yardstick and any that were lacking before it. None, if too little is known."""
+    """The day's yardstick and any that were lacking before it. Empty, if too little is known."""
     origin = day - LEAD
     record = record.between(day - NEEDS, origin)
     demand = zone.demand(record, day - NEEDS, origin)

@@ -57,12 +57,15 @@ def test_a_burst_that_is_half_shut_off_still_stands():
     assert alert.ended == NOON + 6 * HOUR + 2 * SLOT
 
 
-def test_a_draw_that_comes_every_day_is_learned_by_degrees():
-    record = zone(days=14)
-    daily = 40 * ((record.feeds[0].times - NOON) % DAY < 2 * HOUR)
-    alerts = replayed(added(record, TODAY, TODAY + 14 * DAY, daily), 14)
-    assert alerts[0].began == NOON
-    assert alerts[-1].size < 0.85 * alerts[0].size
+def test_a_tank_that_fills_at_no_set_hour_soon_raises_nothing_but_a_larger_burst_does():
+    record, hours = zone(days=16), np.random.default_rng(0).integers(7, 20, 15)
+    for day, hour in enumerate(hours):
+        start = TODAY + day * DAY + hour * HOUR
+        record = added(record, start, start + HOUR, 40)
+    burst = NOON + 15 * DAY
+    alerts = replayed(added(record, burst, burst + HOUR, 150), 16)
+    assert alerts[0].began == TODAY + hours[0] * HOUR
+    assert [alert.began for alert in alerts if alert.began > TODAY + 12 * DAY] == [burst]
 
 
 def test_two_bursts_are_two_alerts():

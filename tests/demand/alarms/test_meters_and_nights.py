@@ -76,8 +76,8 @@ def test_a_leak_that_grows_slowly_shows_at_night_until_it_is_mended():
     record = zone(days=16)
     leak = np.clip((record.feeds[0].times - TODAY) / DAY * 2, 0, 12)
     alerts = replayed(added(record, TODAY, NOON + 12 * DAY, leak), 16)
-    [alert] = [alert for alert in alerts if alert.kind != "low_flow"]
-    assert alert.kind == "night_flow"
+    [alert] = [alert for alert in alerts if alert.kind == "night_flow"]
+    assert alert is alerts[0]
     assert TODAY < alert.began < alert.raised < TODAY + 8 * DAY
     assert alert.size == pytest.approx(12, rel=0.2)
     assert alert.ended == TODAY + 14 * DAY + 4 * HOUR - SLOT  # six in Rome, the second low night
