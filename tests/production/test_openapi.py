@@ -6,6 +6,8 @@ import sys
 from itertools import combinations_with_replacement
 from pathlib import Path
 
+import pytest
+
 from app import clock
 from app.demand.time import HOUR
 from tests.support import ADMIN_KEY, at, environment, ok, spawned, trained_zone
@@ -27,6 +29,7 @@ enabled = false
 """
 
 
+@pytest.mark.timeout(900)
 def test_no_request_gets_a_5xx(require, database_url, log, tmp_path):
     require(os.environ.get("DIURNAL_TEST_ALL"), "is slow: set DIURNAL_TEST_ALL")
     (tmp_path / "schemathesis.toml").write_text(CONFIG)

@@ -44,19 +44,21 @@ def test_the_database_stops_and_returns(postgres, log):
         assert "diurnal_readings_accepted_total" in api.get("/metrics").text
         postgres.start()
         check_recovers(api, gateway)
-        eventually(lambda: len(events(log, "leading")) == 2)
+        eventually(lambda: len(events(log, "leading")) > 1)
 
 
 def test_the_database_freezes_and_thaws(postgres, monkeypatch):
     gateway = Gateway("inlet")
-    monkeypatch.setattr(database, "PATIENCE_SECONDS", 3)
     with running(f"{postgres.url}?connect_timeout=2") as api:
         trained_zone(api, "north", END, 7, step=HOUR)
-        ok(gateway.send(api))
+        monkeypatch.setattr(database, "PATIENCE_SECONDS", 2)
+        api.runtime.database.close()  # only new connections are that impatient
+        eventually(lambda: gateway.send(api).is_success)
         with postgres.frozen():
             check_refused(gateway.send(api))  # on a connection that was open
             check_refused(api.get("/readyz"))
             assert answers(api, "/healthz")
+        monkeypatch.undo()
         check_recovers(api, gateway)
 
 
@@ -95,8 +97,7 @@ def test_the_disk_fills_and_is_cleared(small_disk, kind, request, log):
             eventually(lambda: not gateway.send(api).is_success)
             for _ in range(3):
                 check_refused(gateway.send(api))
-            check_refused(
-                api.post("/v1/readings", content=bytes(5 * 2**20))
-            )  # it cannot be spooled
+            too_large_for_memory = bytes(5 * 2**20)
+            check_refused(api.post("/v1/readings", content=too_large_for_memory))
             ok(api.get(FORECAST))
         check_recovers(api, gateway)

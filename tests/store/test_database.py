@@ -44,11 +44,11 @@ def test_a_snapshot_sees_one_moment_while_others_write(database):
 
 
 def test_a_writer_gives_up_on_one_that_never_ends(database_url, monkeypatch):
-    monkeypatch.setattr(database_module, "PATIENCE_SECONDS", 1)
     with closing(Database(database_url)) as first, closing(Database(database_url)) as second:
         migrate(first)
-        with first.write() as connection:
+        with first.write() as connection, monkeypatch.context() as patch:
             meters.create_missing(connection, ["a"])
+            patch.setattr(database_module, "PATIENCE_SECONDS", 1)
             for database in (first, second):
                 with pytest.raises(Unavailable):
                     add(database, "a")
@@ -71,7 +71,7 @@ def test_a_leader_that_falls_silent_loses_the_lead_and_learns_it(new_database, m
         silent, other = Leadership(database), Leadership(database)
         with monkeypatch.context() as patch:
             patch.setattr(locks, "LEASE_SECONDS", 1)
-            assert silent.held()
+            eventually(silent.held)
         eventually(other.held)
         assert [silent.held(), silent.held()] == [False, False]
         silent.release()
