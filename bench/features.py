@@ -16,7 +16,10 @@ SMALL, LARGE = 36, 360  # days
 
 def features(rig: Rig) -> Iterator[Figure]:
     past = {days: rig.zone(f"f{days}", days) for days in (SMALL, LARGE)}
-    read = Wire(rig.api, rig.key("read"))
+    key = rig.key("read")
+
+    def read(path: str) -> bytes:
+        return Wire(rig.api, key)(path)  # the server would close one that waited out a backtest
 
     def get(path: str) -> Callable[[int], bytes]:
         def call(days: int) -> bytes:

@@ -50,7 +50,9 @@ def serve(
 
     logs.configure()
     exit_cleanly_on_sigterm()
-    with TemporaryDirectory(prefix="diurnal-metrics-") as counts:
+    # The workers map their counts from files, and would die of a full disk.
+    memory = "/dev/shm" if sys.platform == "linux" and workers > 1 else None
+    with TemporaryDirectory(prefix="diurnal-metrics-", dir=memory) as counts:
         if workers > 1:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
         uvicorn.run(
@@ -59,7 +61,7 @@ def serve(
             host=host,
             port=port,
             workers=workers,
-            timeout_worker_healthcheck=60,  # by default, one that is merely busy is killed
+            timeout_worker_healthcheck=20,  # by default, one that is merely busy is killed
             **SERVER,
         )
 

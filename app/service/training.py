@@ -94,9 +94,8 @@ def _conclude(database: Database, name: str, future: Future[dict]) -> dict:
         problem = str(error) if isinstance(error, DiurnalError) else "Training failed: see the log."
         with database.write() as connection:
             failed = {"trained_at": clock.now(), "trained_version": None}
-            stored_zones.note(
-                connection, zones.find(connection, name).id, **failed, training_problem=problem
-            )
+            if found := stored_zones.named(connection, name):  # its settings may be the fault
+                stored_zones.note(connection, found[0].id, **failed, training_problem=problem)
         raise
     log.info("trained", zone=name, model=model["id"], accepted=model["accepted"])
     return model
