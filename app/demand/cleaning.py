@@ -62,7 +62,8 @@ def flat_runs(flow: np.ndarray, *, longer_than: Duration | np.ndarray) -> np.nda
 def outliers(flow: np.ndarray, step: np.ndarray, wall: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Mark brief departures from what like days nearby did at that time of day.
 
-    `wall` counts slots on the wall clock from the first day's midnight. `kinds` labels each day.
+    `wall` counts slots on the wall clock from the first day's midnight. `kinds` labels each day;
+    one labelled -1 is like no other, and only bears witness to routines.
     """
     table = np.full(len(kinds) * SLOTS_A_DAY, np.nan)
     table[wall] = flow

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from app.demand.calendar import HOLIDAY, SATURDAY
-from app.demand.curves import smooth
+from app.demand.curves import middle, smooth, standing_out
 from app.demand.days import fading, past, ratio
 from app.demand.level import HALF_LIFE, Levels
 from app.demand.outlook import FURTHEST, View
@@ -17,6 +17,7 @@ from app.demand.usual import KINDS
 Cues = dict[str, np.ndarray]
 
 LARGEST = 30
+DRAW = 2  # spreads, beyond which an error that repeats is a draw on a timer
 # These vary too seldom to be learned well. A smaller cue needs a larger weight, which decays more.
 DOUBTED = {"always": 0.3, "any day's shape": 0.3, "holiday": 0.5}
 
@@ -26,48 +27,47 @@ def of(view: View, shape: np.ndarray, then: np.ndarray, levels: Levels) -> Cues:
     level, usual = levels.now[view.morning], shape[:, 0]
     names = "weekday shape", "any day's shape", "sharp shape", "smooth shape"
     flows = dict(zip(names, level * (shape[:, 1:].T - usual), strict=True))
-    habit = (fading(7) / 9) @ view.outlook.lasting
-    flows |= _habits(view, habit) | _routines(view, then, levels)
-    flows |= _latest(view, habit, then, usual)
+    flows |= {"habit": _habit(view)} | _weeks(view, then, levels) | _latest(view, then, usual)
     cues = {name: flow / view.spread for name, flow in flows.items()}
     cues |= _calendar(view, cues["any day's shape"]) | _weather(view)
     return cues | {name: scale * cues[name] for name, scale in DOUBTED.items()}
 
 
-def _habits(view: View, habit: np.ndarray) -> Cues:
-    """How this time of day has strayed in the last weeks."""
+def _habit(view: View) -> np.ndarray:
+    """How this time of day has strayed in the last weeks, on days of the target's kind."""
     outlook = view.outlook
     kinds = KINDS[past(outlook.days.roles, outlook.mornings, 0)[:, 1:]]
     weights = (kinds[:, None] == np.unique(KINDS)[:, None]) * fading(7)
     weights /= weights.sum(-1, keepdims=True) + 0.45
     by_kind = smooth(weights @ outlook.lasting, 20 * MINUTE)
-    return {
-        "habit": smooth(habit, 30 * MINUTE)[view.morning, view.step],
-        "habit of like days": by_kind[view.morning, KINDS[view.role], view.step],
-    }
+    return by_kind[view.morning, KINDS[view.role], view.step]
 
 
-def _routines(view: View, then: np.ndarray, levels: Levels) -> Cues:
-    """Draws on a timer. They are sharp and may be large: what repeats is not clipped."""
-    outlook = view.outlook
+def _weeks(view: View, then: np.ndarray, levels: Levels) -> Cues:
+    """The errors at this time on the last three such weekdays, less their days' levels."""
+    outlook, most = view.outlook, FURTHEST * view.spread
     drift = (levels.own - levels.now[:, None])[..., None] * then[:, 1:]
     detail = smooth((outlook.errors[:, 1:] - drift) * outlook.known[:, 1:], 15 * MINUTE)
-    age = (outlook.mornings[view.morning] - view.day - 1) % 7
-    first, second, third = (detail[view.morning, age + back, view.step] for back in (0, 7, 14))
-    twice = _middle(first, second, 0)
+    first, second, third = (detail[view.morning, view.age(n) - 1, view.step] for n in range(3))
+    twice = middle(first, second, 0)
     return {
-        "last week": first,
+        "last week": first.clip(-most, most),
+        "last week's draw": standing_out(first, most),
         "two weeks": twice,
-        "three weeks": _middle(first, second, third),
-        "weekly draw": twice - twice.clip(-1.5 * view.spread, 1.5 * view.spread),
+        "weekly draw": standing_out(twice, DRAW * view.spread),
+        "three weeks": middle(first, second, third),
     }
 
 
-def _latest(view: View, habit: np.ndarray, then: np.ndarray, usual: np.ndarray) -> Cues:
+def _latest(view: View, then: np.ndarray, usual: np.ndarray) -> Cues:
     """The errors just before the origin. The longer their window, the further they reach."""
     outlook, step = view.outlook, view.outlook.days.step
     errors, most = outlook.errors[:, :2], FURTHEST * outlook.spread[:, None]
-    clipped = errors.clip(-most, most)
+    # A large error that also came a week before is a draw on a timer, and no news of what follows.
+    errors = errors - standing_out(
+        middle(errors, outlook.errors[:, 7:9], 0), DRAW * outlook.spread[:, None]
+    )
+    clipped, habit = errors.clip(-most, most), (fading(7) / 9) @ outlook.lasting
     error, calm, shape, usually = map(
         _means_before(view), (errors, clipped, then[:, :2], habit[:, None])
     )
@@ -138,7 +138,3 @@ def _weather(view: View) -> Cues:
         mean = ratio(np.nan_to_num(before) @ fade, ~np.isnan(before) @ fade, np.nan)
         cues[name] = np.nan_to_num(values[view.day] - mean[view.morning])
     return cues
-
-
-def _middle(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
-    return np.clip(third, np.minimum(one, other), np.maximum(one, other))

@@ -14,6 +14,16 @@ def smooth(days: np.ndarray, width: Duration) -> np.ndarray:
     return uniform_filter1d(days, size, axis=-1, mode="nearest") if size > 1 else days
 
 
+def middle(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
+    """The median of three. With a third of 0, it is what the other two agree on."""
+    return np.clip(third, np.minimum(one, other), np.maximum(one, other))
+
+
+def standing_out(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Nothing of the values that are within the noise, and nearly all of those far beyond it."""
+    return values * np.maximum(1 - ratio(noise**2, values**2), 0)
+
+
 def refine(means: np.ndarray, parts: int) -> np.ndarray:
     """Split each interval into parts that lie on a smooth curve and keep its mean."""
     if parts == 1:

@@ -123,6 +123,13 @@ def means_by(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:
     return ratio(total, np.bincount(group[known], minlength=groups), np.nan)
 
 
+def medians(rows: np.ndarray) -> np.ndarray:
+    """Of each row's known values, as a column. Unlike numpy's, it is quick and does not warn."""
+    count, ordered = (~np.isnan(rows)).sum(1, keepdims=True), np.sort(rows)
+    low, high = (np.take_along_axis(ordered, at // 2, 1) for at in (count - 1, count))
+    return (low + high) / 2
+
+
 def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 0.0) -> np.ndarray:
     return np.where(below > 0, above / np.where(below > 0, below, 1), otherwise)
 

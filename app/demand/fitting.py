@@ -14,7 +14,7 @@ SIDES = np.array([0, -1, 1], np.float32)
 BAND = 1.6  # half of it, in mean absolute errors, if errors are normal
 SOFTNESS = 0.1  # spreads over which the loss's corner is rounded, which steadies the descent
 # Both are divided by the days of history. A cue's plain weight is surer than how it varies.
-DECAY, PLAIN_DECAY = 1.0, 0.1
+DECAY, PLAIN_DECAY = 17, 0.1
 
 
 class Table(NamedTuple):
@@ -40,6 +40,7 @@ def fit(
     table: Table,
     actual: np.ndarray,
     days: float,
+    steps_a_day: int,
     rng: np.random.Generator,
     *,
     steps: int,
@@ -51,11 +52,20 @@ def fit(
         start = network.initial(rng, MEMBERS), np.zeros(table.terms.shape[1])
         network.layers(start[0]).output[...] *= 0.1
     first = np.hstack([start[0], np.tile(start[1], (MEMBERS, 1))]).astype(np.float32)
-    decay = np.full(first.shape[1], DECAY / days, np.float32)
+    decay = np.full(first.shape[1], DECAY / days / steps_a_day**0.5, np.float32)
     network.layers(decay).output_bias[...] = decay[network.size :] = PLAIN_DECAY / days
     slope = gradient(table, actual, rng)
     both = adam(first, lambda both: slope(both) + decay * both, steps=steps, rate=RATE)
     return both[:, : network.size].astype(float), both[:, network.size :].mean(0, dtype=float)
+
+
+def widened(weights: np.ndarray, table: Table, days: float) -> np.ndarray:
+    """A band fitted to the days that were learned is too narrow for new ones, most of all in the
+    first week.
+    """
+    weights = weights.copy()
+    _network(table).layers(weights).output_bias[..., :2] += np.log(1.01 + 3 * np.exp(-days / 2.8))
+    return weights
 
 
 def gradient(

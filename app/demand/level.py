@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from app.demand.days import fading, ratio
+from app.demand.days import fading, medians, ratio
 
 HALF_LIFE = 4  # days
 FURTHEST = 3  # how far one step may pull its day's level, in mean misses
@@ -35,16 +35,12 @@ class Levels:
 
         whole = np.where(seen > flow.shape[-1] / 2, own, np.nan)
         latest = whole[:, :LASTING]
-        centre = _median(whole[:, :7]).clip(latest.min(1)[:, None], latest.max(1)[:, None])
-        wander = WANDER * _median(np.abs(np.diff(whole)))
+        centre = medians(whole[:, :7]).clip(latest.min(1)[:, None], latest.max(1)[:, None])
+        wander = WANDER * medians(np.abs(np.diff(whole)))
         held = np.fmin(np.fmax(own, centre - wander), centre + wander)
+        # The further off an older day is, the surer that its level is over.
+        trust = np.fmin(ratio(wander, np.abs(own - centre), 1.0), 1)[:, LASTING:]
+        held[:, LASTING:] += np.nan_to_num(centre - held[:, LASTING:]) * (1 - trust)
         fade = fading(HALF_LIFE)
         now = ratio((held * weight) @ fade, weight @ fade, otherwise)
         return cls(now, own, held)
-
-
-def _median(rows: np.ndarray) -> np.ndarray:
-    """Of each row's known values, as a column. Unlike numpy's, it is quick and does not warn."""
-    count, ordered = (~np.isnan(rows)).sum(1, keepdims=True), np.sort(rows)
-    low, high = (np.take_along_axis(ordered, at // 2, 1) for at in (count - 1, count))
-    return (low + high) / 2

@@ -94,8 +94,8 @@ def describe(
         outlook = Outlook.of(days, mornings, recent, levels.now[:, None, None] * then, passed)
         view = View.of(outlook, rows)
         shape = shapes[view.morning, :, view.role, view.step]
-        expected = levels.now[view.morning] * shape[:, 0]
         hints = cues.of(view, shape, then, levels)
+        expected = levels.now[view.morning] * shape[:, 0]
         inputs = features.inputs(view, shape[:, 0], hints)
     terms = correction.terms(outlook, rows) / view.spread[:, None]
     columns = _columns(inputs, view, features.LARGEST), _columns(hints, view, cues.LARGEST)

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from app.demand.curves import smooth
-from app.demand.days import Days, fading
+from app.demand.days import Days, fading, medians, ratio
 from app.demand.time import HOUR
 
 HALF_LIFE = 10  # days, of the spread
+EVENT = 5  # a calm day's mean errors
 FURTHEST = 3  # spreads: what goes beyond is an event, which need not come back
 
 
@@ -47,15 +48,16 @@ class Outlook:
         """
         known = ~np.isnan(flow)
         errors = np.where(known, flow - usual, 0)
+        tamed = _without_events(errors[:, 1:] - passed * known[:, 1:], known[:, 1:])
         fade = fading(HALF_LIFE)
-        size, seen = fade @ np.abs(errors[:, 1:]), fade @ known[:, 1:].astype(np.float32)
+        size, seen = fade @ np.abs(tamed), fade @ known[:, 1:].astype(np.float32)
         # Days fit a shape that was made from them too well, and one day alone fits it exactly.
         level = np.abs(usual[:, :7]).mean((1, 2))
         overall = ((size.mean(1) + 0.03 * level) / np.maximum(seen.mean(1) - 1, 0.2))[:, None]
         spread = (smooth(size, 2 * HOUR) + 3 * overall) / (smooth(seen, 2 * HOUR) + 3)
         spread = np.maximum(spread, 1e-6)
         most = FURTHEST * spread[:, None]
-        lasting = (errors[:, 1:] - passed * known[:, 1:]).clip(-most, most)
+        lasting = tamed.clip(-most, most)
         return cls(days, mornings, errors, known, lasting, spread)
 
     def locate(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -86,6 +88,23 @@ class View:
         now, spread = rows.origin % days.steps, outlook.spread[morning, step]
         return cls(outlook, morning, now, day, step, days.roles[day], spread, ahead)
 
+    def age(self, weeks: int) -> np.ndarray:
+        """Of the last whole day of the target's weekday, or of the one that many weeks before."""
+        return (self.outlook.mornings[self.morning] - self.day - 1) % 7 + 1 + 7 * weeks
+
     def within(self, hours: float) -> np.ndarray:
         """Near 1 for leads well inside that time, and fading to 0 beyond it."""
         return np.exp((self.ahead + 0.5) * np.float32(-self.outlook.days.step / HOUR / hours))
+
+
+def _without_events(errors: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Shrink each large error that was not also made a day or a week before or after."""
+    calm = medians(ratio(np.abs(errors).sum(-1), known.sum(-1, np.float32), np.nan))
+    low, high = np.zeros_like(errors), np.zeros_like(errors)
+    for apart in (1, 7):
+        for bound, wider in (low, np.minimum), (high, np.maximum):
+            wider(bound[:, apart:], errors[:, :-apart], out=bound[:, apart:])
+            wider(bound[:, :-apart], errors[:, apart:], out=bound[:, :-apart])
+    beyond = errors - errors.clip(low, high)
+    most = np.nan_to_num(EVENT * calm)[..., None] + 1e-9
+    return errors - beyond + beyond / np.maximum(np.abs(beyond) / most, 1) ** 2

@@ -9,7 +9,7 @@ from app.demand import zone
 from app.demand.baseline import four_week_mean
 from app.demand.classic import Classic
 from app.demand.days import Days, reporting_step, tabulate
-from app.demand.fitting import HIDDEN, fit
+from app.demand.fitting import HIDDEN, fit, widened
 from app.demand.model import Method, Model, describe
 from app.demand.outlook import Rows
 from app.demand.record import Record
@@ -20,7 +20,7 @@ from app.errors import NotReady
 TRAINING_SPAN: Duration = 735 * DAY
 LEAST = 40 * HOUR  # of usable readings: two days, less what cleaning may take
 ROWS = 60_000
-FIRST_STEPS, FINAL_STEPS = 300, 500
+FIRST_STEPS, FINAL_STEPS = 400, 700
 SHORT, RECENT = 3 * HOUR, 60  # a lead, and a half-life in days
 HOLDOUT_DAYS = 14
 # A fortnight is a small sample, and in a quiet one a good model only ties with the baseline.
@@ -74,7 +74,7 @@ def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, 
 
     blank = Classic.fit(days, cut, rng) if method == "classic" else Memory.blank(days.steps)
     table, _, usual = describe(blank, days, rows)
-    first = fit(table.rows(earlier), actual[earlier], count, rng, steps=FIRST_STEPS)
+    first = fit(table.rows(earlier), actual[earlier], count, days.steps, rng, steps=FIRST_STEPS)
     flow = Model(days.step, usual, *first).predict(table.rows(later)).flow
     baseline = four_week_mean(days, Rows(rows.origin[later], rows.target[later]))
     marked = ~np.isnan(baseline)
@@ -86,8 +86,10 @@ def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, 
 
     if method == "classic":
         table, _, usual = describe(Classic.fit(days, days.flow.size, rng), days, rows)
-    final = fit(table, actual, count, rng, steps=FINAL_STEPS, start=first)
-    return Model(days.step, usual, *final), holdout
+    weights, coefficients = fit(
+        table, actual, count, days.steps, rng, steps=FINAL_STEPS, start=first
+    )
+    return Model(days.step, usual, widened(weights, table, count), coefficients), holdout
 
 
 def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
@@ -99,7 +101,7 @@ def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
     # Those favour recent origins: how pumps and meters jitter changes, while seasons come back.
     recency = 0.15 + 0.5 ** ((origins[-1] - origins) / days.steps / RECENT)
     crowded, week, share = rng.random(ROWS) < 0.5, 7 * days.steps, rng.random(ROWS)
-    lead = np.where(crowded, week**share - 1, week * share).astype(int)
+    lead = np.where(crowded, week ** (share**1.4) - 1, week * share).astype(int)
     origin = rng.choice(origins, ROWS)
     short = lead * days.step < SHORT
     origin[short] = rng.choice(origins, short.sum(), p=recency / recency.sum())

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from app.demand.calendar import HOLIDAY, ROLES, SATURDAY, SUNDAY
-from app.demand.curves import smooth
+from app.demand.curves import middle, smooth, standing_out
 from app.demand.days import Days, ratio
 from app.demand.time import MINUTE
 
 HALF_LIFE = 30  # days
-FURTHEST = 4  # how far a flow may pull the shape, in its day's mean misses
+FURTHEST = 5  # how far a flow may pull the shape, in its day's median misses
+MOVED = 3  # mean misses
 KINDS = np.array([0, 0, 0, 0, 0, 1, 2, 2])  # by role
 
 
@@ -59,9 +60,12 @@ def shapes_on(
         last_levels.append(last_level)
         if memory.day <= days.first + day and day < mornings[-1] and known[day].any():
             role, last_level = days.roles[day], float(weekly[day])
-            tamed = _tamed(flow[day], known[day], last_level, *POOLS[0, role] @ sums)
+            if day >= 7 and days.roles[day - 7] == role and last_level > 0:
+                sums[0, role] += _moved(days.flow[[day, day - 7]], last_level, *sums[:, role])
+            earlier = days.flow[[day - back for back in (1, 7) if back <= day]]
+            tamed = _tamed(days.flow[day], earlier, last_level, *POOLS[0, role] @ sums)
             sums *= 0.5 ** (1 / HALF_LIFE)
-            sums[:, role] += tamed, last_level * known[day]
+            sums[:, role] += np.where(known[day], tamed, 0), last_level * known[day]
     memory = Memory(max(memory.day, days.first + int(mornings[-1])), sums[0], sums[1], last_level)
 
     pooled = POOLS.astype(np.float32) @ np.array([all_sums[day] for day in mornings])[:, :, None]
@@ -72,17 +76,27 @@ def shapes_on(
     return shapes, np.array(last_levels, np.float32)[mornings], memory
 
 
+def _moved(weeks: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """What a weekday's sums must gain to forget at once where two weeks far from them agree.
+
+    That is how a timer that was set, moved or removed shows.
+    """
+    misses = np.nan_to_num(weeks / level - ratio(flows, levels, np.nan))
+    noise = MOVED * np.abs(misses).mean()
+    return levels * standing_out(middle(*misses, 0), noise)
+
+
 def _tamed(
-    flow: np.ndarray, known: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray
+    flow: np.ndarray, earlier: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray
 ) -> np.ndarray:
-    """Hold a day's flows near the shape so far, wherever two days or more stand behind that."""
-    judged = known & (levels > 1.5 * level)
+    """Hold a day's flows near the shape so far, or near what those earlier days also did."""
+    judged = (levels > 1.5 * level) & ~np.isnan(flow)  # where two days or more made the shape
     if not judged.any():
         return flow
-    miss = flow[judged] - level * flows[judged] / levels[judged]
-    most, tamed = FURTHEST * np.abs(miss).mean(), flow.copy()
-    tamed[judged] += miss.clip(-most, most) - miss
-    return tamed
+    usual = np.where(judged, level * ratio(flows, levels), flow)
+    misses = np.sort(np.abs(flow - usual)[judged])
+    most, seen = FURTHEST * misses[len(misses) // 2], np.vstack([usual, earlier])
+    return np.minimum(np.maximum(flow, np.fmin.reduce(seen) - most), np.fmax.reduce(seen) + most)
 
 
 def _weekly_level(flow: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -10,10 +10,10 @@ NEIGHBOURS = 6
 
 
 def like_days(table: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """For each day and slot, the median over the nearest other days of its kind."""
+    """For each day and slot, the median over the nearest other days of its kind, if it has one."""
     usual = np.full(table.shape, np.nan)
     measured = ~np.isnan(table).all(axis=1)
-    for kind in np.unique(kinds):
+    for kind in np.unique(kinds[kinds >= 0]):
         days = np.flatnonzero((kinds == kind) & measured)
         width = min(NEIGHBOURS, len(days) - 1)
         if width < 3:

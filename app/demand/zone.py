@@ -142,5 +142,5 @@ def _outliers(
     slots = (wall - first * DAY) // SLOT
     roles = calendar.roles(date_of(first), last - first + 1)
     # No other day says what is usual on a holiday.
-    flow = np.where((roles == HOLIDAY)[slots // SLOTS_A_DAY], np.nan, flow)
-    return cleaning.outliers(flow, step, slots, kinds=np.digitize(roles, [SATURDAY, SUNDAY]))
+    kinds = np.where(roles == HOLIDAY, -1, np.digitize(roles, [SATURDAY, SUNDAY]))
+    return cleaning.outliers(flow, step, slots, kinds)
