@@ -90,14 +90,16 @@ def test_the_disk_fills_and_is_cleared(small_disk, kind, request, log):
             request.getfixturevalue("needs_postgres")
             url = stack.enter_context(own_postgres(inside=small_disk)).url
         env = environment(url, SCHEDULER="false") | {"TMPDIR": str(small_disk)}
-        api = stack.enter_context(spawned(env, log))
+        api = stack.enter_context(spawned(env, log, "--workers", "2"))
+        eventually(lambda: len(events(log, "Application startup complete.")) == 2)
         trained_zone(api, "north", END, 7, step=HOUR)
         ok(gateway.send(api))
+        spooled = bytes(5 * 2**20)
+        api.post("/v1/readings", content=spooled)  # or Python would pass over a full TMPDIR
         with filled(small_disk):
             eventually(lambda: not gateway.send(api).is_success)
             for _ in range(3):
                 check_refused(gateway.send(api))
-            too_large_for_memory = bytes(5 * 2**20)
-            check_refused(api.post("/v1/readings", content=too_large_for_memory))
+            check_refused(api.post("/v1/readings", content=spooled))
             ok(api.get(FORECAST))
         check_recovers(api, gateway)
