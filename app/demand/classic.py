@@ -23,21 +23,16 @@ class Classic:
     hidden: int
 
     @classmethod
-    def fit(cls, days: Days, before: int, rng: np.random.Generator) -> Self:
-        """Learn the flows before that position, with the size that best fits their last fifth."""
+    def fit(cls, days: Days, before: int, rng: np.random.Generator, hidden: int = 0) -> Self:
+        """Learn the flows before that position. Without a hidden size, search for one."""
         positions = np.flatnonzero(~np.isnan(days.flow.ravel()[:before]))
         day, step = np.divmod(positions, days.steps)
         table = np.column_stack([_inputs(days, day, step), days.flow[day, step]])
         low = np.nan_to_num(np.fmin.reduce(table))
         span = np.nan_to_num(np.fmax.reduce(table)) - low
         table = _scaled(table, low, span)
-
-        earlier, later = np.split(table, [len(table) * 4 // 5])
-        later = later[:: 1 + len(later) // 5000]
-        network, tried = _train(earlier, HIDDEN_SIZES, rng)
-        misses = network.predict(tried, later[:, :INPUTS]) - later[:, INPUTS:]
-        hidden = HIDDEN_SIZES[[np.mean(misses**2, axis=(1, 2)).argmin()]]
-        return cls(_train(table, hidden, rng)[1][0], low, span, int(hidden[0]))
+        hidden = hidden or _best_size(table, rng)
+        return cls(_train(table, np.array([hidden]), rng)[1][0], low, span, hidden)
 
     def flows(self, days: Days) -> np.ndarray:
         """By day and step, through the days to be forecast."""
@@ -65,6 +60,15 @@ def _scaled(table: np.ndarray, low: np.ndarray, span: np.ndarray) -> np.ndarray:
     """From -1 to 1. What is unknown, or never varied, is 0."""
     scaled = 2 * (table - low) / np.where(span > 0, span, np.nan) - 1
     return np.nan_to_num(scaled).clip(-1, 1).astype(np.float32)
+
+
+def _best_size(table: np.ndarray, rng: np.random.Generator) -> int:
+    """The hidden size that best foresees the last fifth of the rows from the rest."""
+    earlier, later = np.split(table, [len(table) * 4 // 5])
+    later = later[:: 1 + len(later) // 5000]
+    network, tried = _train(earlier, HIDDEN_SIZES, rng)
+    misses = network.predict(tried, later[:, :INPUTS]) - later[:, INPUTS:]
+    return int(HIDDEN_SIZES[np.mean(misses**2, axis=(1, 2)).argmin()])
 
 
 def _train(

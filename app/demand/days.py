@@ -131,7 +131,8 @@ def medians(rows: np.ndarray) -> np.ndarray:
 
 
 def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 0.0) -> np.ndarray:
-    return np.where(below > 0, above / np.where(below > 0, below, 1), otherwise)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(below > 0, above / below, otherwise)
 
 
 def _daily_weather(

@@ -12,8 +12,8 @@ MEMBERS, HIDDEN, BATCH, RATE = 4, 16, 256, 0.01
 LEVELS = np.array([0.5, 0.1, 0.9], np.float32)
 SIDES = np.array([0, -1, 1], np.float32)
 BAND = 1.6  # half of it, in mean absolute errors, if errors are normal
-SOFTNESS = 0.1  # spreads over which the loss's corner is rounded, which steadies the descent
-# Both are divided by the days of history. A cue's plain weight is surer than how it varies.
+SOFTNESS = 0.15  # spreads over which the loss's corner is rounded, which steadies the descent
+# Both fall as the history grows. A cue's plain weight is surer than how that weight varies.
 DECAY, PLAIN_DECAY = 17, 0.1
 
 
@@ -56,7 +56,9 @@ def fit(
     network.layers(decay).output_bias[...] = decay[network.size :] = PLAIN_DECAY / days
     slope = gradient(table, actual, rng)
     both = adam(first, lambda both: slope(both) + decay * both, steps=steps, rate=RATE)
-    return both[:, : network.size].astype(float), both[:, network.size :].mean(0, dtype=float)
+    # Only a coefficient's size counts: an error may come back or not, but never turned over.
+    weights, coefficients = np.hsplit(both.astype(float), [network.size])
+    return weights, np.abs(coefficients).mean(0)
 
 
 def widened(weights: np.ndarray, table: Table, days: float) -> np.ndarray:
@@ -84,13 +86,13 @@ def gradient(
         x, cue, term = inputs[batch], cues[batch], terms[batch]
         y, activity = network.forward(weights, x)
         reach = _width(y[..., [0, 0, 1]]) * SIDES
-        miss = wanted[batch] - np.vecdot(y[..., 2:], cue)[..., None] - term @ coefficients
+        miss = wanted[batch] - np.vecdot(y[..., 2:], cue)[..., None] - term @ np.abs(coefficients)
         under = 0.5 + 0.5 * np.tanh((reach - miss) / SOFTNESS)
         by_quantile = (under - LEVELS) * weight[batch]
         by_median = by_quantile @ np.ones((3, 1), np.float32)
         by_output = np.concatenate([(by_quantile * reach)[..., 1:], by_median * cue], -1)
         slope = network.backward(weights, x, activity, by_output)
-        return np.hstack([slope, (by_median.mT @ term)[:, 0]])
+        return np.hstack([slope, (term.mT @ by_median * np.copysign(1, coefficients))[..., 0]])
 
     return on_batch
 

@@ -9,7 +9,7 @@ from app.demand.days import fading, medians, ratio
 
 HALF_LIFE = 4  # days
 FURTHEST = 3  # how far one step may pull its day's level, in mean misses
-WANDER = 3  # how far one day may pull the zone's level, in usual changes from day to day
+WANDER = 6  # how far one day may pull the zone's level, in usual changes from day to day
 LASTING = 3  # days that must agree before a change is believed in full
 
 
@@ -39,7 +39,7 @@ class Levels:
         wander = WANDER * medians(np.abs(np.diff(whole)))
         held = np.fmin(np.fmax(own, centre - wander), centre + wander)
         # The further off an older day is, the surer that its level is over.
-        trust = np.fmin(ratio(wander, np.abs(own - centre), 1.0), 1)[:, LASTING:]
+        trust = np.fmin(ratio(wander, np.abs(own - centre), 1.0), 1)[:, LASTING:] ** 4
         held[:, LASTING:] += np.nan_to_num(centre - held[:, LASTING:]) * (1 - trust)
         fade = fading(HALF_LIFE)
         now = ratio((held * weight) @ fade, weight @ fade, otherwise)

@@ -19,8 +19,8 @@ from app.errors import NotReady
 
 TRAINING_SPAN: Duration = 735 * DAY
 LEAST = 40 * HOUR  # of usable readings: two days, less what cleaning may take
-ROWS = 60_000
-FIRST_STEPS, FINAL_STEPS = 400, 700
+ROWS, DESCRIBED = 50_000, 80_000  # the second counts steps
+FIRST_STEPS, FINAL_STEPS = 300, 600
 SHORT, RECENT = 3 * HOUR, 60  # a lead, and a half-life in days
 HOLDOUT_DAYS = 14
 # A fortnight is a small sample, and in a quiet one a good model only ties with the baseline.
@@ -84,8 +84,8 @@ def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, 
         for name, guess in (("error", flow), ("baseline_error", baseline))
     }
 
-    if method == "classic":
-        table, _, usual = describe(Classic.fit(days, days.flow.size, rng), days, rows)
+    if isinstance(blank, Classic):
+        table, _, usual = describe(Classic.fit(days, days.flow.size, rng, blank.hidden), days, rows)
     weights, coefficients = fit(
         table, actual, count, days.steps, rng, steps=FINAL_STEPS, start=first
     )
@@ -97,6 +97,9 @@ def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
     # A usual flow needs a day behind it: a whole one, unless the history is too short for that.
     settled = known[min(days.steps, len(known) // 4)] // days.steps + 1
     origins = known[known + 1 >= settled * days.steps] + 1
+    # Each origin's day must be described in full, so a long history offers only some of them.
+    age, stride = (origins[-1] // days.steps - origins // days.steps), 1 + len(known) // DESCRIBED
+    origins = origins[(age <= 2 * HOLDOUT_DAYS) | (age % stride == 0)]
     # Half of the leads are spread evenly over the week, and half crowd into its first hours.
     # Those favour recent origins: how pumps and meters jitter changes, while seasons come back.
     recency = 0.15 + 0.5 ** ((origins[-1] - origins) / days.steps / RECENT)

@@ -1,6 +1,7 @@
 """A network of one hidden layer. Its weights are one flat vector, which any trainer can move."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Network:
     activation: Literal["tanh", "sigmoid"] = "tanh"
     skip: bool = False  # a linear path from inputs to outputs
 
-    @property
+    @cached_property
     def shapes(self) -> list[tuple[int, int]]:
         return [
             (self.inputs, self.hidden),
@@ -36,7 +37,7 @@ class Network:
             (self.inputs * self.skip, self.outputs),
         ]
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(rows * columns for rows, columns in self.shapes)
 
@@ -76,10 +77,11 @@ class Network:
         by_drive = (by_output @ self.layers(weights).output.mT) * slope
         gradient = np.empty((*by_output.shape[:-2], self.size), weights.dtype)
         layers = self.layers(gradient)
+        each = np.ones((1, by_output.shape[-2]), by_output.dtype)  # sums rows faster than `sum`
         layers.hidden[...] = x.mT @ by_drive
-        layers.hidden_bias[...] = by_drive.sum(-2, keepdims=True)
+        layers.hidden_bias[...] = each @ by_drive
         layers.output[...] = activity.mT @ by_output
-        layers.output_bias[...] = by_output.sum(-2, keepdims=True)
+        layers.output_bias[...] = each @ by_output
         if self.skip:
             layers.skip[...] = x.mT @ by_output
         return gradient
