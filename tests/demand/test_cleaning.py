@@ -214,3 +214,10 @@ def test_any_values_give_a_finite_flow_or_a_gap(values, minutes):
         feed = Feed(Meter("m", unit, kind), times, np.array(values, float))
         found = demand(Record((feed,), ROME), START, START + WEEK)
         assert (np.isfinite(found.flow) == (found.flag != Flag.GAP)).all()
+
+
+def test_a_weekly_draw_is_a_routine_even_if_last_weeks_fell_on_a_holiday(flow):
+    calendar = Calendar("Europe/Rome", days_off=((date(2026, 2, 2), "Feast"),))
+    for day in (21, 28):
+        flow[at(day, 1, hours=1)] += 90
+    assert (flags(flow, calendar=calendar) == Flag.USED).all()
