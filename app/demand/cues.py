@@ -2,22 +2,20 @@
 trust each, so a cue only has to point the right way. They are measured in spreads.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from app.demand.calendar import HOLIDAY, SATURDAY
 from app.demand.curves import middle, smooth, standing_out
 from app.demand.days import fading, past, ratio
+from app.demand.latest import latest_errors
 from app.demand.level import HALF_LIFE, Levels
-from app.demand.outlook import FURTHEST, View
-from app.demand.time import DAY, HOUR, MINUTE, Duration
+from app.demand.outlook import DRAW, FURTHEST, View
+from app.demand.time import MINUTE
 from app.demand.usual import KINDS
 
 Cues = dict[str, np.ndarray]
 
 LARGEST = 30
-DRAW = 2  # spreads, beyond which an error that repeats is a draw on a timer
 # These vary too seldom to be learned well. A smaller cue needs a larger weight, which decays more.
 DOUBTED = {"always": 0.3, "any day's shape": 0.3, "holiday": 0.5}
 
@@ -27,7 +25,7 @@ def of(view: View, shape: np.ndarray, then: np.ndarray, levels: Levels) -> Cues:
     level, usual = levels.now[view.morning], shape[:, 0]
     names = "weekday shape", "any day's shape", "sharp shape", "smooth shape"
     flows = dict(zip(names, level * (shape[:, 1:].T - usual), strict=True))
-    flows |= {"habit": _habit(view)} | _weeks(view, then, levels) | _latest(view, then, usual)
+    flows |= {"habit": _habit(view)} | _weeks(view, then, levels) | latest_errors(view, then, usual)
     cues = {name: flow / view.spread for name, flow in flows.items()}
     cues |= _calendar(view, cues["any day's shape"]) | _weather(view)
     return cues | {name: scale * cues[name] for name, scale in DOUBTED.items()}
@@ -59,58 +57,6 @@ def _weeks(view: View, then: np.ndarray, levels: Levels) -> Cues:
     }
 
 
-def _latest(view: View, then: np.ndarray, usual: np.ndarray) -> Cues:
-    """The errors just before the origin. The longer their window, the further they reach."""
-    outlook, step = view.outlook, view.outlook.days.step
-    errors, most = outlook.errors[:, :2], FURTHEST * outlook.spread[:, None]
-    # A large error that also came a week before is a draw on a timer, and no news of what follows.
-    errors = errors - standing_out(
-        middle(errors, outlook.errors[:, 7:9], 0), DRAW * outlook.spread[:, None]
-    )
-    clipped, habit = errors.clip(-most, most), (fading(7) / 9) @ outlook.lasting
-    error, calm, shape, usually = map(
-        _means_before(view), (errors, clipped, then[:, :2], habit[:, None])
-    )
-    cues = {f"step {back}": error(step, back) * np.exp(-view.ahead / 2) for back in range(2)}
-    passed = view.step + HOUR // 2 // step < view.now
-    today = passed * smooth(clipped[:, 0], HOUR)[view.morning, view.step]
-    rise = (usual + 0.2) / (np.abs(shape(2 * HOUR, 0)) + 0.2)
-    return cues | {
-        "20 minutes": error(20 * MINUTE, 0) * view.within(1),
-        "hour": error(HOUR, 0) * view.within(3),
-        "8 hours": calm(8 * HOUR, 0) * view.within(24),
-        "day": calm(DAY, 0) * view.within(96),
-        "2 hours, as a share": error(2 * HOUR, 0) * rise * view.within(4),
-        "day, as a share": calm(DAY, 0) * usual * view.within(48),
-        "habit of the last hour": usually(HOUR, 0) * view.within(3),
-        "this time today": today * view.within(72),
-    }
-
-
-def _means_before(view: View) -> Callable[[np.ndarray], Callable[[Duration, int], np.ndarray]]:
-    """For values of today and yesterday: their mean over a window, some steps before the origin."""
-    days, known = view.outlook.days, view.outlook.known[:, :2]
-    origin = view.morning * (2 * days.steps + 1) + days.steps + view.now
-
-    def running(values: np.ndarray) -> np.ndarray:
-        joined = (values * known)[:, ::-1].reshape(len(known), -1)
-        return np.cumsum(np.insert(joined, 0, 0, axis=1), 1).ravel()
-
-    count = running(np.ones(1, np.float32))
-
-    def means(values: np.ndarray) -> Callable[[Duration, int], np.ndarray]:
-        total = running(values)
-
-        def mean(width: Duration, back: int) -> np.ndarray:
-            end = origin - back
-            start = end - max(width // days.step, 1)
-            return (total[end] - total[start]) / np.maximum(count[end] - count[start], 1)
-
-        return mean
-
-    return means
-
-
 def _calendar(view: View, towards_any_day: np.ndarray) -> Cues:
     off = view.outlook.days.roles >= SATURDAY
     bridge = (~off & np.roll(off, 1) & np.roll(off, -1))[view.day]
@@ -126,7 +72,8 @@ def _weather(view: View) -> Cues:
     """Against the days that made the level, so that unknown weather is simply no news."""
     days, fade = view.outlook.days, fading(HALF_LIFE)
     rain = np.maximum(days.rain, 0)
-    soaked = np.convolve(np.nan_to_num(rain), 0.6 ** np.arange(1, 8))[: len(rain)] + 0 * rain
+    soaked = np.convolve(np.nan_to_num(rain), 0.6 ** np.arange(1, 8))[: len(rain)]
+    soaked[np.isnan(rain)] = np.nan
     daily = {
         "heat": days.warmth / 4,
         "rain": np.log1p(rain),

@@ -62,9 +62,7 @@ def fit(
 
 
 def widened(weights: np.ndarray, table: Table, days: float) -> np.ndarray:
-    """A band fitted to the days that were learned is too narrow for new ones, most of all in the
-    first week.
-    """
+    """A band that fits the days learned is too narrow for new ones, above all in the first week."""
     weights = weights.copy()
     _network(table).layers(weights).output_bias[..., :2] += np.log(1.01 + 3 * np.exp(-days / 2.8))
     return weights

@@ -10,8 +10,9 @@ from app.demand.days import Days, fading, medians, ratio
 from app.demand.time import HOUR
 
 HALF_LIFE = 10  # days, of the spread
-EVENT = 5  # a calm day's mean errors
-FURTHEST = 3  # spreads: what goes beyond is an event, which need not come back
+EVENT = 5  # a calm day's mean errors, beyond which an error that comes once is an event
+DRAW = 2  # spreads, beyond which an error that comes weekly is a draw on a timer
+FURTHEST = 3  # spreads: the most of an error that is carried into later days
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from app.errors import NotReady
 
 TRAINING_SPAN: Duration = 735 * DAY
 LEAST = 40 * HOUR  # of usable readings: two days, less what cleaning may take
-ROWS, DESCRIBED = 50_000, 80_000  # the second counts steps
+ROWS = 50_000
+DESCRIBED = 80_000  # steps of history, beyond which only some days serve as origins
 FIRST_STEPS, FINAL_STEPS = 300, 600
 SHORT, RECENT = 3 * HOUR, 60  # a lead, and a half-life in days
 HOLDOUT_DAYS = 14
@@ -101,7 +102,7 @@ def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
     age, stride = (origins[-1] // days.steps - origins // days.steps), 1 + len(known) // DESCRIBED
     origins = origins[(age <= 2 * HOLDOUT_DAYS) | (age % stride == 0)]
     # Half of the leads are spread evenly over the week, and half crowd into its first hours.
-    # Those favour recent origins: how pumps and meters jitter changes, while seasons come back.
+    # Short ones favour recent origins: a meter's jitter changes, while seasons come back.
     recency = 0.15 + 0.5 ** ((origins[-1] - origins) / days.steps / RECENT)
     crowded, week, share = rng.random(ROWS) < 0.5, 7 * days.steps, rng.random(ROWS)
     lead = np.where(crowded, week ** (share**1.4) - 1, week * share).astype(int)

@@ -12,7 +12,7 @@ from app.demand.time import MINUTE
 
 HALF_LIFE = 30  # days
 FURTHEST = 5  # how far a flow may pull the shape, in its day's median misses
-MOVED = 4  # mean misses
+MOVED = 4  # mean misses, beyond which two weeks that agree replace the shape
 KINDS = np.array([0, 0, 0, 0, 0, 1, 2, 2])  # by role
 
 

@@ -13,7 +13,7 @@ from app.demand.grid import flow_and_step
 from app.demand.record import Feed, Meter, Record
 from app.demand.spans import longest_hold
 from app.demand.steps import last_step
-from app.demand.time import DAY, HOUR, SLOT, SLOTS_A_DAY, Duration, Instant, slot_of
+from app.demand.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
 
 FURTHEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
 

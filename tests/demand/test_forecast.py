@@ -165,3 +165,21 @@ def test_a_forecast_needs_readings_from_the_last_four_weeks(trained, history):
     assert error(forecast(trained.model, history, MONDAY + 27 * DAY)) < 10
     with pytest.raises(NotReady, match="start=latest"):
         forecast(trained.model, history, MONDAY + 29 * DAY)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_scraps_of_readings_that_add_up_to_two_days_give_a_forecast(seed):
+    rng = np.random.default_rng(seed)
+    hours = int(rng.choice([1, 6, 48]))  # of each scrap
+    times, size = slots(rng.integers(2, 25)), 10.0 ** rng.integers(-3, 6)
+    scraps = rng.permutation(len(times) // 12 // hours)[: 48 // hours]
+
+    def scrappy(times):
+        sent = np.isin((times - times[0]) // (hours * HOUR), scraps)
+        return np.where(sent, size * ordinary(times), np.nan)
+
+    known = record(times, scrappy, int(rng.choice([SLOT, 15 * MINUTE])))
+    result = train(known, MONDAY, method="classic" if seed == 7 else "default")
+    week = forecast(result.model, known, MONDAY)
+    assert_adds_up(week)
+    assert error(week, lambda times: size * ordinary(times)) < 35
