@@ -14,6 +14,18 @@ def smooth(days: np.ndarray, width: Duration) -> np.ndarray:
     return uniform_filter1d(days, size, axis=-1, mode="nearest") if size > 1 else days
 
 
+def trailing(days: np.ndarray, width: Duration) -> np.ndarray:
+    """A moving mean that ends at each step, and so knows nothing of later ones."""
+    size = width * days.shape[-1] // DAY
+    return uniform_filter1d(days, size, axis=-1, mode="constant", origin=(size - 1) // 2)
+
+
+def hourly(days: np.ndarray) -> np.ndarray:
+    """Each hour's mean, in which an event stands out from a meter's noise."""
+    parts = days.shape[-1] // 24
+    return days.reshape(*days.shape[:-1], 24, parts) @ np.full(parts, 1 / parts, np.float32)
+
+
 def middle(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
     """The median of three. With a third of 0, it is what the other two agree on."""
     return np.clip(third, np.minimum(one, other), np.maximum(one, other))

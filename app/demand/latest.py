@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from app.demand.curves import middle, smooth, standing_out
+from app.demand.curves import middle, smooth, standing_out, trailing
 from app.demand.days import fading
 from app.demand.outlook import DRAW, FURTHEST, View
 from app.demand.time import DAY, HOUR, MINUTE, Duration
@@ -18,6 +18,8 @@ def latest_errors(view: View, then: np.ndarray, usual: np.ndarray) -> dict[str, 
     repeated = middle(errors, outlook.errors[:, 7:9], 0)
     errors = errors - standing_out(repeated, DRAW * outlook.spread[:, None])
     clipped, habit = errors.clip(-most, most), (fading(7) / 9) @ outlook.lasting
+    hours, furthest = trailing(clipped, HOUR), most * outlook.steadiness[:, None, None]
+    clipped -= hours - hours.clip(-furthest, furthest)
     error, calm, shape, usually = map(
         _means_before(view), (errors, clipped, then[:, :2], habit[:, None])
     )

@@ -5,10 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from app.demand.curves import hourly
 from app.demand.days import fading, medians, ratio
 
 HALF_LIFE = 4  # days
-FURTHEST = 3  # how far one step may pull its day's level, in mean misses
+FURTHEST = 3  # how far one hour may pull its day's level, in mean misses
 WANDER = 6  # how far one day may pull the zone's level, in usual changes from day to day
 LASTING = 3  # days that must agree before a change is believed in full
 
@@ -25,8 +26,8 @@ class Levels:
     def of(cls, flow: np.ndarray, shape: np.ndarray, otherwise: np.ndarray) -> Self:
         """`flow` and `shape` are by morning, past day and step."""
         known = ~np.isnan(flow)
-        flow, shape, seen = np.where(known, flow, 0), shape * known, known.sum(-1, np.float32)
-        weight = shape.sum(-1)
+        flow, shape = hourly(np.where(known, flow, 0)), hourly(shape * known)
+        weight, seen = shape.sum(-1), 24 * known.mean(-1, np.float32)
         own = ratio(flow.sum(-1), weight)
         size = ratio(np.abs(flow - own[..., None] * shape).sum((1, 2)), seen.sum(1))
         most = FURTHEST * size[:, None, None]

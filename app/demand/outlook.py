@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from app.demand.curves import smooth
+from app.demand.curves import hourly, smooth
 from app.demand.days import Days, fading, medians, ratio
 from app.demand.time import HOUR
 
@@ -33,6 +33,7 @@ class Outlook:
     known: np.ndarray  # likewise
     lasting: np.ndarray  # the errors from yesterday back, without events and former levels
     spread: np.ndarray  # the size of an error, by step
+    steadiness: np.ndarray  # the size of an hour's mean error, against that of a step's
 
     @classmethod
     def of(
@@ -50,6 +51,11 @@ class Outlook:
         known = ~np.isnan(flow)
         errors = np.where(known, flow - usual, 0)
         tamed = _without_events(errors[:, 1:] - passed * known[:, 1:], known[:, 1:])
+        hours, parts = hourly(tamed), days.steps // 24
+        if parts > 1:
+            events = hours - _without_events(hours, hourly(known[:, 1:]))
+            tamed -= events.repeat(parts, axis=-1) * known[:, 1:]
+            hours -= events
         fade = fading(HALF_LIFE)
         size, seen = fade @ np.abs(tamed), fade @ known[:, 1:].astype(np.float32)
         # Days fit a shape that was made from them too well, and one day alone fits it exactly.
@@ -59,7 +65,8 @@ class Outlook:
         spread = np.maximum(spread, 1e-6)
         most = FURTHEST * spread[:, None]
         lasting = tamed.clip(-most, most)
-        return cls(days, mornings, errors, known, lasting, spread)
+        steadiness = ratio((fade @ np.abs(hours)).mean(1), size.mean(1), 1.0)
+        return cls(days, mornings, errors, known, lasting, spread, steadiness)
 
     def locate(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row: its place among the mornings, and its target's day and step."""

@@ -83,7 +83,7 @@ def _moved(weeks: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarra
     """
     misses = np.nan_to_num(weeks / level - ratio(flows, levels, np.nan))
     noise = MOVED * np.abs(misses).mean()
-    return levels * standing_out(middle(*misses, 0), noise)
+    return levels * standing_out(middle(misses[0], misses[1], 0), noise)
 
 
 def _tamed(

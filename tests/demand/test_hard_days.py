@@ -160,3 +160,17 @@ def test_a_silent_week_is_bridged_and_then_readings_count_again(trained, hours):
         week = forecast(model, known, start)
         assert error(week) < 4.5
         assert coverage(week) > 55
+
+
+def test_a_burst_that_hides_in_a_meters_noise_does_not_come_back_tomorrow():
+    def week(size):
+        def flow(times):
+            burst = (times - MONDAY + 14 * HOUR) // (4 * HOUR) == 0
+            return (
+                ordinary(times) + np.random.default_rng(0).normal(0, 12, len(times)) + size * burst
+            )
+
+        known = record(slots(56), flow)
+        return forecast(train(known, MONDAY - DAY).model, known, MONDAY)
+
+    assert abs((week(50).flow - week(0).flow)[0, 120:168].mean()) < 3
