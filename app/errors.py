@@ -32,6 +32,8 @@ def explain(faults: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's findings, in one line."""
 
     def sentence(fault: Mapping[str, Any]) -> str:
+        if fault["type"] == "json_invalid":
+            return f"The JSON is broken at character {fault['loc'][-1]}: {fault['ctx']['error']}."
         place = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query"))
         message = fault["msg"].removeprefix("Value error, ").rstrip(".")
         return f"{place}: {message}." if place else f"{message}."

@@ -3,7 +3,7 @@
 import os
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -17,7 +17,7 @@ class Settings(BaseSettings):
     )
 
     database_url: SecretStr = Field(default_factory=_default_database)
-    admin_key: SecretStr | None = Field(default=None, min_length=16)
+    admin_key: SecretStr | None = None
     scheduler: bool = True
     # Two at least, so that a long backtest does not hold up a new zone's first model.
     training_processes: int = Field(default=max(2, min(4, (os.cpu_count() or 1) // 2)), ge=1)
@@ -25,3 +25,10 @@ class Settings(BaseSettings):
     retention_days: int | None = Field(default=None, ge=60)
     weather_url: str = "https://api.open-meteo.com"
     weather_key: SecretStr | None = None
+
+    @field_validator("admin_key")
+    @classmethod
+    def _hard_to_guess(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None and len(key) < 16:
+            raise ValueError("DIURNAL_ADMIN_KEY must have 16 characters or more")
+        return key

@@ -59,7 +59,7 @@ def test_a_first_day_ends_with_a_forecast_a_handled_burst_and_a_backup(service, 
     service.follow(FIRST_DAY)
     alert = ok(service.get("/v1/zones/north/alerts"))["alerts"][-1]
     assert (alert["kind"], alert["note"]) == ("high_flow", "Main in Via Roma, crew sent")
-    assert len(pd.read_excel(tmp_path / "north.xlsx", engine="calamine")) in (168, 169)
+    assert len(pd.read_excel(tmp_path / "north.xlsx", engine="openpyxl")) in (168, 169)
     assert (tmp_path / "restored.db").exists()
 
 

@@ -3,9 +3,14 @@
 from base64 import b64decode
 from typing import Annotated
 
+from cachetools import cached
 from fastapi import Depends, HTTPException, Path, Request
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
+from app.errors import BadInput
+from app.formats.batch import shown
 from app.formats.limits import MAX_NAME
 from app.service import keys, meters, zones
 from app.service.keys import GRANTS, Key, Role
@@ -34,7 +39,23 @@ class Needs(HTTPBearer):
             raise HTTPException(403, f"This needs a key of role {self.role}, not {key.role}.")
         if "zone" in request.path_params:
             check_sees(key, request.path_params["zone"])
+        if request.scope["query_string"] and request.scope["route"].path.startswith("/v1/"):
+            _check_query(request)
         return key
+
+
+def _check_query(request: Request) -> None:
+    """A misspelt option must not pass for a default. Browsers add `_` to get past caches."""
+    known = _query_names(request.scope["route"])
+    if unknown := sorted(request.query_params.keys() - {*known, "_"}):
+        takes = f"It takes {', '.join(known)}." if known else "It takes none."
+        raise BadInput(f"This call has no query parameter {shown(unknown[0])}. {takes}")
+
+
+@cached({}, key=lambda route: route.unique_id)
+def _query_names(route: APIRoute) -> list[str]:
+    fields = get_flat_params(route.dependant)
+    return [field.alias for field in fields if field.alias not in route.param_convertors]
 
 
 def _secret(header: str) -> str:

@@ -107,7 +107,8 @@ def _forecast_file(
     unit = canonical(unit or settings.unit)
     if format != "epanet":
         table = exports.forecast_table(first.times, series, settings.timezone, unit, step)
-        return _table_file(f"{name}-forecast", table, format)
+        stale = any(part.stale for part in parts)
+        return _table_file(f"{name}-forecast", table.assign(stale=stale), format)
     if any(part.zone.settings.timezone != settings.timezone for part in parts):
         raise BadInput("A pattern follows one wall clock, and these zones have different ones.")
     profile = np.sum([part.forecast.flow for part in parts], axis=0)

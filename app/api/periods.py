@@ -19,7 +19,7 @@ When = Annotated[
 Limit = Annotated[int, Query(ge=1, le=1_000_000, description="The most rows on one page.")]
 
 
-def instant(text: str, timezone: str) -> Instant:
+def instant(text: str, timezone: str | None) -> Instant:
     try:
         # The + of an offset arrives as a space unless the client escaped it.
         moment = datetime.fromisoformat(re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", text))
@@ -27,10 +27,16 @@ def instant(text: str, timezone: str) -> Instant:
         moment = None
     if moment is None or moment.year not in YEARS:
         raise BadInput(f"{text!r} is not a time. Send one like 2026-03-02 or 2026-03-02T06:00:00Z.")
-    return instant_of(moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(timezone)))
+    if moment.tzinfo:
+        return instant_of(moment)
+    if timezone is None:
+        raise BadInput(
+            f"The meter has no time zone, so give {text!r} an offset, such as Z or +01:00."
+        )
+    return instant_of(moment.replace(tzinfo=ZoneInfo(timezone)))
 
 
-def period(start: str | None, end: str | None, timezone: str, default: Period) -> Period:
+def period(start: str | None, end: str | None, timezone: str | None, default: Period) -> Period:
     first = instant(start, timezone) if start else default[0]
     last = instant(end, timezone) if end else default[1]
     if start and end and last < first:

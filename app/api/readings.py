@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from app.api.access import ADMIN, READ, Service, check_meter
 from app.api.periods import Limit, When, period
 from app.api.replies import Json, Time, next_page
-from app.demand.time import Period, moment_of
+from app.demand.time import moment_of
 from app.errors import BadInput
 from app.service import meters, readings
 from app.service.descriptions import Name
@@ -48,7 +48,7 @@ def list_readings(
 ) -> Response:
     """Oldest first. With `replaced`, the values that later ones took the place of."""
     check_meter(service, key, meter)
-    span = _period(service, meter, start, end)
+    span = period(start, end, _timezone(service, meter) or "UTC", readings.ALWAYS)
     rows, following = readings.page(service.database, meter, *span, limit, replaced=replaced)
     for row in rows:
         for column in ("time", "replaced") if replaced else ("time",):
@@ -61,10 +61,9 @@ def delete_readings(service: Service, meter: Name, start: When = None, end: When
     """Remove a wrong import: the meter's readings from `start` up to `end`."""
     if not start or not end:
         raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
-    span = _period(service, meter, start, end)
+    span = period(start, end, _timezone(service, meter), readings.ALWAYS)
     return Deleted(deleted=readings.delete(service.database, meter, *span))
 
 
-def _period(service: Runtime, meter: str, start: str | None, end: str | None) -> Period:
-    timezone = meters.get(service.database, meter).settings.get("timezone")
-    return period(start, end, timezone or "UTC", readings.ALWAYS)
+def _timezone(service: Runtime, meter: str) -> str | None:
+    return meters.get(service.database, meter).settings.get("timezone")

@@ -100,13 +100,19 @@ def _record(given: dict[str, Any]) -> "Record":
     )
     with Path(given["file"]).open("rb") as source:
         record, receipt = files.record_of(source, options, meter, zone.calendar())
+    if given["meter"] not in (None, name := record.feeds[0].meter.id):
+        typer.echo(f"Using the file's only meter, {name!r}.", err=True)
     if receipt.rejected:
         typer.echo(f"Left out {receipt.rejected_count:,} rows:", err=True)
         report_rejections(receipt.rejected_count, receipt.rejected)
     if not given.get("weather"):
         return record
     with Path(given["weather"]).open("rb") as source:
-        return replace(record, weather=files.weather_of(source, options))
+        weather, rejected = files.weather_of(source, options)
+    if rejected:
+        typer.echo(f"Left out {len(rejected):,} values of the weather:", err=True)
+        report_rejections(len(rejected), rejected)
+    return replace(record, weather=weather)
 
 
 def _show(result: dict[str, Any]) -> None:

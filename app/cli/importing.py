@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from app.formats.batch import Batch, ReadOptions
     from app.service.importing import Summary
 
+SHOWN = 20  # meters of a file
+
 
 def import_files(
     files: Annotated[
@@ -60,8 +62,9 @@ def import_files(
             typer.echo(f"{file}: {error}", err=True)
             failed = True
         else:
-            _show(file, summary, timezone or "UTC")
-            failed |= not summary.receipt.accepted
+            rows = meters.named(database, list(summary.meters)[:SHOWN])
+            _show(file, summary, {row.name: row.settings for row in rows}, timezone)
+            failed |= summary.receipt.rejected_count >= summary.receipt.accepted
     raise typer.Exit(failed)
 
 
@@ -76,17 +79,20 @@ def _batches(
             progress(source.tell(), file.stat().st_size)
 
 
-def _show(file: Path, summary: "Summary", timezone: str) -> None:
+def _show(file: Path, summary: "Summary", described: dict[str, dict], timezone: str | None) -> None:
     from app.demand.time import moment_of
 
     receipt = summary.receipt
+    replaced = f"{receipt.replaced:,} replaced, " if receipt.replaced else ""
     typer.echo(
-        f"{file}: {receipt.accepted:,} readings, {receipt.replaced:,} replaced, "
-        f"{receipt.rejected_count:,} rejected"
+        f"{file}: {receipt.accepted:,} readings, {replaced}{receipt.rejected_count:,} rejected"
     )
-    for name, (count, *span) in list(summary.meters.items())[:20]:
-        first, last = (f"{moment_of(time, timezone):%Y-%m-%d %H:%M}" for time in span)
-        typer.echo(f"  {name!r}: {count:,} from {first} to {last} ({timezone})")
-    if len(summary.meters) > 20:
-        typer.echo(f"  and {len(summary.meters) - 20:,} more meters")
+    for name, (count, *span) in list(summary.meters.items())[:SHOWN]:
+        settings = described.get(name, {})
+        clock = timezone or settings.get("timezone") or "UTC"
+        first, last = (f"{moment_of(time, clock):%Y-%m-%d %H:%M}" for time in span)
+        unit = f" in {settings['unit']}" if settings else ""
+        typer.echo(f"  {name!r}: {count:,}{unit} from {first} to {last} ({clock})")
+    if len(summary.meters) > SHOWN:
+        typer.echo(f"  and {len(summary.meters) - SHOWN:,} more meters")
     report_rejections(receipt.rejected_count, receipt.rejected)

@@ -18,9 +18,12 @@ def create(
     zone: Annotated[list[str] | None, typer.Option(help="Limit it to a zone. Repeatable.")] = None,
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    from app.service import keys
+    from app.service import keys, zones
 
-    typer.echo(keys.create(the_database(), name, role, zone or ()))
+    database = the_database()
+    typer.echo(keys.create(database, name, role, zone or ()))
+    for missing in sorted(set(zone or ()) - {row.name for row in zones.every(database)}):
+        typer.echo(f"There is no zone {missing!r} yet.", err=True)
 
 
 @commands.command("list")

@@ -37,4 +37,4 @@ def cli() -> None:
 
         if not isinstance(error, ValidationError):
             raise
-        sys.exit(f"Error: {error.title}: {explain(error.errors())}")
+        sys.exit(f"Error: {explain(error.errors())}")

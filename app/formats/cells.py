@@ -15,6 +15,8 @@ _JSON = re.compile(r'\s*(\{|\[\s*([\[\]{"]|(null|-?\d+)\s*[,\]]))')
 
 
 def is_json(source: BinaryIO, encoding: str) -> bool:
+    if not source.seekable():
+        raise BadInput("A table is read twice, so it cannot come through a pipe. Name a file.")
     source.seek(0)
     start = source.read(4)
     if start.startswith(b'{"') or start in (_ZIP, _OLD_EXCEL):

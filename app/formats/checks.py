@@ -6,7 +6,7 @@ import numpy as np
 
 from app.demand.time import DAY, Duration, moment_of
 from app.errors import TooLarge
-from app.formats.batch import Batch, ReadOptions
+from app.formats.batch import Batch, ReadOptions, shown
 from app.formats.draft import Draft, fault_of
 from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_METERS, MAX_NAME, MAX_VALUE
 from app.formats.local_time import Offsets, near_repeat, offsets, settle
@@ -91,8 +91,10 @@ def _timezones(draft: Draft, options: ReadOptions) -> dict[str, np.ndarray]:
     zone = np.array([zones.get(known.get(name, ""), -1) for name in draft.meters])[draft.meter]
     draft.reject(
         draft.local & (zone < 0),
-        "the time has no UTC offset and the meter has no time zone: name one with --timezone "
-        "(timezone= in a request)",
+        lambda place: (
+            f"the time has no UTC offset and {shown(draft.meters[draft.meter[place]])} has no "
+            "time zone: name one with --timezone (timezone= in a request)"
+        ),
     )
     return {name: np.flatnonzero(draft.local & (zone == place)) for name, place in zones.items()}
 

@@ -13,16 +13,21 @@ from app.formats.sheet import Block, Row, Sheet, blocks_of, check_width
 from app.formats.text import pieces
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier: a comma may also be a decimal mark
+_LONGEST_LONE_ROW = 300
+_JOINED = "curl -d joins a file's lines: use --data-binary."
 _FIGURES = re.compile(r" *[-+]?\d[-+\d.,:/ TZ]*")
 
 
 def open_delimited(source: BinaryIO, encoding: str) -> Sheet:
-    head = next(_runs_of_lines(source, encoding), "")
+    runs = _runs_of_lines(source, encoding)
+    head = next(runs, "")
     if head[:200].count("\0") > 20:
         raise BadInput(
             "The body is not text in that encoding. Send CSV, xlsx or JSON; for UTF-16, name it "
             "with --encoding (encoding= or a charset in a request)."
         )
+    if head.count("\n") == 1 and len(head) > _LONGEST_LONE_ROW and not next(runs, ""):
+        raise BadInput(f"The text is one long line, and no table. {_JOINED}")
     lines = [line[:2000] for line in head.split("\n", 200)[:200]]
     separator = max(_SEPARATORS, key=lambda candidate: _score(lines, candidate))
     return Sheet(lambda: _blocks(source, encoding, separator), separator)
@@ -45,7 +50,9 @@ def _runs_of_lines(source: BinaryIO, encoding: str) -> Iterator[str]:
             yield text[:end]
         rest = text[end:]
         if len(rest) > MAX_LINE:
-            raise TooLarge(f"A line is longer than {MAX_LINE:,} characters: this is no table.")
+            raise TooLarge(
+                f"A line is longer than {MAX_LINE:,} characters: this is no table. {_JOINED}"
+            )
     if rest:
         yield rest.removesuffix("\n") + "\n"
 

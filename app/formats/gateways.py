@@ -5,6 +5,7 @@ from typing import Any
 from app.errors import BadInput
 from app.formats.batch import Rejection
 from app.formats.messages import ABSENT, NOT_READINGS, Sent, check_row_count, series_name
+from app.formats.words import role_of
 
 
 def sent_in(document: Any) -> Sent:
@@ -29,7 +30,11 @@ def sent_in(document: Any) -> Sent:
 
 
 def _ours(rows: list[Any]) -> Sent:
-    return _columns(rows, "meter", "time", "value", "quality")
+    keys = set().union(*(row for row in rows if type(row) is dict))
+    # As in a file: a bad reading must not pass for good because its key is spelled another way.
+    others = sorted(key for key in keys if key == "q" or role_of(key) == "quality")
+    quality = "quality" if "quality" in keys or not others else others[0]
+    return _columns(rows, "meter", "time", "value", quality)
 
 
 def _kepware(rows: list[Any]) -> Sent:

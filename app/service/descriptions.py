@@ -114,6 +114,10 @@ class ZoneSettings(Description):
     def _consistent(self) -> Self:
         if (self.latitude is None) != (self.longitude is None):
             raise BadInput("Send both latitude and longitude, or neither.")
+        # Codes are in capitals. A subdivision may also go by its name.
+        self.country = self.country and self.country.upper()
+        if self.subdivision and len(self.subdivision) <= 3 and self.subdivision.islower():
+            self.subdivision = self.subdivision.upper()
         self.calendar()
         return self
 

@@ -9,7 +9,7 @@ import numpy as np
 from app.demand.calendar import Calendar
 from app.demand.record import Feed, Record, Weather
 from app.errors import BadInput
-from app.formats.batch import Batch, ReadOptions, Verdict
+from app.formats.batch import Batch, ReadOptions, Rejection, Verdict
 from app.formats.files import Unnamed
 from app.formats.readings import read_readings
 from app.formats.weather import read_weather
@@ -41,11 +41,10 @@ def record_of(
     return Record((feed,), calendar), receipt
 
 
-def weather_of(source: BinaryIO, options: ReadOptions) -> Weather:
-    table = (
-        read_weather(source, options)[0].drop_duplicates("time", keep="last").sort_values("time")
-    )
-    return Weather(*(table[name].to_numpy() for name in ("time", "temperature", "rain")))
+def weather_of(source: BinaryIO, options: ReadOptions) -> tuple[Weather, list[Rejection]]:
+    table, rejected = read_weather(source, options)
+    table = table.drop_duplicates("time", keep="last").sort_values("time")
+    return Weather(*(table[name].to_numpy() for name in ("time", "temperature", "rain"))), rejected
 
 
 def _chosen(batches: Iterable[Batch], wanted: str | None) -> str:

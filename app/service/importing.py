@@ -31,22 +31,19 @@ class Summary:
 def load(
     database: Database, batches: Iterable[Batch], declared: MeterSettings | None, *, dry_run: bool
 ) -> Summary:
-    summary = Summary()
-    if dry_run:
+    summary, done = Summary(), set[str]()
+    describe = meters.check_declarable if dry_run else meters.declare
+
+    def described() -> Iterator[Batch]:
         for batch in summary.noting(batches):
+            if declared and (names := set(batch.meters) - done):
+                describe(database, sorted(names), declared)
+                done.update(names)
+            yield batch
+
+    if dry_run:
+        for batch in described():
             summary.receipt.count(batch)
-        return summary
-    summary.receipt = ingest(database, _declaring(database, summary.noting(batches), declared))
+    else:
+        summary.receipt = ingest(database, described())
     return summary
-
-
-def _declaring(
-    database: Database, batches: Iterable[Batch], declared: MeterSettings | None
-) -> Iterator[Batch]:
-    done: set[str] = set()
-    for batch in batches:
-        if declared:
-            names = {batch.meters[place] for place in pd.unique(batch.meter)} - done
-            meters.declare(database, sorted(names), declared)
-            done |= names
-        yield batch

@@ -47,9 +47,13 @@ def in_zones(database: Database, zones: Collection[str]) -> set[str]:
         return meters.in_zones(connection, zones)
 
 
-def timezones(database: Database, names: list[str]) -> dict[str, str]:
+def named(database: Database, names: Collection[str]) -> Sequence[Row]:
     with database.read() as connection:
-        rows = meters.named(connection, names)
+        return meters.named(connection, names)
+
+
+def timezones(database: Database, names: list[str]) -> dict[str, str]:
+    rows = named(database, names)
     return {row.name: row.settings["timezone"] for row in rows if row.settings.get("timezone")}
 
 
@@ -58,33 +62,50 @@ def put(database: Database, name: str, settings: MeterSettings) -> bool:
     with locked(database, [name]) as (connection, _):
         row = find(connection, name)
         timezone = settings.timezone or row.settings.get("timezone")
-        _save(connection, row, settings.model_dump(mode="json") | {"timezone": timezone})
+        fresh = settings.model_dump(mode="json") | {"timezone": timezone}
+        _save(connection, row, fresh, declared=True)
     return not row.settings
 
 
 def declare(database: Database, names: Sequence[str], settings: MeterSettings) -> None:
-    """Describe an import's meters, unless that would change what their stored readings mean."""
-    stated = settings.model_dump(mode="json", include=settings.model_fields_set - {"timezone"})
+    """Describe an import's meters."""
     with locked(database, names) as (connection, _):
         for row in meters.named(connection, names):
-            if row.settings and row.settings | stated != row.settings:
-                known = ", ".join(f"{name} {row.settings[name]}" for name in stated)
-                raise BadInput(
-                    f"Meter {row.name!r} is declared with {known}. Import under another name, "
-                    "or correct it first with PUT /v1/meters/{meter}."
-                )
-            _save(connection, row, row.settings or settings.model_dump(mode="json"))
+            _check_agrees(row, settings)
+            _save(connection, row, row.settings or settings.model_dump(mode="json"), declared=True)
 
 
-def adopt(connection: Connection, row: Row, unit: str, timezone: str) -> None:
-    """Give a meter what it lacks from the first zone that uses it."""
-    settings = row.settings or MeterSettings(unit=unit).model_dump(mode="json")
-    _save(connection, row, settings | {"timezone": settings["timezone"] or timezone})
+def check_declarable(database: Database, names: Sequence[str], settings: MeterSettings) -> None:
+    for row in named(database, names):
+        _check_agrees(row, settings)
 
 
-def _save(connection: Connection, row: Row, settings: dict[str, Any]) -> None:
-    if settings != row.settings:
-        meters.revise(connection, row.id, settings=settings)
+def _check_agrees(row: Row, settings: MeterSettings) -> None:
+    """An import must not change what a meter's other readings mean."""
+    stated = settings.model_dump(mode="json", include=settings.model_fields_set - {"timezone"})
+    if row.settings and row.settings | stated != row.settings:
+        known = ", ".join(f"{name} {row.settings[name]}" for name in stated)
+        raise BadInput(
+            f"Meter {row.name!r} is declared with {known}. Import under another name, "
+            "or correct it first with PUT /v1/meters/{meter}."
+        )
+
+
+def adopt(connection: Connection, row: Row, zone: str, unit: str, timezone: str) -> None:
+    """Give a meter what it lacks from the first zone that uses it.
+
+    Until it has a reading, there is none to misread, so it follows that zone's corrections.
+    """
+    others = [user for user in meters.zones_using(connection, row.id) if user.name != zone]
+    settled = row.settings and (row.declared or row.horizon or others)
+    settings = row.settings if settled else MeterSettings(unit=unit).model_dump(mode="json")
+    fresh = settings | {"timezone": settings["timezone"] or timezone}
+    _save(connection, row, fresh, declared=row.declared)
+
+
+def _save(connection: Connection, row: Row, settings: dict[str, Any], *, declared: bool) -> None:
+    if (settings, declared) != (row.settings, row.declared):
+        meters.revise(connection, row.id, settings=settings, declared=declared)
 
 
 def check_unused(connection: Connection, row: Row) -> None:

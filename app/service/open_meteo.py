@@ -79,7 +79,7 @@ def _missing_days(database: Database, zone: Zone, now: Instant) -> Period | None
         except NotReady:
             return None
         oldest = records.oldest(connection, zone, newest - TRAINING_SPAN)
-        known = stored_weather.times_since(connection, zone.id, oldest - DAY)
+        known = stored_weather.since(connection, zone.id, oldest - DAY).index
     wanted = np.arange(oldest // DAY, min(newest + WEEK + DAY, now - PAST_DAYS * DAY) // DAY + 1)
     days = np.setdiff1d(wanted, known // DAY)
     return (int(days[0]) * DAY, int(days[-1]) * DAY) if len(days) else None

@@ -1,6 +1,5 @@
 """A zone's weather: stored as it is uploaded or fetched."""
 
-import numpy as np
 import pandas as pd
 
 from app import clock
@@ -12,14 +11,17 @@ from app.store.database import Database
 
 
 def save(database: Database, zone: Zone, table: pd.DataFrame, *, fetched: bool) -> int:
-    """Store rows of time and measures, and say how many were for a time already stored."""
+    """Store rows of time and measures, and say how many changed a stored one."""
     rows = table.drop_duplicates("time", keep="last").reindex(columns=["time", *weather.MEASURES])
     if rows.empty:
         return 0
-    earliest = int(rows["time"].min())
+    sent = rows.set_index("time")
     with database.write() as connection:
-        zones.revise(connection, zone, history=earliest < clock.now() - WEEK)
-        known = np.isin(rows["time"], weather.times_since(connection, zone.id, earliest))
+        zones.revise(connection, zone)
+        stored = weather.since(connection, zone.id, int(sent.index.min()))
+        news = sent.index[(sent.notna() & (sent != stored.reindex(sent.index))).any(axis=1)]
+        if (news < clock.now() - WEEK).any():
+            zones.revise(connection, zone, history=True)
         cells = rows.astype(object).where(rows.notna(), None)
         weather.save(connection, zone.id, cells.to_dict("records"), fetched=fetched)
-    return int(known.sum())
+    return int(news.isin(stored.index).sum())

@@ -75,7 +75,7 @@ def put(database: Database, name: str, settings: ZoneSettings) -> bool:
     with meters.locked(database, list(fresh["meters"])) as (connection, _):
         rows = stored_meters.named(connection, list(fresh["meters"]))
         for row in rows:
-            meters.adopt(connection, row, settings.unit, settings.timezone)
+            meters.adopt(connection, row, name, settings.unit, settings.timezone)
         old = zones.named(connection, name)
         if not old or old[0].settings != fresh:
             zones.save(connection, name, fresh, [row.id for row in rows])

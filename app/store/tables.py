@@ -18,6 +18,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    false,
 )
 
 metadata = MetaData()
@@ -45,6 +46,7 @@ meters = Table(
     _zero_at_first("revision"),
     _zero_at_first("history_changed"),
     _zero_at_first("horizon"),  # no stored reading is later, so a later one is certainly new
+    Column("declared", Boolean, nullable=False, server_default=false()),  # or set by a zone
     sqlite_autoincrement=True,
 )
 

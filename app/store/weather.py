@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sqlalchemy as sa
 
 from app.demand.record import Weather
@@ -37,9 +38,13 @@ def save(
     connection.execute(statement, rows)
 
 
-def times_since(connection: Connection, zone_id: int, start: Instant) -> np.ndarray:
-    query = sa.select(weather.c.time).where(weather.c.zone_id == zone_id, weather.c.time >= start)
-    return np.array(connection.scalars(query).all(), np.int64)
+def since(connection: Connection, zone_id: int, start: Instant) -> pd.DataFrame:
+    """The measures, by time."""
+    names = ["time", *MEASURES]
+    query = sa.select(*(weather.c[name] for name in names))
+    rows = connection.execute(query.where(weather.c.zone_id == zone_id, weather.c.time >= start))
+    table = pd.DataFrame(rows.all(), columns=names).astype({"time": "int64"})
+    return table.set_index("time").astype(float)
 
 
 def forget_fetched(connection: Connection, zone_id: int) -> None:

@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("revision", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("history_changed", sa.BigInteger(), server_default="0", nullable=False),
         sa.Column("horizon", sa.BigInteger(), server_default="0", nullable=False),
+        sa.Column("declared", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
         sqlite_autoincrement=True,

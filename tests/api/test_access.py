@@ -67,7 +67,8 @@ def test_a_limited_key_sees_nothing_of_other_zones(api, two_zones):
     with connect(api.base_url, keys.create(api.runtime.database, own, "operate", [own])) as limited:
         for method, path in routes(api):
             url = re.sub("{.*?}", "1", re.sub("{zone}|{meter}", other, path))
-            reply = limited.request(method, url, params={"meter": other, "zone": other})
+            query = {"/v1/readings": {"meter": other}, "/v1/forecast/total": {"zone": other}}
+            reply = limited.request(method, url, params=query.get(path))
             if (
                 "{zone}" in path
                 or "{meter}" in path

@@ -22,7 +22,10 @@ def zones(api):
 def table(api, path, **query):
     reply = api.get(path, params=query)
     assert reply.is_success, reply.text
-    read = {"xlsx": pd.read_excel, "json": lambda body: pd.read_json(body, convert_dates=False)}
+    read = {
+        "xlsx": lambda body: pd.read_excel(body, engine="openpyxl"),
+        "json": lambda body: pd.DataFrame(reply.json()),
+    }
     return read.get(query.get("format"), pd.read_csv)(io.BytesIO(reply.content))
 
 

@@ -67,6 +67,9 @@ def test_an_import_reaches_a_running_service_and_a_dry_run_does_not(export, data
 
         assert diurnal("import", export, *ZONE, env=env).returncode == 0
         assert len(ok(api.get("/v1/readings?meter=inlet"))["readings"]) == 720
-        clash = diurnal("import", export, "--unit", "m3/h", env=env)
-        assert (clash.returncode, "unit L/s" in clash.stderr) == (1, True)
+        for options in ((), ("--dry-run",)):
+            clash = diurnal("import", export, "--unit", "m3/h", *options, env=env)
+            assert (clash.returncode, "unit L/s" in clash.stderr) == (1, True)
+        again = diurnal("import", export, "--dry-run", env=env).stdout
+        assert "720 in L/s from 2026-04-04 00:00 to 2026-05-03 23:00 (Europe/Rome)" in again
         assert ok(api.get("/v1/meters/inlet"))["unit"] == "L/s"
