@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from scipy.stats import pearsonr, spearmanr
+import pandas as pd
 
 from app.demand import zone
 from app.demand.accuracy import marks
@@ -119,15 +119,15 @@ def _correlations(record: Record, days: Days) -> dict[str, float | None]:
     dates = [date_of(days.first + day) for day in range(len(daily))]
     off = np.array([not record.calendar.is_working_day(day) for day in dates], float)
 
-    def correlation(measure: Callable[..., Any], factor: np.ndarray) -> float | None:
+    def correlation(method: Literal["pearson", "spearman"], factor: np.ndarray) -> float | None:
         pairs = np.column_stack([daily, factor])[~np.isnan(daily + factor)]
         if len(pairs) < 3 or np.ptp(pairs, axis=0).min() < 1e-9:
             return None
-        return round(float(measure(*pairs.T).statistic), 3)
+        return round(float(pd.DataFrame(pairs).corr(method).to_numpy()[0, 1]), 3)
 
     return {
-        "temperature": correlation(pearsonr, days.warmth[: len(daily)]),
-        "days_off": correlation(spearmanr, off),
+        "temperature": correlation("pearson", days.warmth[: len(daily)]),
+        "days_off": correlation("spearman", off),
     }
 
 

@@ -1,7 +1,6 @@
 """Smoothing of days' curves, along the last axis."""
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 from scipy.ndimage import uniform_filter1d
 
 from app.demand.days import ratio
@@ -40,6 +39,8 @@ def refine(means: np.ndarray, parts: int) -> np.ndarray:
     """Split each interval into parts that lie on a smooth curve and keep its mean."""
     if parts == 1:
         return means
+    from scipy.interpolate import CubicSpline  # slow to import, and only slow meters need it
+
     count = means.shape[-1]
     volume = np.cumsum(np.insert(means, 0, 0, axis=-1), axis=-1)
     spline = CubicSpline(np.arange(count + 1), volume, axis=-1, bc_type="natural")

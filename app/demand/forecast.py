@@ -17,6 +17,7 @@ from app.errors import NotReady
 
 CONTEXT: Duration = 28 * DAY  # of readings, before the newest one
 LONGEST_SILENCE: Duration = 28 * DAY
+LEAST: Duration = 12 * HOUR  # of them: one new reading must not revive a model that is years old
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,17 @@ def forecast(model: Model, record: Record, start: Instant) -> Forecast:
     start, timezone = slot_of(start), record.calendar.timezone
     newest = zone.newest(record.between(start - LONGEST_SILENCE - SLOT, start))
     if newest is None:
-        raise _no_readings()
+        raise too_old()
     record = record.between(newest - CONTEXT, start)
     days = tabulate(record, zone.demand(record, slot_of(newest - CONTEXT), start), model.step)
-    origin = days.known_before(np.array([days.flow.size]))
-    if not origin[0]:
-        raise _no_readings()
+    if (usable := days.step * int(np.count_nonzero(~np.isnan(days.flow)))) < LEAST:
+        raise NotReady(
+            f"A forecast needs {LEAST // HOUR} hours of readings that pass cleaning in the last "
+            f"four weeks, and there are {usable // HOUR}. The zone's demand shows what is missing "
+            "or flagged. For an old export, ask for a start just after its end."
+        )
 
+    origin = days.known_before(np.array([days.flow.size]))
     today = int(days.position(np.array([start]))[0]) // days.steps
     target = np.arange(today * days.steps, (today + AHEAD) * days.steps)
     rows = Rows(origin.repeat(len(target)), target)
@@ -111,8 +116,8 @@ def expect(
     return model.predict(describe(model.usual, days, rows)[0])
 
 
-def _no_readings() -> NotReady:
+def too_old() -> NotReady:
     return NotReady(
-        f"A forecast needs usable readings from the {LONGEST_SILENCE // DAY} days before its "
-        "start, and there are none. Send newer readings, or ask for start=latest."
+        f"The newest reading is over {LONGEST_SILENCE // DAY} days before the start. "
+        "Send newer readings, or ask for start=latest."
     )

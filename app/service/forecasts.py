@@ -7,11 +7,10 @@ from typing import Literal
 import numpy as np
 
 from app import clock
-from app.demand.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast
-from app.demand.time import HOUR, Instant, moment_of, slot_of
+from app.demand.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, too_old
+from app.demand.time import HOUR, Instant, slot_of
 from app.demand.total import total
 from app.demand.zone import demand
-from app.errors import NotReady
 from app.service import models, records, zones
 from app.service.zones import Zone
 from app.store import zones as stored_zones
@@ -39,10 +38,7 @@ def issue(database: Database, zone: Zone, start: Instant | Literal["latest"]) ->
         origin = records.latest(connection, zone) if start == "latest" else slot_of(start)
         newest = records.newest(connection, zone, origin)
         if origin - newest > LONGEST_SILENCE:
-            raise NotReady(
-                f"The newest reading, of {moment_of(newest, zone.settings.timezone):%Y-%m-%d}, is "
-                "over 28 days before the start. Send newer readings, or ask for start=latest."
-            )
+            raise too_old()
         record = records.load(connection, zone, newest - CONTEXT, origin)
     model_id, model = models.for_start(database, zone, origin)
     return Issued(zone, model_id, clock.now(), origin, newest, forecast(model, record, origin))

@@ -87,6 +87,13 @@ def test_an_export_says_when_it_is_stale(api, name):
         assert ok(api.get(f"/v1/zones/{name}/forecast/export", params=query))[0]["stale"] is stale
 
 
+def test_one_new_reading_does_not_revive_an_old_export(api, name):
+    trained_zone(api, name, END - 900 * DAY, 3)
+    post(api, name, [END], [41.3])
+    reply = api.get(f"/v1/zones/{name}/forecast?start=latest")
+    assert (reply.status_code, "12 hours" in reply.text) == (409, True)
+
+
 def test_broken_json_is_located(api, name):
     headers = {"Content-Type": "application/json"}
     reply = api.put(f"/v1/zones/{name}", content='{"unit": "L/s",}', headers=headers)
