@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import Client, KilledWorker
+from distributed import Future as Remote
 
 from app.errors import Unavailable
 
@@ -52,7 +53,7 @@ class Cluster(Executor):
             self._break(LOST, error)
 
     def _serve(self, client: Client) -> None:
-        self._executor = client.get_executor(pure=False)
+        self._client = client
         asked, staffed = 0.0, time.monotonic()
         while not self._broken:
             if time.monotonic() - asked > 1:
@@ -66,20 +67,22 @@ class Cluster(Executor):
                 self._errands.get(timeout=1)()
 
     def _send(self, future: Future, task: Callable, *arguments: Any, **keywords: Any) -> None:
-        remote = self._executor.submit(task, *arguments, **keywords)
-        # Not on Dask's event loop: the future's callbacks write to the database.
+        remote = self._client.submit(task, *arguments, pure=False, **keywords)
+        # Not in Dask's thread: the future's callbacks write to the database.
         remote.add_done_callback(lambda _: self._errands.put(partial(self._settle, future, remote)))
 
-    def _settle(self, future: Future, remote: Future) -> None:
+    def _settle(self, future: Future, remote: Remote) -> None:
+        error = Unavailable(LOST) if remote.cancelled() else remote.exception(PATIENCE_SECONDS)
+        result = None if error else remote.result(PATIENCE_SECONDS)
+        remote.release()  # or Dask would run the task again when the worker that ran it dies
         with self._guard:
             if self._broken:
                 return
             self._waiting.remove(future)
-        error = Unavailable(LOST) if remote.cancelled() else remote.exception()
         if error:
             future.set_exception(BrokenExecutor() if isinstance(error, KilledWorker) else error)
         else:
-            future.set_result(remote.result())
+            future.set_result(result)
 
     def _break(self, problem: str, cause: Exception | None = None) -> None:
         with self._guard:

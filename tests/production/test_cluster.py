@@ -56,6 +56,7 @@ def test_dask_makes_the_same_models_also_when_a_worker_is_killed(database_url, d
         assert backtest(api) == marks
 
         with dask.client() as client, trainings_held(api.runtime.database):
+            eventually(lambda: not any(client.has_what().values()), 10)  # nothing to run twice
             replies = pool.map(train, [api] * 2, ZONES)
             workers[eventually(lambda: training_workers(client))[0]].kill()
         assert [parameters(api, ok(reply)) for reply in replies] == local
