@@ -82,7 +82,8 @@ def lightgbm(times: np.ndarray, values: np.ndarray) -> float:
 
     def quantiles() -> None:
         rows = Dataset(
-            np.hstack([table.inputs, table.terms]), (actual - table.usual) / table.spread
+            np.hstack([table.inputs, table.cues, table.terms]),
+            (actual - table.usual) / table.spread,
         )
         for level in QUANTILES:
             train({"objective": "quantile", "alpha": level, "num_threads": 1, "verbose": -1}, rows)
