@@ -1,6 +1,5 @@
 """Training and forecasts, beside a bare route and the peers that are installed."""
 
-import statistics
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,21 +17,18 @@ def forecasts(rig: Rig) -> Iterator[Figure]:
     read, write = Wire(rig.api, rig.key("read")), Wire(rig.api, rig.key("write"))
     yield from _unchanged(rig, read)
 
-    def renewed(days: int) -> float:
+    def renewed(days: int, lap: int) -> float:
         times, values = past[days]
-
-        def lap(number: int) -> float:
-            reading = (f"z{days}", int(times[-1]) + number * SLOT, float(values[-1]))
-            write("/v1/readings", as_json([reading]))
-            return seconds(read, f"/v1/zones/z{days}/forecast?start=latest")
-
-        return statistics.median(map(lap, range(1, 41)))
+        reading = (f"z{days}", int(times[-1]) + lap * SLOT, float(values[-1]))
+        write("/v1/readings", as_json([reading]))
+        return seconds(read, f"/v1/zones/z{days}/forecast?start=latest")
 
     def trained(days: int) -> None:
         rig.train(f"z{days}")
         read(f"/v1/zones/z{days}/forecast?start=latest")
 
-    fresh = {days: renewed(days) for days in past}
+    laps = [[renewed(days, lap) for days in past] for lap in range(1, 41)]
+    fresh = dict(zip(past, np.median(laps, axis=0).tolist(), strict=True))
     timed = race(5, *(lambda _, days=days: trained(days) for days in past))
     whole = dict(zip(past, timed, strict=True))
     for days in (36, YEAR):
