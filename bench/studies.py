@@ -1,11 +1,12 @@
 """Time the `ga-bp` recipe beside the same search with scikit-learn's MLP and PyGAD.
 
-    uv run --extra studies --with pygad bench/studies.py
+    uv run --with pygad python -m bench.speed study
 
 Both get one simulated table, 12 tanh units, a population of 50 for 50 generations, then 1,000
 full-batch steps of Adam, for each of ten seeds, on one thread. The losses show equal work.
 """
 
+import sys
 import time
 import warnings
 from dataclasses import replace
@@ -97,11 +98,7 @@ def timings():
             seconds.append(time.process_time() - began)
         print(
             f"{name:24}{seconds[-1]:7.2f} s of CPU; median loss {searched:.2g} "
-            f"after the search, {trained:.2g} after training"
+            f"after the search, {trained:.2g} after training",
+            file=sys.stderr,
         )
     return tuple(seconds)
-
-
-if __name__ == "__main__":
-    ours, theirs = timings()
-    print(f"Ratio: {theirs / ours:.1f}")
