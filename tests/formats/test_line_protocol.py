@@ -65,12 +65,15 @@ def test_a_bad_line_is_named_and_the_rest_kept(line):
 names = st.text('ab ,="é水;/[', min_size=1, max_size=8).map(lambda text: f"x{text}x")
 
 
+@pytest.fixture(scope="module")
+def new_point(require):
+    require(importlib.util.find_spec("influxdb_client"), "needs influxdb-client")
+    return importlib.import_module("influxdb_client").Point
+
+
 @example('x="x', 'x="x', 'x"x', 1.5)
 @given(names, names, names, st.floats(-1e9, 1e9) | st.integers(-(10**9), 10**9))
-def test_what_the_influxdb_client_writes_is_read_back(require, measurement, tag, field, value):
-    require(importlib.util.find_spec("influxdb_client"), "needs influxdb-client")
-    from influxdb_client import Point
-
-    point = Point(measurement).tag("site", tag).field(field, value).time(T * 10**6)
+def test_what_the_influxdb_client_writes_is_read_back(new_point, measurement, tag, field, value):
+    point = new_point(measurement).tag("site", tag).field(field, value).time(T * 10**6)
     expected = (f"{measurement}.{tag}.{field}", T, value)
     assert read(point.to_line_protocol(), "ns").readings == [expected]
