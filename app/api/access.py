@@ -17,6 +17,8 @@ from app.service.keys import GRANTS, Key, Role
 from app.service.runtime import Runtime
 from app.service.zones import Zone
 
+ZONE_VERSION = "diurnal.zone_version"  # in the scope: None if there is no such zone
+
 
 def runtime_of(request: Request) -> Runtime:
     return request.app.state.runtime
@@ -31,14 +33,16 @@ class Needs(HTTPBearer):
 
     async def __call__(self, request: Request) -> Key:  # type: ignore[override]
         runtime, secret = runtime_of(request), _secret(request.headers.get("authorization", ""))
-        key = await keys.identify(runtime.database, runtime.settings, secret)
+        zone = request.path_params.get("zone", "")
+        key, version = await keys.identify(runtime.database, runtime.settings, secret, zone)
         if not key:
             detail = "Send a valid key, as Authorization: Bearer KEY."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         if self.role not in GRANTS[key.role]:
             raise HTTPException(403, f"This needs a key of role {self.role}, not {key.role}.")
-        if "zone" in request.path_params:
-            check_sees(key, request.path_params["zone"])
+        if zone:
+            check_sees(key, zone)
+            request.scope[ZONE_VERSION] = version
         if request.scope["query_string"] and request.scope["route"].path.startswith("/v1/"):
             _check_query(request)
         return key

@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app import clock
-from app.api.access import READ, ZoneName, runtime_of
+from app.api.access import READ, ZONE_VERSION, ZoneName, runtime_of
 from app.api.periods import instant
 from app.api.replies import Json, Time, rounded
 from app.demand.time import Instant, moment_of, moments_of, slot_of
@@ -96,8 +96,9 @@ async def _reply(
     request: Request, zone: str, start: str | None, shape: Callable[[Issued], dict]
 ) -> Response:
     database, slot = runtime_of(request).database, slot_of(clock.now())
-    # Asked of the database each time, since another process may have written.
-    state = (zone, await forecasts.version(database, zone), start, slot)
+    if not (version := request.scope[ZONE_VERSION]):
+        raise zones.missing(zone)
+    state = (zone, version, start, slot)  # while this stays the same, so does the forecast
     etag = f'W/"{hashlib.blake2s(repr(state).encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):

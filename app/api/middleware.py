@@ -22,9 +22,7 @@ def too_large(limit: int) -> HTTPException:
 
 
 def _crowded() -> ASGIApp:
-    return problem(
-        429, f"{MOST_AT_ONCE:,} requests are under way. Try again.", {"Retry-After": "5"}
-    )
+    return problem(429, f"{MOST_AT_ONCE:,} requests are under way. Try again.")
 
 
 class Gatehouse:

@@ -42,6 +42,8 @@ DOCUMENTED: dict[int | str, dict] = {
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     text = detail.encode(errors="replace").decode()  # it may quote input that is not Unicode
     body = Problem(title=HTTPStatus(status).phrase, status=status, detail=text)
+    if status in (429, 503):
+        headers = {"Retry-After": "5", **(headers or {})}
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
@@ -51,7 +53,7 @@ def install(app: FastAPI) -> None:
         status = next(STATUS[kind] for kind in STATUS if isinstance(error, kind))
         if status == 503:
             log.warning("unavailable", detail=str(error), cause=str(error.__cause__))
-        return problem(status, str(error), {"Retry-After": "5"} if status in (429, 503) else None)
+        return problem(status, str(error))
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:

@@ -1,7 +1,6 @@
 """Taking a body of any size and format, in bounded memory."""
 
 import gzip
-import io
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, nullcontext
@@ -14,6 +13,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.api.middleware import BODY_LIMIT, too_large
 from app.errors import BadInput, Unavailable
+from app.formats.text import size_of
 
 IN_MEMORY = 4 * 2**20
 LARGE, LARGE_AT_ONCE = 2**20, 4  # bodies that take much memory to read wait their turn
@@ -37,18 +37,16 @@ async def upload(request: Request, limit: int) -> AsyncIterator[BinaryIO]:
             body = spool()
             async for chunk in request.stream():
                 body.write(chunk)
-            body.seek(0)
             if packing == "gzip":
                 body = await run_in_threadpool(_unpack, body, spool(), limit)
         except OSError as error:
             raise Unavailable("There is no room for the upload now. Try again.") from error
-        large = body.seek(0, io.SEEK_END) > LARGE
-        body.seek(0)
-        async with request.app.state.large_uploads if large else nullcontext():
+        async with request.app.state.large_uploads if size_of(body) > LARGE else nullcontext():
             yield body
 
 
 def _unpack(packed: BinaryIO, plain: BinaryIO, limit: int) -> BinaryIO:
+    packed.seek(0)
     try:
         with gzip.GzipFile(fileobj=packed, mode="rb") as source:
             while chunk := source.read(2**20):
@@ -57,7 +55,6 @@ def _unpack(packed: BinaryIO, plain: BinaryIO, limit: int) -> BinaryIO:
                     raise too_large(limit)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BadInput(f"Content-Encoding says gzip, but the body is not: {error}.") from error
-    plain.seek(0)
     return plain
 
 

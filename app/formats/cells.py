@@ -26,7 +26,6 @@ def is_json(source: BinaryIO, encoding: str) -> bool:
 
 def open_sheets(source: BinaryIO, encoding: str) -> list[Sheet]:
     check_size(size_of(source), MAX_BODY, "A file")
-    source.seek(0)
     start = source.read(4)
     if start == _OLD_EXCEL:
         raise BadInput("The file is an old or locked Excel workbook. Save it as xlsx or CSV.")

@@ -18,8 +18,10 @@ def check_size(size: int, limit: int, what: str) -> None:
 
 
 def size_of(source: BinaryIO) -> int:
-    source.seek(0, io.SEEK_END)
-    return source.tell()
+    """It leaves the file at its start."""
+    size = source.seek(0, io.SEEK_END)
+    source.seek(0)
+    return size
 
 
 def pieces(source: BinaryIO, encoding: str) -> Iterator[str]:

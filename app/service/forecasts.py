@@ -11,9 +11,8 @@ from app.demand.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, to
 from app.demand.time import HOUR, Instant, slot_of
 from app.demand.total import total
 from app.demand.zone import demand
-from app.service import models, records, zones
+from app.service import models, records
 from app.service.zones import Zone
-from app.store import zones as stored_zones
 from app.store.database import Database
 
 STALE_AFTER = 26 * HOUR
@@ -52,11 +51,3 @@ def summed(database: Database, parts: Sequence[Issued]) -> np.ndarray:
             record = records.load(connection, part.zone, start - CONTEXT, start)
         recent.append(demand(record, start - CONTEXT, start).used)
     return total(np.array([part.forecast.series for part in parts]), np.array(recent))
-
-
-async def version(database: Database, name: str) -> str:
-    """While this stays the same, so does the zone's forecast from any one start."""
-    found = await stored_zones.version(database, name)
-    if found is None:
-        raise zones.missing(name)
-    return found

@@ -34,13 +34,22 @@ class Key:
         return self.zones is None or zone in self.zones
 
 
-async def identify(database: Database, settings: Settings, secret: str) -> Key | None:
-    digest = _digest(secret)
-    admin = settings.admin_key
-    if admin and hmac.compare_digest(digest, _digest(admin.get_secret_value())):
-        return Key("DIURNAL_ADMIN_KEY", "admin")
-    found = await keys.valid(database, digest)
-    return Key(*found) if found else None
+_ADMIN = Key("DIURNAL_ADMIN_KEY", "admin")
+
+
+async def identify(
+    database: Database, settings: Settings, secret: str, zone: str
+) -> tuple[Key | None, str | None]:
+    """Whose secret it is, and the version of the zone that is asked for, if they exist.
+
+    Both come from the database each time, since another process may have changed them.
+    """
+    digest, admin = _digest(secret), settings.admin_key
+    is_admin = admin and hmac.compare_digest(digest, _digest(admin.get_secret_value()))
+    if is_admin and not zone:
+        return _ADMIN, None  # so that metrics can be read while the database is down
+    found, version = await keys.valid(database, digest, zone.replace("\0", ""))
+    return _ADMIN if is_admin else Key(*found) if found else None, version
 
 
 def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:

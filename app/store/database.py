@@ -10,7 +10,6 @@ from typing import Any
 
 import filelock
 import sqlalchemy as sa
-from anyio.to_thread import run_sync
 from sqlalchemy import Connection, Row
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -41,7 +40,7 @@ class Database:
             hide_parameters=True,
         )
         sa.event.listen(self.engine, "do_connect", lambda *given: self._connect(**given[-1]))
-        self._glances: Any = None  # a connection outside the pool, where it could have to queue
+        self._hotline: Any = None  # a connection outside the pool, where it could have to queue
         if self.file:
             self._thread_turn = threading.Lock()
             self._process_turn = filelock.FileLock(f"{self.file}-write", thread_local=False)
@@ -57,15 +56,13 @@ class Database:
         with self._outages(), self.engine.connect() as connection:
             yield connection
 
-    async def glance(self, query: str, value: str) -> Sequence[Any] | None:
-        """The row that a query finds by an index: for what every request has to ask."""
-        if self.file:  # its readers never wait, and a thread would cost more than the query
-            with self._outages():
-                self._glances = self._glances or self._connect()
-                rows = self._glances.execute(query, (value,)).fetchall()
-        else:
-            rows = await run_sync(self._fetch, query.replace("?", "%s"), value)
-        return rows[0] if rows else None
+    async def glance(self, query: str, *values: str) -> Sequence[Any]:
+        """The one row of a query so quick that a thread would cost more than it does."""
+        with self._outages():
+            self._hotline = self._hotline or self._connect_hotline()
+            if self.file:  # its readers never wait
+                return self._hotline.execute(query, values).fetchall()[0]
+            return await self._hotline.row(query, values, PATIENCE_SECONDS)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -90,13 +87,9 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-        if self._glances:
-            self._glances.close()
-            self._glances = None
-
-    def _fetch(self, query: str, value: str) -> Sequence[Row]:
-        with self.read() as connection:
-            return connection.exec_driver_sql(query, (value,)).all()
+        if self._hotline:
+            self._hotline.close()
+            self._hotline = None
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
@@ -132,6 +125,13 @@ class Database:
         for setting in _SQLITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}")
         return connection
+
+    def _connect_hotline(self) -> Any:
+        if self.file:
+            return self._connect()
+        from app.store.postgresql import Hotline
+
+        return Hotline(**self.engine.dialect.create_connect_args(self.url)[1])
 
 
 def upsert(connection: Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:

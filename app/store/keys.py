@@ -5,14 +5,18 @@ from typing import Any
 from app import clock
 from app.store.database import Connection, Database, Row
 from app.store.tables import keys
+from app.store.zones import ITS_VERSION
 
-_VALID = "SELECT name, role, CAST(zones AS TEXT) FROM keys WHERE digest = ? AND revoked IS NULL"
+_VALID = (
+    f"SELECT ({ITS_VERSION}), name, role, CAST(keys.zones AS TEXT) "
+    "FROM (SELECT 1) AS one LEFT JOIN keys ON digest = ? AND revoked IS NULL"
+)
 
 
-async def valid(database: Database, digest: str) -> tuple[str, Any, list[str] | None] | None:
-    """The key's name, role and zones."""
-    row = await database.glance(_VALID, digest)
-    return (row[0], row[1], row[2] and json.loads(row[2])) if row else None
+async def valid(database: Database, digest: str, zone: str) -> tuple[tuple | None, str | None]:
+    """The key's name, role and zones, and in the same round trip the zone's version."""
+    version, name, role, zones = await database.glance(_VALID, zone, digest)
+    return (name, role, zones and json.loads(zones)) if role else None, version
 
 
 def every(connection: Connection) -> Sequence[Row]:

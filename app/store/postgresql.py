@@ -1,10 +1,14 @@
 """Connections to PostgreSQL on which neither side waits for ever for the other."""
 
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
 
-_NETWORK: dict[str, Any] = {
+_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
     "connect_timeout": 5,
     "tcp_user_timeout": 30_000,
     "keepalives_idle": 10,
@@ -20,17 +24,53 @@ class _Connection(psycopg.Connection):
     patience: float | None = None
 
     def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
-        try:
+        with _hanging_up(self):
             return super().wait(gen, interval, timeout or self.patience)
-        except psycopg.OperationalError:
-            if self.pgconn.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:
-                self.close()  # the reply that it still awaits would be taken for the next one's
-            raise
+
+
+class _AsyncConnection(psycopg.AsyncConnection):
+    patience: float | None = None
+
+    async def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        with _hanging_up(self):
+            return await super().wait(gen, interval, timeout or self.patience)
+
+
+@contextmanager
+def _hanging_up(connection: psycopg.BaseConnection) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.OperationalError:
+        if connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.ACTIVE:
+            connection.pgconn.finish()  # the reply that it awaits would be taken for the next one's
+        raise
 
 
 def connect(parameters: dict[str, Any], patience: float | None) -> psycopg.Connection:
-    connection = _Connection.connect(autocommit=True, **_NETWORK | parameters)
+    connection = _Connection.connect(**_OPTIONS | parameters)
     connection.patience = patience
     if patience:
         connection.execute(_SESSION)
     return connection
+
+
+class Hotline:
+    """One connection for the event loop's own queries. It is opened when first needed."""
+
+    def __init__(self, **parameters: Any) -> None:
+        self._parameters = _OPTIONS | parameters
+        self._connection: _AsyncConnection | None = None
+        self._opening: asyncio.Task | None = None
+
+    async def row(self, query: str, values: Sequence[str], patience: float) -> Any:
+        if not self._connection or self._connection.closed:
+            if not self._opening or self._opening.done():  # those who wait share one attempt
+                self._opening = asyncio.create_task(_AsyncConnection.connect(**self._parameters))
+            self._connection = await asyncio.shield(self._opening)
+        self._connection.patience = patience
+        cursor = await self._connection.execute(query.replace("?", "%s"), values, prepare=True)
+        return await cursor.fetchone()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.pgconn.finish()

@@ -4,13 +4,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from app import clock
-from app.store.database import Connection, Database, Row, upsert
+from app.store.database import Connection, Row, upsert
 from app.store.tables import meters, zone_meters, zones
 
 _JOINED = zones.join(zone_meters).join(meters)
 # Changes whenever anything that a forecast of the zone rests on does.
 _VERSION = "zones.history_changed || '.' || zones.revision || '.' || sum(meters.revision)"
-_ITS_VERSION = (
+ITS_VERSION = (
     f"SELECT {_VERSION} FROM zones JOIN zone_meters ON zone_id = zones.id "
     "JOIN meters ON meter_id = meters.id WHERE zones.name = ? GROUP BY zones.id"
 )
@@ -30,11 +30,6 @@ _ALL = (
 _ONE = _ALL.where(zones.c.name == sa.bindparam("zone"))
 _METERS = sa.select(meters, zone_meters.c.zone_id).join(zone_meters).order_by(meters.c.name)
 _ITS_METERS = _METERS.where(zone_meters.c.zone_id == sa.bindparam("zone"))
-
-
-async def version(database: Database, name: str) -> str | None:
-    row = await database.glance(_ITS_VERSION, name)
-    return row[0] if row else None
 
 
 def named(connection: Connection, name: str) -> tuple[Row, Sequence[Row]] | None:

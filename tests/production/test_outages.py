@@ -54,9 +54,11 @@ def test_the_database_freezes_and_thaws(postgres, monkeypatch):
         monkeypatch.setattr(database, "PATIENCE_SECONDS", 2)
         api.runtime.database.close()  # only new connections are that impatient
         eventually(lambda: gateway.send(api).is_success)
+        ok(api.get(FORECAST))
         with postgres.frozen():
             check_refused(gateway.send(api))  # on a connection that was open
-            check_refused(api.get("/readyz"))
+            for path in ("/readyz", FORECAST, FORECAST):
+                check_refused(api.get(path))
             assert answers(api, "/healthz")
         monkeypatch.undo()
         check_recovers(api, gateway)
