@@ -29,8 +29,16 @@ def open_delimited(source: BinaryIO, encoding: str) -> Sheet:
     if head.count("\n") == 1 and len(head) > _LONGEST_LONE_ROW and not next(runs, ""):
         raise BadInput(f"The text is one long line, and no table. {_JOINED}")
     lines = [line[:2000] for line in head.split("\n", 200)[:200]]
-    separator = max(_SEPARATORS, key=lambda candidate: _score(lines, candidate))
+    separator = _separator(lines)
     return Sheet(lambda: _blocks(source, encoding, separator), separator)
+
+
+def _separator(lines: list[str]) -> str:
+    text = "".join(lines)
+    used = [candidate for candidate in _SEPARATORS if candidate in text]
+    if len(used) == 1:
+        return used[0]
+    return max(_SEPARATORS, key=lambda candidate: _score(lines, candidate))
 
 
 def _score(lines: list[str], separator: str) -> tuple[int, int]:

@@ -19,6 +19,7 @@ _CLOCK = re.compile(r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?(z|[-+][\d:
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
 _OFFSET = re.compile(ZONE, re.IGNORECASE)
 _HEADER_OFFSET = re.compile(r"(?<![a-z])(utc|gmt)( ?[-+]\d\d?(:?\d\d)?)?(?![a-z])", re.IGNORECASE)
+_EPOCH = re.compile(r"0{9}|0[.,]?e", re.IGNORECASE)  # in a shape: large enough to be one
 _YEAR_2100 = 4_102_444_800_000
 
 
@@ -121,10 +122,12 @@ def _times_in(cells: list[str]) -> tuple[int, np.ndarray]:
     """A column's rank and which cells are times. Spelled dates beat numbers, which may be flows."""
     titled = any(role_of(cell) == "time" for cell in cells[:50] if not cell[:1].isdigit())
     timed = np.zeros(len(cells), bool)
-    if not titled and max(map(len, cells)) < 6:
+    shapes = set(tidy("\n".join(cells)).translate(ZEROS).split("\n"))
+    dates = list(filter(None, map(shape_of, shapes)))
+    if not (titled or dates or any(map(_EPOCH.search, shapes))):
         return 0, timed
     distinct, place = numbered(cells)
-    for order in ORDERS:
+    for order in ORDERS if any(date.needs_order for date in dates) else [None]:
         times = read_times(distinct, order, serials=titled).time[place]
         timed |= (times >= EARLIEST) & (times < _YEAR_2100)
     spelled = np.array([is_date(cell) for cell in distinct])[place]

@@ -18,7 +18,7 @@ def role_of_column(title: str, cells: list[str], header: list[str] | None) -> st
     """One of QUALITIES, or:
 
     value   numbers under a word such as "value"      number  other numbers
-    meter   names under a word such as "tag"          id      whole numbers under such a word
+    meter   names under a word such as "tag"          id      numbers for names, under such a word
     text    other text in every row, perhaps names    aside   nothing that is kept
     """
     role, filled = role_of(title), share_filled(cells)
@@ -27,7 +27,7 @@ def role_of_column(title: str, cells: list[str], header: list[str] | None) -> st
     if header and qualified(title, header) is not None:
         return "quality"
     if mostly(_is_value, cells) and (any(map(is_number, cells)) or (title and not role)):
-        return _role_of_numbers(title, cells, headed=header is not None)
+        return _role_of_numbers(title, cells, header)
     if role:
         return "meter" if role == "meter" else "aside"
     if not filled:
@@ -57,16 +57,18 @@ def qualified(title: str, header: list[str]) -> int | None:
     return next((place for place, other in enumerate(header) if other.casefold() in wanted), None)
 
 
-def _role_of_numbers(title: str, cells: list[str], *, headed: bool) -> str:
+def _role_of_numbers(title: str, cells: list[str], header: list[str] | None) -> str:
     role = role_of(title)
     if role == "time" and plain(title) != "data":  # Italian for date, but English for values
         return "aside"
-    if headed and (not title or role == "aside" or plain(title) == "id") and _counts(cells):
+    if header and (not title or role == "aside" or plain(title) == "id") and _counts(cells):
         return "aside"
-    if headed and not title and share_filled(cells) <= 0.5:
+    if header and not title and share_filled(cells) <= 0.5:
         return "aside"
     if role == "meter" and all(cell.isdigit() or not is_number(cell) for cell in cells):
         return "id"
+    if role == "meter" and "value" in map(role_of, header or ()):
+        return "id"  # such as 1.10, since the values are elsewhere
     return "number"
 
 

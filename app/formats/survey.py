@@ -18,6 +18,7 @@ from app.formats.sheet import Block, Sheet
 from app.formats.times import SERIAL_1970, read_times
 
 _SAMPLE = (300, 30_000)  # rows and cells
+_FEW = 10
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Survey:
 
 
 def find_table(sheets: list[Sheet]) -> tuple[Sheet, Outline]:
-    found = [(s, outline) for s in sheets if (outline := outline_of(s.rows(*_SAMPLE)))]
+    found = [(s, outline) for s in sheets if (outline := _outline(s))]
     if not found:
         raise BadInput(
             "The body is no table of readings: no row has a time such as 2026-03-02 13:05. Send "
@@ -39,6 +40,16 @@ def find_table(sheets: list[Sheet]) -> tuple[Sheet, Outline]:
     if len(tables) > 1:
         raise BadInput(f"{len(tables)} sheets hold readings. Save each as a file of its own.")
     return max(found, key=lambda table: len(table[1].data[0]))
+
+
+def _outline(sheet: Sheet) -> Outline | None:
+    """A header in our own words leaves nothing to guess, so a few rows under it will do."""
+    rows = sheet.rows(_FEW)
+    if rows and set(rows[0][1]) - {"quality"} == {"meter", "time", "value"}:
+        outline = outline_of(rows)
+        if outline and outline.titles == [outline.header]:
+            return outline
+    return outline_of(sheet.rows(*_SAMPLE))
 
 
 def data_blocks(sheet: Sheet, outline: Outline) -> Iterator[Block]:

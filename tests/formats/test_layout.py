@@ -136,3 +136,16 @@ def test_a_header_alone_is_an_empty_table():
 def test_what_is_no_table_is_refused_with_the_cause(body, cause):
     with pytest.raises(BadInput, match=cause):
         read(body)
+
+
+@pytest.mark.parametrize("header", ["meter,time,value\n", "Messstelle,Zeit,Wert\n"])
+def test_names_may_look_like_decimals(header):
+    rows = [("1.10", A, 1.5), ("1.1", A, 2)]
+    result = read(long(header, "{m},{t},{v}", rows))
+    assert result.readings == [("1.10", at(A), 1.5), ("1.1", at(A), 2)]
+
+
+@pytest.mark.parametrize("header", ["meter,time,value\n", "Meter,Time,Value\n"])
+def test_a_table_may_begin_with_many_bad_rows(header):
+    result = read(long(header, "{m},{t},{v}", [("north", "soon", 1)] * 12 + LONG))
+    assert (sorted(result.readings), result.rejected_rows) == (TWO_METERS, [*range(2, 14)])
