@@ -22,6 +22,11 @@ STATUS = {
     Unavailable: 503,
 }
 MEDIA_TYPE = "application/problem+json"
+_UNROUTED = {  # the router's own words name no cause
+    "Not Found": "There is no such call: /docs lists them. "
+    "The id of a zone or a channel cannot hold a slash.",
+    "Method Not Allowed": "This path takes another method: /docs lists them.",
+}
 
 log = structlog.get_logger()
 
@@ -57,7 +62,7 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, error.detail, error.headers)
+        return problem(error.status_code, _UNROUTED.get(error.detail, error.detail), error.headers)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:

@@ -13,9 +13,10 @@ from typing import BinaryIO
 
 from app.errors import BadInput
 from app.store.database import Database
-from app.store.dump import Piece, dump, load
+from app.store.dump import dump, load
 
 SIGNATURE = b'"Diurnal backup"\n'
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=bytes.hex, check_circular=False)
 
 
 def save(database: Database, path: Path) -> None:
@@ -38,27 +39,29 @@ def save(database: Database, path: Path) -> None:
 def write(database: Database, target: BinaryIO) -> None:
     with closing(dump(database)) as pieces:
         heading = next(pieces)
-        with gzip.GzipFile("", "wb", 3, target) as packed:
+        with gzip.GzipFile("", "wb", 1, target) as packed:
             packed.write(SIGNATURE)
             for piece in chain([heading], pieces):
-                line = json.dumps(piece, separators=(",", ":"), default=bytes.hex)
+                line = _ENCODER.encode(piece)
                 packed.write(f"{line}\n".encode())
 
 
 def restore(database: Database, source: BinaryIO) -> None:
     """All of the backup or nothing. A file is checked whole before the database is touched."""
     if source.seekable():
-        for _ in _lines(source):
-            pass
+        _check(_lines(source))
         source.seek(0)
-    load(database, _pieces(source))
-
-
-def _pieces(source: BinaryIO) -> Iterator[Piece]:
+    lines = _lines(source)
     try:
-        yield from map(json.loads, _lines(source))
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
-        raise _damaged() from error
+        load(database, map(json.loads, lines))
+    except Exception:
+        _check(lines)  # in a pipe, damage shows as any error until the checksum arrives
+        raise
+
+
+def _check(lines: Iterator[bytes]) -> None:
+    for _ in lines:
+        pass
 
 
 def _lines(source: BinaryIO) -> Iterator[bytes]:

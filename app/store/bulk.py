@@ -1,6 +1,7 @@
-"""The statements of ingestion, which take many rows at once, in each database's fastest form."""
+"""Statements that take or give many rows at once, in each database's fastest form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,15 @@ def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray,
         )
     rows = np.array(found, [("place", "i8"), *READING.descr])
     return rows["place"], rows[list(READING.names or ())].astype(READING)
+
+
+def stream(connection: Connection, query: str, count: int) -> Iterator[list[tuple]]:
+    """The driver's own rows, `count` at a time, for which PostgreSQL's cursor needs a name."""
+    name = () if _on_sqlite(connection) else ("stream",)
+    with closing(connection.connection.cursor(*name)) as cursor:
+        cursor.execute(query)
+        while rows := cursor.fetchmany(count):
+            yield rows
 
 
 def insert(connection: Connection, table: str, rows: Sequence[tuple]) -> None:

@@ -62,10 +62,7 @@ def _rows(connection: Connection, table: sa.Table) -> Iterator[list[tuple]]:
     columns = [sa.cast(c, sa.Text) if isinstance(c.type, sa.JSON) else c for c in table.c]
     large = any(isinstance(column.type, sa.JSON | sa.LargeBinary) for column in table.c)
     query = sa.select(*columns).order_by(*table.primary_key)
-    streamed = {"yield_per": LARGE_ROWS if large else ROWS}
-    with connection.execute(query, execution_options=streamed) as result:
-        for rows in result.partitions():
-            yield list(map(tuple, rows))
+    return bulk.stream(connection, str(query.compile(connection)), LARGE_ROWS if large else ROWS)
 
 
 def _insert(connection: Connection, table: sa.Table, piece: Piece) -> None:

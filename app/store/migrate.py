@@ -1,5 +1,6 @@
 """Bring a database to this release's schema."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -37,8 +38,8 @@ def maintained(database: Database) -> Iterator[Database]:
     try:
         with closing(Database(database.url, patient=True)) as patient:
             yield patient
-    except (Unavailable, sa.exc.DatabaseError) as error:
-        cause = " ".join(str(error.__cause__).split())
+    except (Unavailable, sa.exc.DatabaseError, sqlite3.DatabaseError) as error:
+        cause = " ".join(str(error.__cause__ or error).split())
         raise Unavailable(f"The database {database} cannot be used: {cause}") from error
 
 

@@ -28,8 +28,12 @@ _ALL = (
     .group_by(zones.c.id)
 )
 _ONE = _ALL.where(zones.c.name == sa.bindparam("zone"))
-_METERS = sa.select(meters, zone_meters.c.zone_id).join(zone_meters).order_by(meters.c.name)
-_ITS_METERS = _METERS.where(zone_meters.c.zone_id == sa.bindparam("zone"))
+_ITS_METERS = (
+    sa.select(meters)
+    .join(zone_meters)
+    .where(zone_meters.c.zone_id == sa.bindparam("zone"))
+    .order_by(meters.c.name)
+)
 
 
 def named(connection: Connection, name: str) -> tuple[Row, Sequence[Row]] | None:
