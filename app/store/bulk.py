@@ -65,7 +65,7 @@ def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray,
     return rows["place"], rows[list(READING.names or ())].astype(READING)
 
 
-def stream(connection: Connection, query: str, count: int) -> Iterator[list[tuple]]:
+def stream(connection: Connection, query: str, count: int) -> Iterator[Sequence]:
     """The driver's own rows, `count` at a time, for which PostgreSQL's cursor needs a name."""
     name = () if _on_sqlite(connection) else ("stream",)
     with closing(connection.connection.cursor(*name)) as cursor:

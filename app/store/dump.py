@@ -3,7 +3,7 @@
 First comes a heading, then pieces of tables, and last how far each table's ids have counted.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -58,7 +58,7 @@ def _tables(connection: Connection) -> sa.MetaData:
     return found
 
 
-def _rows(connection: Connection, table: sa.Table) -> Iterator[list[tuple]]:
+def _rows(connection: Connection, table: sa.Table) -> Iterator[Sequence]:
     columns = [sa.cast(c, sa.Text) if isinstance(c.type, sa.JSON) else c for c in table.c]
     large = any(isinstance(column.type, sa.JSON | sa.LargeBinary) for column in table.c)
     query = sa.select(*columns).order_by(*table.primary_key)
