@@ -11,8 +11,8 @@ from app import clock
 from app.api.access import READ, Service, TheZone, check_sees
 from app.api.demand import slots
 from app.api.forecasts import Start, issue
-from app.api.periods import When
-from app.demand.time import DAY
+from app.api.periods import When, instant
+from app.demand.time import DAY, Instant
 from app.demand.units import canonical
 from app.errors import BadInput, NotReady
 from app.formats import epanet, exports
@@ -21,6 +21,8 @@ from app.service import demand, forecasts, zones
 from app.service.descriptions import Name
 from app.service.forecasts import Issued
 from app.service.keys import Key
+from app.service.zones import Zone
+from app.store.database import Database
 
 router = APIRouter(tags=["exports"])
 
@@ -65,17 +67,12 @@ def export_total(
     for name in zone:
         check_sees(key, name)
     members = [zones.get(service.database, name) for name in dict.fromkeys(zone)]
-    parts: list[Issued] = []
-    for member in members:
-        try:
-            made = (
-                forecasts.issue(service.database, member, parts[0].start)
-                if parts
-                else issue(service.database, member, start, clock.now())
-            )
-        except NotReady as error:
-            raise NotReady(f"Zone {member.name!r}: {error}") from error
-        parts.append(made)
+    if start == "latest":
+        # The latest of all: another zone's model may have been trained past any earlier one.
+        origin = max(demand.latest(service.database, member) for member in members)
+    else:
+        origin = instant(start, members[0].settings.timezone) if start else clock.now()
+    parts = [_part(service.database, member, origin) for member in members]
     series = forecasts.summed(service.database, parts)
     return _forecast_file("total", parts, series, format, step, unit)
 
@@ -100,21 +97,26 @@ def export_demand(
     return _table_file(f"{zone.name}-demand", table, format)
 
 
+def _part(database: Database, zone: Zone, start: Instant) -> Issued:
+    try:
+        return forecasts.issue(database, zone, start)
+    except NotReady as error:
+        raise NotReady(f"Zone {zone.name!r}: {error}") from error
+
+
 def _forecast_file(
     name: str, parts: list[Issued], series: np.ndarray, format: str, step: Step, unit: str | None
 ) -> Response:
     settings, first = parts[0].zone.settings, parts[0].forecast
-    unit = canonical(unit or settings.unit)
+    unit, stale = canonical(unit or settings.unit), any(part.stale for part in parts)
     if format != "epanet":
         table = exports.forecast_table(first.times, series, settings.timezone, unit, step)
-        stale = any(part.stale for part in parts)
         return _table_file(f"{name}-forecast", table.assign(stale=stale), format)
     if any(part.zone.settings.timezone != settings.timezone for part in parts):
         raise BadInput("A pattern follows one wall clock, and these zones have different ones.")
     profile = np.sum([part.forecast.flow for part in parts], axis=0)
-    return _file(
-        name, "inp", epanet.pattern(name, first.dates[0], profile, unit, exports.duration(step))
-    )
+    body = epanet.pattern(name, first.dates[0], profile, unit, exports.duration(step), stale=stale)
+    return _file(name, "inp", body)
 
 
 def _table_file(name: str, table: pd.DataFrame, format: str) -> Response:

@@ -11,9 +11,12 @@ from app.demand.units import to_m3h
 
 LONGEST_ID = 31
 TO_A_LINE = 12  # EPANET reads at most 40 words of a line
+STALE = ";Stale: the newest reading is over a day before the forecast's start."
 
 
-def pattern(name: str, first_day: date, profile: np.ndarray, unit: str, step: Duration) -> bytes:
+def pattern(
+    name: str, first_day: date, profile: np.ndarray, unit: str, step: Duration, *, stale: bool
+) -> bytes:
     """Multipliers of the week's mean flow, from midnight of the first day."""
     flows = profile.reshape(-1, step // SLOT).mean(axis=1)
     base, label, minutes = flows.mean(), pattern_id(name), step // MINUTE
@@ -22,6 +25,7 @@ def pattern(name: str, first_day: date, profile: np.ndarray, unit: str, step: Du
         "[PATTERNS]",
         f";From {first_day} 00:00. Base demand {base / to_m3h(unit):.8g} {unit}. "
         f"Pattern Timestep {minutes // 60}:{minutes % 60:02}.",
+        *([STALE] if stale else []),
         *(" ".join([label, *words[at : at + TO_A_LINE]]) for at in range(0, len(words), TO_A_LINE)),
     ]
     return "\n".join([*lines, ""]).encode()

@@ -17,9 +17,13 @@ def between(database: Database, zone: Zone, start: Instant, end: Instant) -> Dem
     return demand(record, start, end)
 
 
-def latest_or_now(database: Database, zone: Zone) -> Instant:
+def latest(database: Database, zone: Zone) -> Instant:
     with database.read() as connection:
-        try:
-            return records.latest(connection, zone)
-        except NotReady:
-            return slot_of(clock.now())
+        return records.latest(connection, zone)
+
+
+def latest_or_now(database: Database, zone: Zone) -> Instant:
+    try:
+        return latest(database, zone)
+    except NotReady:
+        return slot_of(clock.now())

@@ -66,6 +66,16 @@ def test_a_total_has_the_summed_flow_and_a_narrower_band_that_still_holds(api, z
     assert 0.65 < ((total["p10"] <= actual) & (actual <= total["p90"])).mean() < 0.95
 
 
+def test_a_total_from_the_latest_reading_is_the_same_in_any_order(api, zones, name):
+    trained_zone(api, name, END + DAY, 3)
+    one, other = (
+        table(api, "/v1/forecast/total", **LATEST, zone=order, format="csv")
+        for order in (["east", name], [name, "east"])
+    )
+    assert at(one["time"][0]) == END + DAY
+    assert list(one["flow"]) == list(other["flow"])
+
+
 def test_an_epanet_pattern_runs_in_wntr(api, require, tmp_path):
     require(find_spec("wntr"), "needs WNTR: uv sync --group ci")
     import wntr

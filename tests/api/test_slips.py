@@ -83,8 +83,9 @@ def test_weather_sent_again_replaces_nothing_and_asks_for_no_training(api, name)
 def test_an_export_says_when_it_is_stale(api, name):
     trained_zone(api, name, END, 3)
     for start, stale in (END, False), (END + 2 * DAY, True):
-        query = {"start": iso(start), "format": "json", "step": "day"}
-        assert ok(api.get(f"/v1/zones/{name}/forecast/export", params=query))[0]["stale"] is stale
+        path, query = f"/v1/zones/{name}/forecast/export", {"start": iso(start), "step": "day"}
+        assert ok(api.get(path, params=query | {"format": "json"}))[0]["stale"] is stale
+        assert ("\n;Stale" in api.get(path, params=query | {"format": "epanet"}).text) is stale
 
 
 def test_one_new_reading_does_not_revive_an_old_export(api, name):
