@@ -24,6 +24,10 @@ class NotReady(DiurnalError):
     """The request is sound, but the data or model that it needs is not there."""
 
 
+class TooMany(DiurnalError):
+    """As many are running as may."""
+
+
 class Unavailable(DiurnalError):
     """The same request may work in a moment."""
 

@@ -12,7 +12,7 @@ import structlog
 
 from app import clock
 from app.demand.time import MINUTE
-from app.errors import DiurnalError, NotFound, Unavailable
+from app.errors import DiurnalError, NotFound, TooMany, Unavailable
 from app.service import metrics
 from app.service.runtime import Runtime
 from app.service.workers import outcome
@@ -20,14 +20,11 @@ from app.store import jobs
 from app.store.database import Database
 
 MOST_AT_ONCE = 16
+KEPT = 100  # of the studies, and of each zone's backtests
 HEARTBEAT_SECONDS = 10
 ABANDONED_AFTER = 2 * MINUTE  # without a heartbeat: its service must have been killed
 
 log = structlog.get_logger()
-
-
-class TooMany(DiurnalError):
-    pass
 
 
 def start(
@@ -41,6 +38,7 @@ def start(
     with database.write() as connection:
         if jobs.running(connection, clock.now() - ABANDONED_AFTER) >= MOST_AT_ONCE:
             raise TooMany(f"{MOST_AT_ONCE} backtests and studies are running. Try again soon.")
+        jobs.prune(connection, kind, zone, KEPT - 1)
         jobs.add(connection, job_id, kind, zone)
     try:
         future = runtime.trainers.submit(_run, database, job_id, task, arguments)

@@ -8,8 +8,8 @@ import orjson
 from app.errors import NotFound
 from app.service import meters
 from app.service.descriptions import MeterSettings, ZoneSettings
+from app.store import jobs, weather, zones
 from app.store import meters as stored_meters
-from app.store import weather, zones
 from app.store.database import Connection, Database, Row
 
 
@@ -88,6 +88,7 @@ def put(database: Database, name: str, settings: ZoneSettings) -> bool:
 def delete(database: Database, name: str) -> None:
     with database.write() as connection:
         zones.delete(connection, find(connection, name).id)
+        jobs.forget(connection, name)
 
 
 def revise(connection: Connection, zone: Zone, *, history: bool = False, **values: object) -> None:

@@ -26,3 +26,14 @@ def running(connection: Connection, since: Instant) -> int:
 def update(connection: Connection, job_id: str, **values: Any) -> None:
     statement = jobs.update().where(jobs.c.id == job_id)
     connection.execute(statement.values(**values, updated=clock.now()))
+
+
+def prune(connection: Connection, kind: str, zone: str | None, keep: int) -> None:
+    """Keep those that were last updated: one that still runs is among them, by its heartbeat."""
+    alike = sa.select(jobs.c.id).where(jobs.c.kind == kind, jobs.c.zone == zone)
+    older = alike.order_by(jobs.c.updated.desc()).offset(keep)
+    connection.execute(jobs.delete().where(jobs.c.id.in_(older)))
+
+
+def forget(connection: Connection, zone: str) -> None:
+    connection.execute(jobs.delete().where(jobs.c.zone == zone))

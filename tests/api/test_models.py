@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from app.demand.time import DAY, HOUR
-from app.service import accuracy, training, zones
+from app.service import accuracy, jobs, training, zones
 from tests.support import ZONE, at, eventually, iso, ok, post, simulated, trained_zone
 
 END = at("2026-05-04T00:00+02:00")
@@ -16,6 +16,14 @@ def train(api, zone):
 
 def profile(api, zone):
     return ok(api.get(f"/v1/zones/{zone}/forecast", params={"start": "latest"}))
+
+
+def backtest(api, zone):
+    """Where its result is, once it has one."""
+    begun = api.post(f"/v1/zones/{zone}/backtest", params={"origins": 1})
+    where = begun.url.join(begun.headers["location"])
+    eventually(lambda: ok(api.get(where))["state"] != "running")
+    return where
 
 
 def test_the_report_gives_what_each_filter_removed(api, name):
@@ -106,9 +114,17 @@ def test_kept_forecasts_are_marked_against_what_happened(api, name):
 @pytest.mark.parametrize(("days", "state"), [(40, "done"), (3, "failed")])
 def test_a_stored_zone_is_backtested_in_the_background(api, name, days, state):
     trained_zone(api, name, END, days, step=HOUR)
-    begun = api.post(f"/v1/zones/{name}/backtest", params={"origins": 1})
-    where = begun.url.join(begun.headers["location"])
-    eventually(lambda: ok(api.get(where))["state"] != "running")
-    job = ok(api.get(where))
+    job = ok(api.get(backtest(api, name)))
     assert job["state"] == state
     assert len(job["result"]["methods"]) == 5 if state == "done" else "nine days" in job["problem"]
+
+
+def test_a_zone_keeps_its_newest_backtests_until_it_is_deleted(api, name, monkeypatch):
+    monkeypatch.setattr(jobs, "KEPT", 2)
+    for zone in (name, "other"):
+        ok(api.put(f"/v1/zones/{zone}", json=ZONE))
+    results = [backtest(api, zone) for zone in ("other", name, name, name)]
+    assert [api.get(where).status_code for where in results] == [200, 404, 200, 200]
+    ok(api.delete(f"/v1/zones/{name}"))
+    ok(api.put(f"/v1/zones/{name}", json=ZONE))
+    assert [api.get(where).status_code for where in results] == [200, 404, 404, 404]
