@@ -7,14 +7,14 @@ from pydantic import BaseModel, Field
 
 from app.api.access import ADMIN, Service
 from app.api.replies import Time
-from app.formats.limits import MAX_NAME
 from app.service import channels
+from app.service.descriptions import Name
 from app.service.senders import ChannelSettings
 from app.store.database import Row
 
 router = APIRouter(tags=["alerts"], dependencies=[ADMIN])
 
-ChannelName = Annotated[str, Path(max_length=MAX_NAME, pattern=r"^[^\x00]+$", examples=["on-call"])]
+ChannelName = Annotated[Name, Path(examples=["on-call"])]
 
 
 class Channel(BaseModel):

@@ -34,10 +34,16 @@ def known_timezone(name: str) -> str:
     return _timezones()[name.lower()]
 
 
+def _not_zero(coefficient: float) -> float:
+    if not coefficient:
+        raise BadInput("A coefficient cannot be 0. Send 1 or -1, or leave the meter out.")
+    return coefficient
+
+
 Timezone = Annotated[str, StringConstraints(max_length=64), AfterValidator(known_timezone)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 Note = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
-Coefficient = Annotated[float, Field(ge=-1e9, le=1e9)]
+Coefficient = Annotated[float, Field(ge=-1e9, le=1e9), AfterValidator(_not_zero)]
 Region = Annotated[str, StringConstraints(max_length=64)]
 
 
@@ -114,6 +120,8 @@ class ZoneSettings(Description):
     def _consistent(self) -> Self:
         if (self.latitude is None) != (self.longitude is None):
             raise BadInput("Send both latitude and longitude, or neither.")
+        if both := self.days_off.keys() & set(self.working_days):
+            raise BadInput(f"{min(both)} is in both days_off and working_days. Keep one of them.")
         # Codes are in capitals. A subdivision may also go by its name.
         self.country = self.country and self.country.upper()
         if self.subdivision and len(self.subdivision) <= 3 and self.subdivision.islower():

@@ -66,6 +66,8 @@ def test_a_meter_can_have_any_tag_name(api):
         ({"latitude": 45}, "longitude"),
         ({"contry": "IT"}, "contry"),
         ({"meters": {}}, "meters"),
+        ({"meters": {"inlet": 1, "export": 0}}, "meters.export: A coefficient cannot be 0"),
+        ({"days_off": {"2026-08-14": "Shutdown"}, "working_days": ["2026-08-14"]}, "2026-08-14"),
     ],
 )
 def test_a_wrong_setting_is_named(api, name, change, named):
