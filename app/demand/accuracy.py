@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.demand.days import means_by
+from app.demand.arrays import means_by
 from app.demand.time import SLOT
 
 CLOSE = 8  # per cent

@@ -9,19 +9,23 @@ import pandas as pd
 
 from app.demand import zone
 from app.demand.accuracy import marks
+from app.demand.arrays import ratio
 from app.demand.baseline import four_week_mean
-from app.demand.days import Days, date_of, ratio, reporting_step, tabulate
+from app.demand.days import Days, reporting_step, tabulate
 from app.demand.forecast import CONTEXT, forecast
 from app.demand.outlook import Rows
 from app.demand.record import Record
 from app.demand.time import DAY, HOUR, SLOT, WEEK, Instant, moment_of, slot_of
 from app.demand.training import TRAINING_SPAN, train
+from app.demand.wall import date_of
 from app.errors import BadInput, NotReady
 
 MOST_ORIGINS = 104
 LEADS = {"hour": HOUR, "day": DAY, "week": WEEK}
 # Origins a week and five hours apart fall on every time of day and, in turn, every weekday.
 STRIDE = WEEK + 5 * HOUR
+LEAST_BEHIND, ENOUGH_BEHIND = 2 * DAY, 4 * WEEK  # of readings, before an origin
+NEARLY_COMPLETE = 0.9  # of a day
 
 
 def backtest(
@@ -32,8 +36,7 @@ def backtest(
     newest = zone.newest(record)
     if newest is None:
         raise _too_short()
-    oldest = min(int(feed.times[0]) for feed in record.feeds if len(feed.times))
-    demand = zone.demand(record, slot_of(oldest), slot_of(newest) + SLOT)
+    demand = zone.demand(record, slot_of(zone.oldest(record)), slot_of(newest) + SLOT)
     starts = _origins(demand, origins)
 
     slots, forecasts = [], defaultdict(list)
@@ -86,16 +89,19 @@ def _without_band(flow: np.ndarray) -> np.ndarray:
 def _origins(demand: zone.Demand, count: int) -> list[Instant]:
     """Whole hours, with a week of readings to come and, if the record allows, four behind."""
     usable = demand.start + SLOT * np.flatnonzero(~np.isnan(demand.used))
-    if not len(usable) or usable[-1] + SLOT - usable[0] < WEEK + 2 * DAY:
+    if not len(usable) or usable[-1] + SLOT - usable[0] < WEEK + LEAST_BEHIND:
         raise _too_short()
     last = int(usable[-1] + SLOT - WEEK)
-    first = int(usable[0]) + min(4 * WEEK, max(2 * DAY, (last - int(usable[0])) // 2))
+    first = int(usable[0]) + min(ENOUGH_BEHIND, max(LEAST_BEHIND, (last - int(usable[0])) // 2))
     starts = np.linspace(last, max(first, last - (count - 1) * STRIDE), count).astype(np.int64)
     return np.unique(starts // HOUR * HOUR).tolist()
 
 
 def _marks(demand: zone.Demand, weeks: np.ndarray, series: np.ndarray) -> dict[str, float | None]:
-    """Errors up to each lead, against the mean flow of the whole weeks."""
+    """Errors up to each lead, against the mean flow of the whole weeks.
+
+    `weeks` holds each origin's slots in `demand`. `series` is by quantile, origin and slot.
+    """
 
     def up_to(lead: int) -> dict[str, Any]:
         slots, part = weeks[:, : lead // SLOT].ravel(), series[..., : lead // SLOT]
@@ -115,7 +121,7 @@ def _marks(demand: zone.Demand, weeks: np.ndarray, series: np.ndarray) -> dict[s
 def _correlations(record: Record, days: Days) -> dict[str, float | None]:
     """Of daily demand, over the days that are nearly complete. None where one side never varies."""
     seen = (~np.isnan(days.flow)).sum(1)
-    daily = ratio(np.nansum(days.flow, 1), seen * (seen >= 0.9 * days.steps), np.nan)
+    daily = ratio(np.nansum(days.flow, 1), seen * (seen >= NEARLY_COMPLETE * days.steps), np.nan)
     dates = [date_of(days.first + day) for day in range(len(daily))]
     off = np.array([not record.calendar.is_working_day(day) for day in dates], float)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from app.demand.days import Days, ratio
+from app.demand.arrays import ratio, take
+from app.demand.days import Days
 from app.demand.outlook import Rows
 
 
@@ -12,8 +13,8 @@ def four_week_mean(days: Days, rows: Rows) -> np.ndarray:
     def mean(period: int) -> np.ndarray:
         latest = rows.target - period * ((rows.target - rows.origin) // period + 1)
         positions = latest[:, None] - period * np.arange(4)
-        flows = days.flow.ravel()[np.maximum(positions, 0)]
-        known = (positions >= 0) & ~np.isnan(flows)
+        flows = take(days.flow.ravel(), positions)
+        known = ~np.isnan(flows)
         return ratio(np.where(known, flows, 0).sum(1), known.sum(1), np.nan)
 
     weekly = mean(7 * days.steps)

@@ -14,6 +14,7 @@ from app.errors import BadInput
 # weekend: where the weekend ends on Saturday, that day has the role SUNDAY.
 MIDWEEK, SATURDAY, SUNDAY, HOLIDAY = 2, 5, 6, 7
 ROLES = 8
+KINDS = np.array([0, 0, 0, 0, 0, 1, 2, 2])  # by role: working day, Saturday, Sunday or holiday
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class Calendar:
             return HOLIDAY
         public = self._public(day)
         weekend = public.weekend or {SUNDAY}
-        last = next(weekday for weekday in weekend if (weekday + 1) % 7 not in weekend)
-        place = (day.weekday() + SUNDAY - last) % 7
+        weekend_end = next(off for off in weekend if (off + 1) % 7 not in weekend)
+        place = (day.weekday() + SUNDAY - weekend_end) % 7
         made_up = day in self.working_days or day in public.weekend_workdays
         return MIDWEEK if made_up and day.weekday() in weekend else place
 

@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 
 from app.demand.calendar import SATURDAY
-from app.demand.days import Days
+from app.demand.days import AHEAD, Days
 from app.neural.adam import adam
 from app.neural.network import Network
 
 INPUTS = 3
 HIDDEN_SIZES = round((INPUTS + 1) ** 0.5) + np.arange(1, 11)
-STEPS, BATCH = 1500, 128
+STEPS, BATCH, RATE = 1500, 128, 0.1
+MOST_MARKED = 5000  # rows, on which the sizes are compared
+STEEP = 10  # a unit's first weight on the time of day
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Classic:
         span = np.nan_to_num(np.fmax.reduce(table)) - low
         table = _scaled(table, low, span)
         hidden = hidden or _best_size(table, rng)
-        return cls(_train(table, np.array([hidden]), rng)[1][0], low, span, hidden)
+        _, [weights] = _train(table, np.array([hidden]), rng)
+        return cls(weights, low, span, hidden)
 
     def flows(self, days: Days) -> np.ndarray:
         """By day and step, through the days to be forecast."""
@@ -51,7 +54,7 @@ def _inputs(days: Days, day: np.ndarray, step: np.ndarray) -> np.ndarray:
     warmth, known = days.warmth, np.flatnonzero(~np.isnan(days.warmth))
     if len(known):
         between = np.interp(np.arange(len(warmth)), known, warmth[known], np.nan, np.nan)
-        recent = np.arange(len(warmth)) <= known[-1] + 9
+        recent = np.arange(len(warmth)) <= known[-1] + AHEAD
         warmth = np.where(np.isnan(between) & recent, warmth[known[-7:]].mean(), between)
     return np.column_stack([step, days.roles[day] >= SATURDAY, warmth[day]])
 
@@ -65,7 +68,7 @@ def _scaled(table: np.ndarray, low: np.ndarray, span: np.ndarray) -> np.ndarray:
 def _best_size(table: np.ndarray, rng: np.random.Generator) -> int:
     """The hidden size that best foresees the last fifth of the rows from the rest."""
     earlier, later = np.split(table, [len(table) * 4 // 5])
-    later = later[:: 1 + len(later) // 5000]
+    later = later[:: 1 + len(later) // MOST_MARKED]
     network, tried = _train(earlier, HIDDEN_SIZES, rng)
     misses = network.predict(tried, later[:, :INPUTS]) - later[:, INPUTS:]
     return int(HIDDEN_SIZES[np.mean(misses**2, axis=(1, 2)).argmin()])
@@ -79,8 +82,8 @@ def _train(
     weights = network.initial(rng, len(sizes)).astype(np.float32)
     layers = network.layers(weights)
     # Steep units, spread over the day, find the morning and evening peaks in far fewer steps.
-    layers.hidden[:, 0] = 10
-    layers.hidden_bias[...] = rng.uniform(-10, 10, layers.hidden_bias.shape)
+    layers.hidden[:, 0] = STEEP
+    layers.hidden_bias[...] = rng.uniform(-STEEP, STEEP, layers.hidden_bias.shape)
     free = np.ones_like(weights)
     network.layers(free).output[np.arange(network.hidden) >= sizes[:, None]] = 0
 
@@ -90,4 +93,4 @@ def _train(
         y, activity = network.forward(weights, x)
         return free * network.backward(weights, x, activity, (y - flow) / BATCH)
 
-    return network, adam(weights * free, gradient, steps=STEPS, rate=0.1)
+    return network, adam(weights * free, gradient, steps=STEPS, rate=RATE)

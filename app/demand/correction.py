@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from app.demand.arrays import ratio
+from app.demand.calendar import KINDS
 from app.demand.curves import smooth
-from app.demand.days import ratio
 from app.demand.outlook import Outlook, Rows
 from app.demand.time import HOUR, MINUTE
-from app.demand.usual import KINDS
 
 AGES = np.arange(1, 8)
 
@@ -24,22 +24,15 @@ def traits(outlook: Outlook, rows: Rows) -> np.ndarray:
     today, day = rows.origin // days.steps, rows.target // days.steps
     then = today[:, None] - AGES
     roles, role = days.roles[np.maximum(then, 0)], days.roles[day][:, None]
+    # Whether the days are of one kind, how near the target is, and how fresh the curve.
     alike = (KINDS[roles] == KINDS[role]).astype(np.float32)
     near = (0.5 ** (np.maximum(day - today, 0) / 2)).astype(np.float32)[:, None]
     fresh = (0.5 ** (AGES - 1.0)).astype(np.float32)
-    even = np.full_like(alike, 1 / 4)
-    return np.stack(
-        [
-            even,
-            even * alike,
-            even * near,
-            fresh * even * 2,
-            fresh * near,
-            fresh * near * alike,
-            ((day[:, None] - then) % 7 == 0).astype(np.float32),
-        ],
-        axis=-1,
-    )
+    same_weekday = ((day[:, None] - then) % 7 == 0).astype(np.float32)
+    even = np.full_like(alike, 1 / 4)  # small, as it counts all seven curves
+    by_trait = [even, even * alike, even * near]
+    by_trait += [fresh * even * 2, fresh * near, fresh * near * alike, same_weekday]
+    return np.stack(by_trait, axis=-1)
 
 
 def terms(outlook: Outlook, rows: Rows) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from app.demand.days import ratio
+from app.demand.arrays import ratio
 from app.demand.time import DAY, Duration
 
 

@@ -1,22 +1,20 @@
 """A zone's demand, calendar and weather as a table of days on its wall clock."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
-from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from app.demand.arrays import means_by
 from app.demand.record import Record, Weather
-from app.demand.time import DAY, EPOCH, SECOND, SLOT, WEEK, Duration, Instant, moment_of, slot_of
-
-if TYPE_CHECKING:
-    from app.demand.zone import Demand
+from app.demand.time import DAY, EPOCH, SLOT, WEEK, Duration, Instant
+from app.demand.wall import date_of, wall_clock
+from app.demand.zone import Demand
 
 AHEAD = 9  # a week that starts late on the eve of a clock change touches nine dates
 WINDOW = 21  # how many past days a forecast looks at one by one
 AGES = np.arange(WINDOW + 1)
 STEPS = SLOT * np.array([1, 2, 3, 4, 6, 12])  # those that divide an hour
+FULL_DAY = 0.6  # of the temperatures on the day before or after
 
 
 @dataclass(frozen=True)
@@ -29,10 +27,11 @@ class Days:
     # These run on past the flows, through the days to be forecast.
     roles: np.ndarray
     warmth: np.ndarray  # the day's highest temperature
-    rain: np.ndarray
+    rain: np.ndarray  # mm in the day
 
     @property
     def steps(self) -> int:
+        """In a day."""
         return self.flow.shape[1]
 
     @property
@@ -51,7 +50,7 @@ class Days:
         return (self.first + day + EPOCH.weekday()) % 7
 
 
-def tabulate(record: Record, demand: "Demand", step: Duration, until: Instant = 0) -> Days:
+def tabulate(record: Record, demand: Demand, step: Duration, until: Instant = 0) -> Days:
     """Average the repeated autumn hour, and leave the missing spring hour as a gap.
 
     The table runs to the day on which the demand ends, or to that of `until` if it is later.
@@ -72,41 +71,14 @@ def tabulate(record: Record, demand: "Demand", step: Duration, until: Instant = 
     )
 
 
-def reporting_step(demand: "Demand") -> Duration:
+def reporting_step(demand: Demand) -> Duration:
     """The step at which the zone's meters reported over their last week of readings."""
-    recent = demand.step[~np.isnan(demand.used)][-7 * DAY // SLOT :]
+    recent = demand.step[~np.isnan(demand.used)][-WEEK // SLOT :]
     return int(STEPS[np.abs(STEPS - np.median(recent)).argmin()])
 
 
-def date_of(day: int) -> date:
-    return EPOCH.date() + timedelta(int(day))
-
-
-def wall_clock(instants: np.ndarray, timezone: str) -> np.ndarray:
-    """What the zone's clock shows at those instants, as milliseconds since 1970."""
-
-    def offset(instant: Instant) -> Duration:
-        shift = moment_of(instant, timezone).utcoffset() or timedelta()
-        return int(shift.total_seconds()) * SECOND
-
-    def change_after(start: Instant) -> Instant:
-        slots = range(start, start + WEEK + SLOT, SLOT)
-        return slots[bisect_left(slots, True, key=lambda slot: offset(slot) != offset(start))]
-
-    if not len(instants):
-        return instants
-    # Asking for each instant is slow: look once a week, and bisect where the clock has changed.
-    weeks = range(slot_of(int(instants.min())), int(instants.max()) + 1, WEEK)
-    wall = instants + offset(weeks[0])
-    for week in weeks:
-        before, after = offset(week), offset(week + WEEK)
-        if before != after:
-            wall[instants >= change_after(week)] += after - before
-    return wall
-
-
 def past(values: np.ndarray, days: np.ndarray, missing: float = np.nan) -> np.ndarray:
-    """For each of those days, its own values and those of the days before it, by age."""
+    """For each of those days, its own values (age 0) and those of the days before it, by age."""
     padding = np.full((WINDOW, *values.shape[1:]), missing, values.dtype)
     return np.concatenate([padding, values])[days[:, None] + WINDOW - AGES]
 
@@ -116,28 +88,10 @@ def fading(half_life: float) -> np.ndarray:
     return (0.5 ** (np.arange(WINDOW) / half_life)).astype(np.float32)
 
 
-def means_by(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:
-    """The mean of each group's known values; NaN if it has none."""
-    known = ~np.isnan(values)
-    total = np.bincount(group[known], values[known], groups)
-    return ratio(total, np.bincount(group[known], minlength=groups), np.nan)
-
-
-def medians(rows: np.ndarray) -> np.ndarray:
-    """Of each row's known values, as a column. Unlike numpy's, it is quick and does not warn."""
-    count, ordered = (~np.isnan(rows)).sum(1, keepdims=True), np.sort(rows)
-    low, high = (np.take_along_axis(ordered, at // 2, 1) for at in (count - 1, count))
-    return (low + high) / 2
-
-
-def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 0.0) -> np.ndarray:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(below > 0, above / below, otherwise)
-
-
 def _daily_weather(
     weather: Weather, timezone: str, first: int, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Each day's highest temperature, and its rain."""
     near = slice(*np.searchsorted(weather.times, [(first - 1) * DAY, (first + count + 1) * DAY]))
     day = wall_clock(weather.times[near], timezone) // DAY - first
     inside = (day >= 0) & (day < count)
@@ -149,5 +103,5 @@ def _daily_weather(
     # The few night hours at the end of a weather forecast say nothing of that day's heat.
     rows = np.bincount(day[~np.isnan(temperature)], minlength=count)
     around = np.pad(rows, 1)
-    warmth[rows < 0.6 * np.maximum(around[:-2], around[2:])] = np.nan
+    warmth[rows < FULL_DAY * np.maximum(around[:-2], around[2:])] = np.nan
     return warmth, means_by(day, rain, count) * np.bincount(day, minlength=count)

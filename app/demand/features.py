@@ -1,4 +1,7 @@
-"""The network's inputs: the circumstances in which it weighs the cues and sizes the band."""
+"""The network's inputs: the circumstances in which it weighs the cues and sizes the band.
+
+Each is shifted and scaled to vary by about 1 around 0.
+"""
 
 import numpy as np
 
@@ -7,6 +10,7 @@ from app.demand.cues import Cues
 from app.demand.outlook import View
 
 LARGEST = 4
+# The cues that are inputs too: by their size alone, or with their sign.
 SIZES = "hour", "day", "two weeks", "last week", "weekday shape"
 SIGNS = "heat", "rain", "wet soil"
 
@@ -14,8 +18,8 @@ SIGNS = "heat", "rain", "wet soil"
 def leads(view: View) -> dict[str, np.ndarray]:
     return {
         "next step": 2 * np.exp(-view.ahead / 1.5),
-        "next hours": 2 * view.within(2),
-        "next day": 2 * view.within(24),
+        "next hours": 2 * view.within(hours=2),
+        "next day": 2 * view.within(hours=24),
     }
 
 
@@ -25,7 +29,7 @@ def inputs(view: View, shape: np.ndarray, cues: Cues) -> dict[str, np.ndarray]:
     off = days.roles >= SATURDAY
     return (
         leads(view)
-        | {f"{f.__name__} {n}": f(n * angle) for n in (1, 2) for f in (np.sin, np.cos)}
+        | {f"{wave.__name__} {n}": wave(n * angle) for n in (1, 2) for wave in (np.sin, np.cos)}
         | {f"size of {name}": 2 * np.log1p(np.abs(cues[name])) - 0.5 for name in SIZES}
         | {f"sign of {name}": np.arcsinh(cues[name]) for name in SIGNS}
         | {

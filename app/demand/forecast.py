@@ -8,16 +8,20 @@ import numpy as np
 
 from app.demand import correction, zone
 from app.demand.curves import refine, refine_flow
-from app.demand.days import AHEAD, date_of, tabulate, wall_clock
-from app.demand.model import Model, Prediction, describe
+from app.demand.days import AHEAD, Days, tabulate
+from app.demand.describe import describe
+from app.demand.model import Model, Prediction
 from app.demand.outlook import Rows
 from app.demand.record import Record
 from app.demand.time import DAY, HOUR, SLOT, WEEK, Duration, Instant, midnight, slot_of
+from app.demand.wall import date_of, wall_clock
 from app.errors import NotReady
 
 CONTEXT: Duration = 28 * DAY  # of readings, before the newest one
 LONGEST_SILENCE: Duration = 28 * DAY
-LEAST: Duration = 12 * HOUR  # of them: one new reading must not revive a model that is years old
+LEAST: Duration = (
+    12 * HOUR
+)  # of readings: one new reading must not revive a model that is years old
 
 
 @dataclass(frozen=True)
@@ -43,39 +47,19 @@ class Forecast:
 def forecast(model: Model, record: Record, start: Instant) -> Forecast:
     """Forecast from the readings before `start`, which is rounded down to its slot."""
     start, timezone = slot_of(start), record.calendar.timezone
-    newest = zone.newest(record.between(start - LONGEST_SILENCE - SLOT, start))
-    if newest is None:
-        raise too_old()
-    record = record.between(newest - CONTEXT, start)
-    days = tabulate(record, zone.demand(record, slot_of(newest - CONTEXT), start), model.step)
-    if (usable := days.step * int(np.count_nonzero(~np.isnan(days.flow)))) < LEAST:
-        raise NotReady(
-            f"A forecast needs {LEAST // HOUR} hours of readings that pass cleaning in the last "
-            f"four weeks, and there are {usable // HOUR}. The zone's demand shows what is missing "
-            "or flagged. For an old export, ask for a start just after its end."
-        )
-
+    days = _known_days(record, start, model.step)
     origin = days.known_before(np.array([days.flow.size]))
     today = int(days.position(np.array([start]))[0]) // days.steps
     target = np.arange(today * days.steps, (today + AHEAD) * days.steps)
-    rows = Rows(origin.repeat(len(target)), target)
-    table, outlook, _ = describe(model.usual, days, rows)
-    predicted = model.predict(table)
-
+    table, outlook, _ = describe(model.usual, days, Rows(origin.repeat(len(target)), target))
     parts = model.step // SLOT
+    curves = _by_slot(model.predict(table), parts)
+    p10, flow, p90, _, unclipped = curves.reshape(len(curves), AHEAD, -1)[:, :7]
+
     monday_first = days.weekday(outlook.mornings[0] - correction.AGES).argsort()
     errors = refine(correction.error_curves(outlook)[0, monday_first].astype(float), parts)
     midnights = Rows(origin.repeat(7), target[:: days.steps][:7])
     weights = (correction.traits(outlook, midnights) @ model.coefficients)[:, monday_first]
-    curves = refine_flow(
-        np.stack([predicted.p10, predicted.flow, predicted.p90, np.maximum(predicted.base, 0)]),
-        parts,
-    )
-    curves[0], curves[2] = np.minimum(curves[0], curves[1]), np.maximum(curves[2], curves[1])
-    shortfall = np.minimum(predicted.base + predicted.correction, 0).repeat(parts)
-    p10, flow, p90, unclipped = np.vstack([curves[:3], curves[1] + shortfall]).reshape(
-        4, AHEAD, -1
-    )[:, :7]
 
     def at(instants: np.ndarray) -> np.ndarray:
         return curves[:, (wall_clock(instants, timezone) - (days.first + today) * DAY) // SLOT]
@@ -84,6 +68,7 @@ def forecast(model: Model, record: Record, start: Instant) -> Forecast:
     edges = np.array([midnight(day, timezone) for day in dates])
     real_time = at(np.arange(edges[0], edges[-1], SLOT))[1]
     times = np.arange(start, start + WEEK, SLOT)
+    series = at(times)
     covered = ~np.isnan(days.warmth[today : today + 7])
     return Forecast(
         dates=dates[:7],
@@ -98,8 +83,8 @@ def forecast(model: Model, record: Record, start: Instant) -> Forecast:
         errors=errors,
         weather="full" if covered.all() else "partial" if covered.any() else "none",
         times=times,
-        series=at(times)[:3],
-        uncorrected=at(times)[3],
+        series=series[:3],
+        uncorrected=series[3],
     )
 
 
@@ -113,7 +98,31 @@ def expect(
     """
     days = tabulate(record, demand, model.step, until=int(times.max()))
     rows = Rows(days.known_before(days.position(origins)), days.position(times))
-    return model.predict(describe(model.usual, days, rows)[0])
+    return model.predict(describe(model.usual, days, rows).table)
+
+
+def _known_days(record: Record, start: Instant, step: Duration) -> Days:
+    newest = zone.newest(record.between(start - LONGEST_SILENCE - SLOT, start))
+    if newest is None:
+        raise too_old()
+    record = record.between(newest - CONTEXT, start)
+    days = tabulate(record, zone.demand(record, slot_of(newest - CONTEXT), start), step)
+    if (usable := days.step * int(np.count_nonzero(~np.isnan(days.flow)))) < LEAST:
+        raise NotReady(
+            f"A forecast needs {LEAST // HOUR} hours of readings that pass cleaning in the last "
+            f"four weeks, and there are {usable // HOUR}. The zone's demand shows what is missing "
+            "or flagged. For an old export, ask for a start just after its end."
+        )
+    return days
+
+
+def _by_slot(predicted: Prediction, parts: int) -> np.ndarray:
+    """Five curves: p10, the flow, p90, the base held at zero, and the flow not held there."""
+    by_step = [predicted.p10, predicted.flow, predicted.p90, np.maximum(predicted.base, 0)]
+    p10, flow, p90, base = refine_flow(np.stack(by_step), parts)
+    shortfall = np.minimum(predicted.base + predicted.correction, 0).repeat(parts)
+    # Curves that were refined apart may cross.
+    return np.stack([np.minimum(p10, flow), flow, np.maximum(p90, flow), base, flow + shortfall])
 
 
 def too_old() -> NotReady:

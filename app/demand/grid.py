@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from app.demand.record import Feed
-from app.demand.spans import Spans, longest_hold, spans
-from app.demand.steps import REACH, steps_between
-from app.demand.time import HOUR, SLOT, Instant, slot_of
+from app.demand.spans import Spans, longest_hold, longest_span, spans
+from app.demand.steps import LONGEST_STEP, REACH, steps_between
+from app.demand.time import SLOT, Instant, slot_of
 
 
 def meter_flow(feed: Feed, start: Instant, end: Instant) -> np.ndarray:
@@ -24,7 +24,7 @@ def flow_and_step(feed: Feed, start: Instant, end: Instant) -> tuple[np.ndarray,
         return flow, np.full(len(flow), SLOT)
     middles = start + SLOT // 2 + SLOT * np.arange(len(flow))
     step = steps[np.searchsorted(feed.times[1:-1], middles, side="right")]
-    return flow, np.clip((step + SLOT // 2) // SLOT * SLOT, SLOT, HOUR)
+    return flow, np.clip((step + SLOT // 2) // SLOT * SLOT, SLOT, LONGEST_STEP)
 
 
 def condensed(feeds: Iterable[Feed]) -> Feed:
@@ -32,7 +32,7 @@ def condensed(feeds: Iterable[Feed]) -> Feed:
     chunks = iter(feeds)
     held = next(chunks)
     meter, margin = held.meter, 2 * REACH
-    start = done = slot_of(int(held.times[0]) - (meter.max_gap or HOUR))
+    start = done = slot_of(int(held.times[0]) - longest_span(meter))
     flows = []
     for chunk in chunks:
         # The last readings wait for the next chunk, which bears on their step and their end.
@@ -45,7 +45,7 @@ def condensed(feeds: Iterable[Feed]) -> Feed:
             values=np.append(held.values[first:], chunk.values),
         )
     # An on-change meter ends on one whole slot of its last value, which then holds.
-    reach = SLOT if meter.on_change else meter.max_gap or HOUR
+    reach = SLOT if meter.on_change else longest_span(meter)
     flows.append(meter_flow(held, done, slot_of(int(held.times[-1]) + reach) + SLOT))
 
     flow = np.concatenate(flows)
@@ -57,7 +57,7 @@ def condensed(feeds: Iterable[Feed]) -> Feed:
 
 
 def _means(stretches: Spans, start: Instant, end: Instant) -> np.ndarray:
-    count = max(-((start - end) // SLOT), 0)
+    count = len(range(start, end, SLOT))
     starts = np.maximum(stretches.starts - start, 0)
     ends = np.minimum(stretches.ends - start, count * SLOT)
     inside = (starts < ends) & ~np.isnan(stretches.flow)

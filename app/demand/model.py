@@ -1,18 +1,14 @@
-"""One trained version for a zone, and the one way in which it turns rows into flows."""
+"""One trained version for a zone: how it turns a table into flows, and how it is stored."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from app.demand import correction, cues, features
 from app.demand.classic import Classic
-from app.demand.days import Days, past
 from app.demand.fitting import Table, quantiles
-from app.demand.level import Levels
-from app.demand.outlook import Outlook, Rows, View
 from app.demand.time import Duration
-from app.demand.usual import Memory, shapes_on
+from app.demand.usual import Memory
 
 Method = Literal["default", "classic"]
 
@@ -70,41 +66,6 @@ class Model:
         parts = {name: _arrays(part) for name, part in stored["usual"].items()}
         weights, coefficients = _arrays(stored["weights"]), _arrays(stored["coefficients"])
         return cls(stored["step"], usual(**parts), weights, coefficients)
-
-
-def describe(
-    usual: Memory | Classic, days: Days, rows: Rows
-) -> tuple[Table, Outlook, Memory | Classic]:
-    """All that the network and the correction need of each row, from the flows before its origin.
-
-    Also return the outlook behind that, and `usual` as it stands on the last origin's morning.
-    """
-    mornings = np.flatnonzero(np.bincount(rows.origin // days.steps))
-    recent = past(days.flow.astype(np.float32), mornings)
-    if isinstance(usual, Classic):
-        flows = usual.flows(days)
-        outlook = Outlook.of(days, mornings, recent, past(flows, mornings, 0))
-        view = View.of(outlook, rows)
-        expected, hints, inputs = flows[view.day, view.step], {}, features.leads(view)
-    else:
-        shapes, last_levels, usual = shapes_on(usual, days, mornings)
-        then = shapes[np.arange(len(mornings))[:, None], 0, past(days.roles, mornings, 0)]
-        levels = Levels.of(recent[:, 1:], then[:, 1:], last_levels)
-        passed = (levels.own - levels.held)[..., None] * then[:, 1:]
-        outlook = Outlook.of(days, mornings, recent, levels.now[:, None, None] * then, passed)
-        view = View.of(outlook, rows)
-        shape = shapes[view.morning, :, view.role, view.step]
-        hints = cues.of(view, shape, then, levels)
-        expected = levels.now[view.morning] * shape[:, 0]
-        inputs = features.inputs(view, shape[:, 0], hints)
-    terms = correction.terms(outlook, rows) / view.spread[:, None]
-    columns = _columns(inputs, view, features.LARGEST), _columns(hints, view, cues.LARGEST)
-    return Table(expected, view.spread, *columns, terms.astype(np.float32)), outlook, usual
-
-
-def _columns(named: dict[str, np.ndarray], view: View, largest: float) -> np.ndarray:
-    table = np.array(list(named.values()), np.float32).reshape(len(named), len(view.day))
-    return np.clip(table.T, -largest, largest, order="C")
 
 
 def _plain(part: Any) -> Any:

@@ -5,14 +5,18 @@ from typing import Self
 
 import numpy as np
 
+from app.demand.arrays import medians, ratio
 from app.demand.curves import hourly, smooth
-from app.demand.days import Days, fading, medians, ratio
+from app.demand.days import Days, fading
 from app.demand.time import HOUR
 
 HALF_LIFE = 10  # days, of the spread
 EVENT = 5  # a calm day's mean errors, beyond which an error that comes once is an event
 DRAW = 2  # spreads, beyond which an error that comes weekly is a draw on a timer
 FURTHEST = 3  # spreads: the most of an error that is carried into later days
+PRIOR_ERROR = 0.03  # of the flow: supposed of one day, until errors are known
+PRIOR_DAYS = 3  # for how many days the whole day's spread counts, beside that of a time of day
+TINY = 1e-6  # m3/h: the spread of a zone without flow
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Outlook:
     """Arrays have a row for each morning. Only age 0 holds anything of that morning's own day."""
 
     days: Days
-    mornings: np.ndarray
+    mornings: np.ndarray  # the days on which origins fall
     errors: np.ndarray  # by age and step; 0 where not known
     known: np.ndarray  # likewise
     lasting: np.ndarray  # the errors from yesterday back, without events and former levels
@@ -57,15 +61,11 @@ class Outlook:
             tamed -= events.repeat(parts, axis=-1) * known[:, 1:]
             hours -= events
         fade = fading(HALF_LIFE)
-        size, seen = fade @ np.abs(tamed), fade @ known[:, 1:].astype(np.float32)
-        # Days fit a shape that was made from them too well, and one day alone fits it exactly.
-        level = np.abs(usual[:, :7]).mean((1, 2))
-        overall = ((size.mean(1) + 0.03 * level) / np.maximum(seen.mean(1) - 1, 0.2))[:, None]
-        spread = (smooth(size, 2 * HOUR) + 3 * overall) / (smooth(seen, 2 * HOUR) + 3)
-        spread = np.maximum(spread, 1e-6)
+        total, count = fade @ np.abs(tamed), fade @ known[:, 1:].astype(np.float32)
+        spread = _spread(total, count, level=np.abs(usual[:, :7]).mean((1, 2)))
         most = FURTHEST * spread[:, None]
         lasting = tamed.clip(-most, most)
-        steadiness = ratio((fade @ np.abs(hours)).mean(1), size.mean(1), 1.0)
+        steadiness = ratio((fade @ np.abs(hours)).mean(1), total.mean(1), 1.0)
         return cls(days, mornings, errors, known, lasting, spread, steadiness)
 
     def locate(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -81,7 +81,7 @@ class View:
     """Where each row stands in an outlook."""
 
     outlook: Outlook
-    morning: np.ndarray
+    morning: np.ndarray  # its place among the mornings
     now: np.ndarray  # the origin's step
     day: np.ndarray  # these four are the target's
     step: np.ndarray
@@ -100,9 +100,18 @@ class View:
         """Of the last whole day of the target's weekday, or of the one that many weeks before."""
         return (self.outlook.mornings[self.morning] - self.day - 1) % 7 + 1 + 7 * weeks
 
-    def within(self, hours: float) -> np.ndarray:
+    def within(self, *, hours: float) -> np.ndarray:
         """Near 1 for leads well inside that time, and fading to 0 beyond it."""
         return np.exp((self.ahead + 0.5) * np.float32(-self.outlook.days.step / HOUR / hours))
+
+
+def _spread(total: np.ndarray, count: np.ndarray, *, level: np.ndarray) -> np.ndarray:
+    """By morning and step, from the faded sum of the errors' sizes and their faded number."""
+    # Days fit a shape that was made from them too well, and one day alone fits it exactly.
+    free_days = np.maximum(count.mean(1) - 1, 0.2)
+    all_day = ((total.mean(1) + PRIOR_ERROR * level) / free_days)[:, None]
+    total, count = smooth(total, 2 * HOUR), smooth(count, 2 * HOUR)
+    return np.maximum((total + PRIOR_DAYS * all_day) / (count + PRIOR_DAYS), TINY)
 
 
 def _without_events(errors: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -113,6 +122,6 @@ def _without_events(errors: np.ndarray, known: np.ndarray) -> np.ndarray:
         for bound, wider in (low, np.minimum), (high, np.maximum):
             wider(bound[:, apart:], errors[:, :-apart], out=bound[:, apart:])
             wider(bound[:, :-apart], errors[:, apart:], out=bound[:, :-apart])
-    beyond = errors - errors.clip(low, high)
+    beyond = errors - errors.clip(low, high)  # what none of those days shares
     most = np.nan_to_num(EVENT * calm)[..., None] + 1e-9
     return errors - beyond + beyond / np.maximum(np.abs(beyond) / most, 1) ** 2

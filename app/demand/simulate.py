@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.demand.days import wall_clock
-from app.demand.time import DAY, HOUR, MINUTE, SLOT, WEEK
+from app.demand.time import DAY, EPOCH, HOUR, MINUTE, SLOT, WEEK
+from app.demand.wall import wall_clock
 
 YEAR = 365.2425 * DAY
 
@@ -15,7 +15,7 @@ def simulated_flow(
     wall = wall_clock(times, timezone)
     hour = wall % DAY / HOUR
     # The day turns at three in the morning, when a change of shape does not show.
-    weekend = ((wall - 3 * HOUR) // DAY + 3) % 7 >= 5
+    weekend = ((wall - 3 * HOUR) // DAY + EPOCH.weekday()) % 7 >= 5
     early, late, morning, evening, night = _chance(np.arange(5), seed, 0) - 0.5
     summer = np.cos(2 * np.pi * (times - 200 * DAY) / YEAR)
 
@@ -38,7 +38,7 @@ def simulated_flow(
         + 0.025 * _wander(times, 90 * MINUTE, seed, 4)
     )
     noise = 0.05 * (_chance(times, seed, 5) - _chance(times, seed, 6))
-    return mean * (shape * level + noise * np.sqrt(shape)) / 0.98
+    return mean * (shape * level + noise * np.sqrt(shape)) / 0.98  # the shape's own mean
 
 
 def with_faults(times: np.ndarray, values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.demand.record import Feed, Meter
-from app.demand.steps import last_step, steps_between
+from app.demand.steps import LONGEST_STEP, MISSED, last_step, steps_between
 from app.demand.time import DAY, HOUR, SLOT, Duration, slot_of
 from app.demand.totalizer import counted
 from app.demand.units import to_m, to_m3, to_m3h
@@ -36,6 +36,11 @@ def longest_hold(meter: Meter) -> Duration:
     return meter.max_gap or DAY
 
 
+def longest_span(meter: Meter) -> Duration:
+    """The most that another meter's reading stands for, beside a gap."""
+    return meter.max_gap or LONGEST_STEP
+
+
 def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray) -> Spans:
     """A flow or a volume speaks of the interval on one side of its time."""
     backward = meter.stamp == "end" and not meter.on_change
@@ -47,17 +52,18 @@ def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray
         intervals = np.append(np.diff(times), longest_hold(meter) if meter.on_change else steps[-1])
 
     unbroken = _unbroken(meter, intervals, steps)
+    # A reading stands for its length, and a volume passed in the time that was metered.
     if meter.on_change:
-        lengths, filled_in = np.minimum(intervals, longest_hold(meter)), steps
+        lengths, metered = np.minimum(intervals, longest_hold(meter)), steps
     else:
-        lengths = np.where(unbroken, intervals, np.minimum(steps, meter.max_gap or HOUR))
-        filled_in = np.where(unbroken, intervals, steps)
+        lengths = np.where(unbroken, intervals, np.minimum(steps, longest_span(meter)))
+        metered = np.where(unbroken, intervals, steps)
 
     if meter.kind == "flow":
         flow = values * to_m3h(meter.unit)
     else:
         # A lone volume does not say how long it took to pass.
-        flow = values * (to_m3(meter.unit) * HOUR / filled_in if len(times) > 1 else np.nan)
+        flow = values * (to_m3(meter.unit) * HOUR / metered if len(times) > 1 else np.nan)
     return Spans(times - lengths, times, flow) if backward else Spans(times, times + lengths, flow)
 
 
@@ -75,11 +81,11 @@ def _changes(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndar
     return Spans(
         np.append(times[:-1], slot_of(times[-1] + SLOT - 1)),
         np.append(times[1:], times[-1] + longest_hold(meter)),
-        np.append(flow, 0 * values[-1]),
+        np.append(flow, 0 * values[-1]),  # NaN if that reading is unusable
     )
 
 
 def _unbroken(meter: Meter, intervals: np.ndarray, steps: np.ndarray) -> np.ndarray:
     if meter.on_change:
         return intervals <= longest_hold(meter)
-    return intervals <= (meter.max_gap or 1.5 * np.minimum(steps, HOUR))
+    return intervals <= (meter.max_gap or MISSED * np.minimum(steps, LONGEST_STEP))

@@ -3,9 +3,11 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app.demand.time import SLOT
+from app.demand.time import HOUR, SLOT
 
 REACH = 14  # how many intervals on each side bear on a step
+LONGEST_STEP = HOUR
+MISSED = 1.5  # steps: in a longer interval, a reading is missing
 
 
 def steps_between(times: np.ndarray) -> np.ndarray:
@@ -18,10 +20,12 @@ def steps_between(times: np.ndarray) -> np.ndarray:
     # A median keeps a change of step sharp.
     median = nearby[half:-half, half]
     # Where every other reading is lost, it is a multiple of the step that the rest still keep.
-    short = nearby[:, half // 2]
-    beat = np.maximum(np.maximum(short[:-REACH], short[REACH:]), 1)
+    lower_quartile = nearby[:, half // 2]
+    before, after = lower_quartile[:-REACH], lower_quartile[REACH:]
+    beat = np.maximum(np.maximum(before, after), 1)
     beats = median / beat
-    return np.where((beats > 1.5) & (np.abs(beats - beats.round()) < 0.05), beat, median)
+    whole = np.abs(beats - beats.round()) < 0.05
+    return np.where((beats > MISSED) & whole, beat, median)
 
 
 def last_step(times: np.ndarray) -> int:

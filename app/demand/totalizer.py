@@ -2,6 +2,10 @@
 
 import numpy as np
 
+# A rate is a jump if it is so many times a brisk one, and so many times those beside it.
+OVER_BRISK, OVER_BESIDE = 5, 3
+FEWEST_BITS = 15  # of a binary counter
+
 
 def counted(totals: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     """The volume between each two readings: NaN where the counter moved for another reason."""
@@ -11,10 +15,11 @@ def counted(totals: np.ndarray, intervals: np.ndarray) -> np.ndarray:
     # A new counter that starts higher, or an old one that returns from a false zero.
     if (rate > 0).any():
         brisk = np.quantile(rate[rate > 0], 0.9, method="lower")
-        jumped = rate > np.fmax(5 * brisk, 3 * _beside(rate))
+        jumped = rate > np.fmax(OVER_BRISK * brisk, OVER_BESIDE * _beside(rate))
         # If it stood still until it jumped, it was frozen: those zeros are not true.
         moves = np.flatnonzero(volume != 0)
-        volume[: moves[-1] + 1][np.repeat(jumped[moves], np.diff(moves, prepend=-1))] = np.nan
+        untrue = np.repeat(jumped[moves], np.diff(moves, prepend=-1))
+        volume[np.flatnonzero(untrue)] = np.nan
 
     fell = np.flatnonzero(volume < 0)
     expected = _beside(volume / intervals) * intervals
@@ -29,10 +34,10 @@ def _beside(rate: np.ndarray) -> np.ndarray:
 
 
 def _past_a_fall(before: np.ndarray, after: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Take the explanation that gives a volume like its neighbours', if one does."""
+    """A rollover or a reset: whichever gives a volume like its neighbours', if either does."""
     size = np.maximum(before, 1)
     decimal = 10 ** (np.floor(np.log10(size)) + 1)
-    binary = 2 ** np.maximum(np.floor(np.log2(size)) + 1, 15)
+    binary = 2 ** np.maximum(np.floor(np.log2(size)) + 1, FEWEST_BITS)
     rolled = np.minimum(decimal, binary) - before + after
     reset = np.where(np.abs(after - expected) <= expected / 4, after, np.nan)
     return np.where((after >= 0) & (rolled <= 2 * expected), rolled, reset)

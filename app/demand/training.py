@@ -9,21 +9,20 @@ from app.demand import zone
 from app.demand.baseline import four_week_mean
 from app.demand.classic import Classic
 from app.demand.days import Days, reporting_step, tabulate
+from app.demand.describe import describe
 from app.demand.fitting import HIDDEN, fit, widened
-from app.demand.model import Method, Model, describe
+from app.demand.model import Method, Model
 from app.demand.outlook import Rows
 from app.demand.record import Record
+from app.demand.sampling import sample
 from app.demand.time import DAY, HOUR, MINUTE, SLOT, Duration, Instant, slot_of
 from app.demand.usual import Memory
 from app.errors import NotReady
 
 TRAINING_SPAN: Duration = 735 * DAY
 LEAST = 40 * HOUR  # of usable readings: two days, less what cleaning may take
-ROWS = 50_000
-DESCRIBED = 80_000  # steps of history, beyond which only some days serve as origins
-FIRST_STEPS, FINAL_STEPS = 300, 600
-SHORT, RECENT = 3 * HOUR, 60  # a lead, and a half-life in days
-HOLDOUT_DAYS = 14
+FIRST_STEPS, FINAL_STEPS = 300, 600  # of Adam: without the held-out days, and with them
+HOLDOUT_DAYS, HOLDOUT_PART = 14, 5  # or that part of a shorter history
 # A fortnight is a small sample, and in a quiet one a good model only ties with the baseline.
 TOLERANCE, SLACK = 1.25, 1.0  # a factor, and points of error
 
@@ -40,13 +39,12 @@ def train(record: Record, until: Instant, *, method: Method = "default", seed: i
     newest = zone.newest(record)
     if newest is None:
         raise _too_little(0)
-    oldest = min(int(feed.times[0]) for feed in record.feeds if len(feed.times))
-    demand = zone.demand(record, slot_of(oldest), slot_of(min(until, newest + HOUR)))
+    demand = zone.demand(record, slot_of(zone.oldest(record)), slot_of(min(until, newest + HOUR)))
     usable = SLOT * int(np.count_nonzero(~np.isnan(demand.used)))
     if usable < LEAST:
         raise _too_little(usable, stuck=bool(np.any(demand.flag == zone.Flag.FLAT)))
     days = tabulate(record, demand, reporting_step(demand))
-    model, holdout = learn(days, method, np.random.default_rng(seed))
+    model, holdout = _learn(days, method, np.random.default_rng(seed))
 
     error, baseline = holdout["error"], holdout["baseline_error"]
     sound = bool(error <= TOLERANCE * baseline + SLACK)
@@ -64,54 +62,39 @@ def train(record: Record, until: Instant, *, method: Method = "default", seed: i
     return Trained(model, sound, report)
 
 
-def learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, dict[str, float]]:
+def _learn(days: Days, method: Method, rng: np.random.Generator) -> tuple[Model, dict[str, float]]:
     """Fit without the latest days, mark that fit on them, and then train on with all days."""
     known = np.flatnonzero(~np.isnan(days.flow.ravel()))
-    held = min(HOLDOUT_DAYS * days.steps, len(known) // 5)
-    cut, count = known[-held], len(known) / days.steps
-    rows = _sample(days, known, rng)
+    held = min(HOLDOUT_DAYS * days.steps, len(known) // HOLDOUT_PART)
+    cut, length = known[-held], len(known) / days.steps  # a position, and days
+    rows = sample(days, known, rng)
     actual = days.flow.ravel()[rows.target]
     earlier, later = rows.target < cut, rows.origin >= cut
 
     blank = Classic.fit(days, cut, rng) if method == "classic" else Memory.blank(days.steps)
     table, _, usual = describe(blank, days, rows)
-    first = fit(table.rows(earlier), actual[earlier], count, days.steps, rng, steps=FIRST_STEPS)
+    first = fit(table.rows(earlier), actual[earlier], length, days.steps, rng, steps=FIRST_STEPS)
     flow = Model(days.step, usual, *first).predict(table.rows(later)).flow
     baseline = four_week_mean(days, Rows(rows.origin[later], rows.target[later]))
-    marked = ~np.isnan(baseline)
-    size = max(float(np.abs(actual[later][marked]).sum()), 1e-3)
-    holdout = {"days": round(held / days.steps, 1)} | {
-        name: round(100 * float(np.abs(guess - actual[later])[marked].sum()) / size, 2)
-        for name, guess in (("error", flow), ("baseline_error", baseline))
-    }
+    holdout = {"days": round(held / days.steps, 1)} | _marks(flow, actual[later], baseline)
 
     if isinstance(blank, Classic):
         table, _, usual = describe(Classic.fit(days, days.flow.size, rng, blank.hidden), days, rows)
     weights, coefficients = fit(
-        table, actual, count, days.steps, rng, steps=FINAL_STEPS, start=first
+        table, actual, length, days.steps, rng, steps=FINAL_STEPS, start=first
     )
-    return Model(days.step, usual, widened(weights, table, count), coefficients), holdout
+    return Model(days.step, usual, widened(weights, table, length), coefficients), holdout
 
 
-def _sample(days: Days, known: np.ndarray, rng: np.random.Generator) -> Rows:
-    """Draw rows at random, so that the cost does not grow with the history."""
-    # A usual flow needs a day behind it: a whole one, unless the history is too short for that.
-    settled = known[min(days.steps, len(known) // 4)] // days.steps + 1
-    origins = known[known + 1 >= settled * days.steps] + 1
-    # Each origin's day must be described in full, so a long history offers only some of them.
-    age, stride = (origins[-1] // days.steps - origins // days.steps), 1 + len(known) // DESCRIBED
-    origins = origins[(age <= 2 * HOLDOUT_DAYS) | (age % stride == 0)]
-    # Half of the leads are spread evenly over the week, and half crowd into its first hours.
-    # Short ones favour recent origins: a meter's jitter changes, while seasons come back.
-    recency = 0.15 + 0.5 ** ((origins[-1] - origins) / days.steps / RECENT)
-    crowded, week, share = rng.random(ROWS) < 0.5, 7 * days.steps, rng.random(ROWS)
-    lead = np.where(crowded, week ** (share**1.4) - 1, week * share).astype(int)
-    origin = rng.choice(origins, ROWS)
-    short = lead * days.step < SHORT
-    origin[short] = rng.choice(origins, short.sum(), p=recency / recency.sum())
-    target = origin + lead
-    kept = np.isin(target, known, kind="table")
-    return Rows(origin[kept], target[kept])
+def _marks(flow: np.ndarray, actual: np.ndarray, baseline: np.ndarray) -> dict[str, float]:
+    """In per cent of the flow, over the rows for which there is a baseline."""
+    marked = ~np.isnan(baseline)
+    size = max(float(np.abs(actual[marked]).sum()), 1e-3)
+
+    def error(guess: np.ndarray) -> float:
+        return round(100 * float(np.abs(guess - actual)[marked].sum()) / size, 2)
+
+    return {"error": error(flow), "baseline_error": error(baseline)}
 
 
 def _removed(demand: zone.Demand) -> dict[str, float]:
@@ -119,7 +102,7 @@ def _removed(demand: zone.Demand) -> dict[str, float]:
     return {
         flag.name.lower(): round(float(np.mean(flags == flag)), 5)
         for flag in zone.Flag
-        if flag and flag.name.lower() != "gap"
+        if flag not in (zone.Flag.USED, zone.Flag.GAP)
     }
 
 

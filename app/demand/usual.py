@@ -5,27 +5,36 @@ from typing import Self
 
 import numpy as np
 
-from app.demand.calendar import HOLIDAY, ROLES, SATURDAY, SUNDAY
+from app.demand.arrays import ratio
+from app.demand.calendar import HOLIDAY, KINDS, ROLES, SATURDAY, SUNDAY
 from app.demand.curves import middle, smooth, standing_out
-from app.demand.days import Days, ratio
-from app.demand.time import MINUTE
+from app.demand.days import Days
+from app.demand.time import MINUTE, Duration
 
 HALF_LIFE = 30  # days
 FURTHEST = 5  # how far a flow may pull the shape, in its day's median misses
 MOVED = 4  # mean misses, beyond which two weeks that agree replace the shape
-KINDS = np.array([0, 0, 0, 0, 0, 1, 2, 2])  # by role
+# How much a day counts towards the shape of another, against 1 for a day of the same kind.
+UNLIKE, WITHIN_WEEKEND, HOLIDAY_FOR_SUNDAY = 0.01, 0.15, 0.5
 
 
-def likeness(same_role: float, unlike: float) -> np.ndarray:
+def _likeness(*, extra_for_same_role: float) -> np.ndarray:
     """How much a day of each role (columns) counts towards the shape of each role (rows)."""
-    table = np.where(KINDS[:, None] == KINDS, 1.0, unlike)
-    table[SATURDAY, SUNDAY:] = table[SUNDAY:, SATURDAY] = 0.15
-    table[SUNDAY, HOLIDAY] = 0.5
-    return table + same_role * np.eye(ROLES)
+    table = np.where(KINDS[:, None] == KINDS, 1.0, UNLIKE)
+    table[SATURDAY, SUNDAY:] = table[SUNDAY:, SATURDAY] = WITHIN_WEEKEND
+    table[SUNDAY, HOLIDAY] = HOLIDAY_FOR_SUNDAY
+    return table + extra_for_same_role * np.eye(ROLES)
 
 
-# Days of the same kind; above all the same weekday; and all days alike.
-POOLS = np.stack([likeness(1, 0.01), likeness(30, 0.01), np.ones((ROLES, ROLES))])
+POOLS = np.stack(
+    [
+        _likeness(extra_for_same_role=1),  # days of the same kind
+        _likeness(extra_for_same_role=30),  # above all the same weekday
+        np.ones((ROLES, ROLES)),  # all days alike
+    ]
+)
+# The first is the usual shape. The last two are that one again, unsmoothed and much smoothed.
+OPINIONS = "usual", "weekday", "any day's", "sharp", "smooth"
 
 
 @dataclass(frozen=True)
@@ -47,33 +56,42 @@ def shapes_on(
 ) -> tuple[np.ndarray, np.ndarray, Memory]:
     """The shapes and the last level as known on those mornings, and the last morning's memory.
 
-    Shapes are by morning, view, role and step. The first view is the usual one. The others are
-    second opinions: the other pools, and the first pool unsmoothed and much smoothed.
+    Shapes are by morning, opinion, role and step. A day's flows are its shape times its level.
     """
     known = ~np.isnan(days.flow)
-    flow = np.where(known, days.flow, 0)
-    weekly = _weekly_level(flow, known)
+    levels = _weekly_level(np.where(known, days.flow, 0), known)
     sums, last_level = np.stack([memory.flow, memory.level]), memory.last_level
-    all_sums, last_levels = [], []
+    daily_sums, last_levels = [], []
     for day in range(mornings[-1] + 1):
-        all_sums.append(sums.astype(np.float32))
+        daily_sums.append(sums.astype(np.float32))
         last_levels.append(last_level)
         if memory.day <= days.first + day and day < mornings[-1] and known[day].any():
-            role, last_level = days.roles[day], float(weekly[day])
-            if day >= 7 and days.roles[day - 7] == role and last_level > 0:
-                sums[0, role] += _moved(days.flow[[day, day - 7]], last_level, *sums[:, role])
-            earlier = days.flow[[day - back for back in (1, 7) if back <= day]]
-            tamed = _tamed(days.flow[day], earlier, last_level, *POOLS[0, role] @ sums)
-            sums *= 0.5 ** (1 / HALF_LIFE)
-            sums[:, role] += np.where(known[day], tamed, 0), last_level * known[day]
+            last_level = float(levels[day])
+            _remember(sums, days, day, last_level)
     memory = Memory(max(memory.day, days.first + int(mornings[-1])), sums[0], sums[1], last_level)
-
-    pooled = POOLS.astype(np.float32) @ np.array([all_sums[day] for day in mornings])[:, :, None]
-    sharp = pooled[:, :, :1]
-    wide = 0.5 * (smooth(sharp, 45 * MINUTE) + smooth(sharp, max(90 * MINUTE, 2 * days.step)))
-    views = np.concatenate([0.3 * pooled + 0.7 * smooth(pooled, 20 * MINUTE), sharp, wide], 2)
-    shapes = ratio(views[:, 0], views[:, 1], 1.0)
+    shapes = _shapes(np.array([daily_sums[day] for day in mornings]), days.step)
     return shapes, np.array(last_levels, np.float32)[mornings], memory
+
+
+def _remember(sums: np.ndarray, days: Days, day: int, level: float) -> None:
+    """Fade the sums of flow and of level, and add that day to them."""
+    role, known = days.roles[day], ~np.isnan(days.flow[day])
+    if day >= 7 and days.roles[day - 7] == role and level > 0:
+        sums[0, role] += _moved(days.flow[[day, day - 7]], level, *sums[:, role])
+    earlier = days.flow[[day - back for back in (1, 7) if back <= day]]
+    tamed = _tamed(days.flow[day], earlier, level, *POOLS[0, role] @ sums)
+    sums *= 0.5 ** (1 / HALF_LIFE)
+    sums[:, role] += np.where(known, tamed, 0), level * known
+
+
+def _shapes(sums: np.ndarray, step: Duration) -> np.ndarray:
+    """`sums` are by morning, flow or level, role and step."""
+    pooled = POOLS.astype(np.float32) @ sums[:, :, None]
+    sharp = pooled[:, :, :1]
+    light = 0.3 * pooled + 0.7 * smooth(pooled, 20 * MINUTE)
+    heavy = 0.5 * (smooth(sharp, 45 * MINUTE) + smooth(sharp, max(90 * MINUTE, 2 * step)))
+    opinions = np.concatenate([light, sharp, heavy], axis=2)
+    return ratio(opinions[:, 0], opinions[:, 1], 1.0)
 
 
 def _moved(weeks: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray) -> np.ndarray:

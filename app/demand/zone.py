@@ -6,14 +6,15 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from app.demand import cleaning
-from app.demand.calendar import HOLIDAY, SATURDAY, SUNDAY, Calendar
-from app.demand.days import date_of, wall_clock
+from app.demand.cleaning.extent import usual_peak
+from app.demand.cleaning.flat import flat_runs, is_fixed_draw
+from app.demand.cleaning.outliers import outliers
+from app.demand.cleaning.spikes import spikes
 from app.demand.grid import flow_and_step
-from app.demand.record import Feed, Meter, Record
-from app.demand.spans import longest_hold
-from app.demand.steps import last_step
-from app.demand.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
+from app.demand.record import Feed, Record
+from app.demand.spans import longest_hold, longest_span
+from app.demand.steps import LONGEST_STEP, last_step
+from app.demand.time import DAY, SLOT, Instant, slot_of
 
 FURTHEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
 
@@ -53,11 +54,16 @@ def demand(record: Record, start: Instant, end: Instant) -> Demand:
 
     flow, flag, step = _summed(record.feeds, first, last)
     judged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
-    flag[_outliers(judged, step, times, record.calendar)] = Flag.OUTLIER
+    flag[outliers(judged, step, times, record.calendar)] = Flag.OUTLIER
     flag[excluded] = Flag.EXCLUDED
     flag[np.isnan(flow)] = Flag.GAP
     period = slice(*np.searchsorted(times, [start, end]))
     return Demand(start, flow[period], flag[period], step[period])
+
+
+def oldest(record: Record) -> Instant:
+    """The time of the first reading of any meter. There must be one."""
+    return min(int(feed.times[0]) for feed in record.feeds if len(feed.times))
 
 
 def newest(record: Record) -> Instant | None:
@@ -85,15 +91,16 @@ def _reaches(record: Record) -> list[tuple[Instant, Instant]]:
             broken = feed.times[feed.times > time][:1]
             time = int(min(front, time + longest_hold(meter), *broken))
         elif meter.stamp == "start" and meter.kind in ("flow", "volume"):
-            length = min(last_step(feed.times[feed.times <= time]), meter.max_gap or HOUR)
+            length = min(last_step(feed.times[feed.times <= time]), longest_span(meter))
         reaches.append((time, time + length))
     return reaches
 
 
 def _extent(record: Record, start: Instant, end: Instant) -> tuple[Instant, Instant]:
+    """The period, widened to take in the readings around it."""
     ends = [int(feed.times[at]) for feed in record.feeds if len(feed.times) for at in (0, -1)]
-    first = max(slot_of(min(ends, default=start)) - HOUR, start - FURTHEST_CONTEXT)
-    last = min(slot_of(max(ends, default=start)) + HOUR, end + FURTHEST_CONTEXT)
+    first = max(slot_of(min(ends, default=start)) - LONGEST_STEP, start - FURTHEST_CONTEXT)
+    last = min(slot_of(max(ends, default=start)) + LONGEST_STEP, end + FURTHEST_CONTEXT)
     return min(first, start), max(last, end)
 
 
@@ -105,42 +112,14 @@ def _summed(
     for feed in feeds:
         flow, step = flow_and_step(feed, start, end)
         flow *= feed.coefficient
-        flat = cleaning.flat_runs(flow, longer_than=_longest_rest(feed.meter, step))
-        meters.append((flow, step, flat))
+        meters.append((flow, step, flat_runs(feed.meter, flow, step)))
     # A stuck value must not set the fences.
-    peak = max(cleaning.usual_peak(flow[~flat]) for flow, _, flat in meters)
+    peak = max(usual_peak(flow[~flat]) for flow, _, flat in meters)
 
     flag = np.zeros(len(meters[0][0]), np.uint8)
     for flow, step, flat in meters:
-        fixed = _is_fixed_draw(flow, flat, peak)
-        moving = flow if fixed else np.where(flat, np.nan, flow)
-        flag[cleaning.spikes(moving, step, peak=peak)] = Flag.SPIKE
-        flag[flat & (not fixed)] = Flag.FLAT
+        stuck = flat & (not is_fixed_draw(flow, flat, peak))
+        flag[spikes(np.where(stuck, np.nan, flow), step, peak=peak)] = Flag.SPIKE
+        flag[stuck] = Flag.FLAT
     flows, steps, _ = zip(*meters, strict=True)
     return reduce(np.add, flows), flag, reduce(np.maximum, steps)
-
-
-def _longest_rest(meter: Meter, step: np.ndarray) -> Duration | np.ndarray:
-    if meter.kind == "level":
-        return FURTHEST_CONTEXT  # a steady rise is a tank that fills
-    if meter.on_change:
-        return max(meter.max_gap or 6 * HOUR, 2 * HOUR) + SLOT
-    return np.maximum(2 * HOUR, 5 * step)
-
-
-def _is_fixed_draw(flow: np.ndarray, flat: np.ndarray, peak: float) -> bool:
-    """A lesser meter that hardly ever moves, such as an export at a contracted rate."""
-    always = flat.sum() > 0.9 * np.count_nonzero(np.abs(flow) > 0)
-    return bool(always and np.abs(flow[flat]).max() < peak)
-
-
-def _outliers(
-    flow: np.ndarray, step: np.ndarray, times: np.ndarray, calendar: Calendar
-) -> np.ndarray:
-    wall = wall_clock(times, calendar.timezone)
-    first, last = int(wall.min() // DAY), int(wall.max() // DAY)
-    slots = (wall - first * DAY) // SLOT
-    roles = calendar.roles(date_of(first), last - first + 1)
-    # No other day says what is usual on a holiday.
-    kinds = np.where(roles == HOLIDAY, -1, np.digitize(roles, [SATURDAY, SUNDAY]))
-    return cleaning.outliers(flow, step, slots, kinds)

@@ -6,6 +6,7 @@ import numpy as np
 
 CROSSOVER, MUTATION = 0.8, 0.1  # chances: for a child, and for a gene
 REACH = 0.25  # how far outside its parents a child may fall, so that variety lasts
+RIVALS = 3  # in the tournament that picks a parent
 
 
 def ga(
@@ -25,7 +26,7 @@ def ga(
     losses = loss(population)
     curve = [float(losses.min())]
     for generation in range(generations):
-        rivals = rng.integers(size, size=(3, 2, size))
+        rivals = rng.integers(size, size=(RIVALS, 2, size))
         winners = np.take_along_axis(rivals, losses[rivals].argmin(0)[None], 0)[0]
         mothers, fathers = population[winners]
         share = rng.uniform(-REACH, 1 + REACH, population.shape)

@@ -8,12 +8,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from app.demand.calendar import Calendar
-from app.demand.days import date_of, wall_clock
 from app.demand.forecast import forecast
 from app.demand.record import Weather
 from app.demand.simulate import simulated_flow
 from app.demand.time import DAY, HOUR, WEEK, midnight
 from app.demand.training import train
+from app.demand.wall import date_of, wall_clock
 from tests.demand.town import MONDAY, ROME, coverage, error, hour_of, ordinary, record, slots
 
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.demand.days import wall_clock
 from app.demand.simulate import simulated_flow, with_faults
 from app.demand.time import DAY, HOUR, SLOT
+from app.demand.wall import wall_clock
 
 TIMES = np.arange(20_000 * DAY, 20_364 * DAY, SLOT)
 

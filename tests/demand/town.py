@@ -5,10 +5,10 @@ from datetime import date
 import numpy as np
 
 from app.demand.calendar import Calendar
-from app.demand.days import wall_clock
 from app.demand.record import Feed, Meter, Record
 from app.demand.simulate import simulated_flow
 from app.demand.time import DAY, HOUR, SLOT, WEEK, midnight
+from app.demand.wall import wall_clock
 
 ROME = Calendar("Europe/Rome")
 MONDAY = midnight(date(2026, 3, 2), ROME.timezone)

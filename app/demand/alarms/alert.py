@@ -19,8 +19,8 @@ class Alert:
     ended: Instant | None = None
     meter: str | None = None
     size: float | None = None  # the mean excess in m3/h, negative for a shortfall
-    volume: float | None = None  # m3
-    normal: float | None = None  # m3/h: what its rule needs in order to tell when it is over
+    volume: float | None = None  # m3; a level shift keeps that of its first day
+    normal: float | None = None  # m3/h: the earlier night flow, or a stuck meter's value
     id: int | None = None
 
     @property

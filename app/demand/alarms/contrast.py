@@ -28,10 +28,10 @@ class Pace:
 
 @dataclass(frozen=True)
 class Contrast:
-    """Mean errors over the windows that end at each step: by window, and then as the errors."""
+    """Mean errors over the windows that end at each step: by window, then by the errors' axes."""
 
     recent: np.ndarray  # NaN at a step that was not measured
-    prior: np.ndarray  # and last by the PRIORS
+    prior: np.ndarray  # just before the window, with a last axis for the PRIORS
     unseen: np.ndarray  # the share of the time just before the window that was not measured
 
     @classmethod
@@ -40,7 +40,7 @@ class Contrast:
         steady, filled = steadied(errors, jitter, pace), _filled(errors)
         before = _later(filled, pace.smear)
         newest = _held(filled, before, _later(before, pace.smear), jitter)
-        amends = _sums(newest - steady, pace.smear) + np.where(np.isnan(errors), np.nan, 0)
+        amends = np.where(np.isnan(errors), np.nan, _sums(newest - steady, pace.smear))
 
         spans = np.maximum(PRIORS // pace.step, 1)
         priors = np.stack([_sums(steady, span) / span for span in spans])
@@ -70,6 +70,7 @@ def _filled(errors: np.ndarray) -> np.ndarray:
 
 
 def _sums(values: np.ndarray, steps: int) -> np.ndarray:
+    """Over that many steps, up to each."""
     total = np.cumsum(values, -1)
     return total - _later(total, steps)
 

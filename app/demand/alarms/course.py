@@ -21,13 +21,15 @@ def find_return(excess: np.ndarray, scale: Scale, pace: Pace, *, skip: int) -> R
     size = np.median(early) if len(early) else 0.0
     noise = np.maximum(scale.jitter, scale.noise[0])
     # An alert that ends too soon is worse than one that lingers, so half way back is not back.
-    border = np.clip(size / 3, scale.noise[0] / 2, np.maximum(2 * scale.drift, size / 5))
+    highest = np.maximum(2 * scale.drift, size / 5)
+    border = np.clip(size / 3, scale.noise[0] / 2, highest)
     most = CERTAINTY / (pace.widths[0] - 0.5)  # it takes as many steps to end as to raise
+    # Each step's log odds of an excess of 0 against one of twice the border, with normal noise.
     odds = np.nan_to_num(2 * border * (border - excess) / noise**2).clip(-most, most)
     odds[:skip] = 0
 
     total = np.cumsum(odds)
-    evidence = total - np.minimum.accumulate(total)
+    evidence = total - np.minimum.accumulate(total)  # a CUSUM
     back = np.flatnonzero(evidence >= CERTAINTY)
     if not len(back):
         return None

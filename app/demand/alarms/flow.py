@@ -10,8 +10,8 @@ from app.demand.alarms.course import find_return
 from app.demand.alarms.measured import Measured
 from app.demand.alarms.onset import find_onset
 from app.demand.alarms.yardstick import LEAD, Yardstick, day_of
-from app.demand.days import wall_clock
 from app.demand.time import DAY, HOUR, WEEK, Instant
+from app.demand.wall import wall_clock
 
 BEFORE = 2 * HOUR  # the forecast's error in this time before an event is no part of it
 FADING = 6 * HOUR  # and this is that error's half-life

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from app.demand.arrays import take
 from app.demand.grid import flow_and_step
 from app.demand.record import Feed, Record
 from app.demand.spans import spans
 from app.demand.steps import REACH
-from app.demand.time import SECOND, SLOT, Duration, Instant, slot_of
+from app.demand.time import SECOND, SLOT, Duration, Instant, Period, slot_of
 
 JITTER = 5 * SECOND  # a reading this early still completes its slot
 
@@ -20,7 +21,7 @@ class Measured:
 
     record: Record
     start: Instant
-    meters: np.ndarray  # each one's share
+    meters: np.ndarray  # each one's share, by meter and slot
     flow: np.ndarray
     step: np.ndarray  # of the slowest meter
 
@@ -37,7 +38,7 @@ class Measured:
     def slots(self, start: Instant, end: Instant) -> slice:
         return slice(*(max((time - self.start) // SLOT, 0) for time in (start, end)))
 
-    def without(self, periods: list[tuple[Instant, Instant]]) -> Self:
+    def without(self, periods: list[Period]) -> Self:
         flow = self.flow.copy()
         for period in periods:
             flow[self.slots(*period)] = np.nan
@@ -46,8 +47,7 @@ class Measured:
     def means(self, edges: np.ndarray, step: Duration) -> np.ndarray:
         """The flow in the steps that begin at `edges`, unless the meters were slower than that."""
         slots = (edges[..., None] - self.start + np.arange(0, step, SLOT)) // SLOT
-        flow = np.append(np.where(self.step <= step, self.flow, np.nan), np.nan)
-        return flow[np.where((slots >= 0) & (slots < len(self.flow)), slots, -1)].mean(-1)
+        return take(np.where(self.step <= step, self.flow, np.nan), slots).mean(-1)
 
     def decided(self, end: Instant) -> Instant:
         """The time of the reading that completed the flow up to `end`."""

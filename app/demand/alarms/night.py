@@ -7,10 +7,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.demand.alarms.alert import FLOW_KINDS, Alert
 from app.demand.alarms.measured import Measured
+from app.demand.arrays import take
 from app.demand.time import DAY, HOUR, SLOT, WEEK, Instant, midnight, moment_of
 
 NIGHT = 6 * HOUR  # from midnight
-RISEN, BEFORE, FEWEST = 3, 21, 7  # nights: that must all be high, and that they are compared with
+RISEN = 3  # nights that must all be high
+BEFORE, FEWEST = 21, 7  # nights that they are compared with
+BACK = 2  # nights within half the rise, which end the alert
 THRESHOLD = 3.0  # standard deviations, at a sensitivity of 1
 LEAST_RISE = 0.03  # of the usual flow
 MOST_MISSING = 0.25  # of a night
@@ -28,7 +31,7 @@ def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
 def lowest_hours(start: Instant, flow: np.ndarray, midnights: list[Instant]) -> np.ndarray:
     """Each night's lowest hourly mean of `flow`, which is by slot from `start`. NaN if unknown."""
     slots = (np.array(midnights, int)[:, None] - start) // SLOT + np.arange(NIGHT // SLOT)
-    table = np.append(flow, np.nan)[np.where((slots >= 0) & (slots < len(flow)), slots, -1)]
+    table = take(flow, slots)  # by night and slot
     # An hour's highest and lowest slot are left out: either may be a glitch, or a gap.
     hours = np.sort(sliding_window_view(table, HOUR // SLOT, -1))[..., 1:-1].mean(-1)
     return np.where(np.isnan(table).mean(-1) <= MOST_MISSING, np.fmin.reduce(hours, -1), np.nan)
@@ -70,7 +73,7 @@ def judge_nights(
 
 def _follow(alert: Alert, lows: np.ndarray, measured: Measured, end: Instant) -> None:
     rise = lows - (alert.normal or 0.0)
-    if alert.size and (rise[-2:] < alert.size / 2).all():
+    if alert.size and (rise[-BACK:] < alert.size / 2).all():
         alert.ended = measured.decided(end)
         return
     # A leak runs all day.

@@ -28,24 +28,29 @@ def find_onset(
 ) -> Onset | None:
     """The first after `skip` steps. `allowed` is how far flow may be under and over, by step."""
     contrast = Contrast.of(errors, scale.jitter, pace)
+    # These are by window and step. `normal` is the error that those before the window predict.
     recent, normal = contrast.recent, (contrast.prior * scale.weights[:, None]).sum(-1)
-    unrest = np.minimum(np.abs(contrast.prior[..., 1:]).mean(-1) / scale.drift, MOST_UNREST)
-    noise = scale.noise * np.sqrt(1 + UNREST * (unrest**2 - 1))
-    usual = np.hypot(noise, contrast.unseen * scale.drift)
-
     sign = np.sign(recent - normal)
     excess = np.minimum(sign * (recent - normal), sign * recent / BEYOND)
     excess -= np.where(sign > 0, allowed[1], allowed[0])
     low, high = scale.thresholds[..., None] / np.sqrt(sensitivity)
-    scores = np.nan_to_num(excess / usual) / np.where(sign > 0, high, low)
+    scores = np.nan_to_num(excess / _usual_size(contrast, scale)) / np.where(sign > 0, high, low)
     crossed = np.flatnonzero(scores[:, skip:].max(0) > 1)
     if not len(crossed):
         return None
 
     last = skip + int(crossed[0])
-    best = scores[:, last].argmax(), last
-    window = slice(max(last + 1 - pace.widths[best[0]], 0), last + 1)
-    steady = steadied(errors[: last + 1], scale.jitter[: last + 1], pace)[window]
+    window = scores[:, last].argmax()
+    side, half_way = sign[window, last], (recent[window, last] + normal[window, last]) / 2
+    steps = slice(max(last + 1 - pace.widths[window], 0), last + 1)
+    steady = steadied(errors[: last + 1], scale.jitter[: last + 1], pace)[steps]
     # It began where the sum of what exceeds half its size starts to climb.
-    gains = sign[best] * (steady - (recent[best] + normal[best]) / 2) * ~np.isnan(errors[window])
-    return Onset(last - int(np.cumsum(gains[::-1]).argmax()), last, bool(sign[best] > 0))
+    gains = side * (steady - half_way) * ~np.isnan(errors[steps])
+    return Onset(last - int(np.cumsum(gains[::-1]).argmax()), last, bool(side > 0))
+
+
+def _usual_size(contrast: Contrast, scale: Scale) -> np.ndarray:
+    """The noise, widened where the time before a window was far off or was not measured."""
+    unrest = np.minimum(np.abs(contrast.prior[..., 1:]).mean(-1) / scale.drift, MOST_UNREST)
+    noise = scale.noise * np.sqrt(1 + UNREST * (unrest**2 - 1))
+    return np.hypot(noise, contrast.unseen * scale.drift)

@@ -1,27 +1,24 @@
 """One step of all the rules, over whatever has arrived since the last."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import numpy as np
-
-from app.demand.alarms import late, yardstick
+from app.demand.alarms import late
 from app.demand.alarms.alert import Alert
 from app.demand.alarms.flow import FlowRule
 from app.demand.alarms.measured import Measured, settled
 from app.demand.alarms.night import judge_nights
+from app.demand.alarms.preparing import Recall, prepared
 from app.demand.alarms.silence import judge_silence
 from app.demand.alarms.stuck import judge_stuck
-from app.demand.alarms.yardstick import LEAD, MEMORY, NEEDS, Yardstick, day_of
+from app.demand.alarms.yardstick import LEAD, Yardstick
 from app.demand.forecast import CONTEXT
 from app.demand.model import Model
 from app.demand.record import Record
-from app.demand.time import DAY, HOUR, WEEK, Instant, Period, slot_of
+from app.demand.time import HOUR, WEEK, Instant, Period, slot_of
 
 LIVE_WITHIN = 26 * HOUR  # a zone whose newest reading is older holds an export, not a feed
 BACKLOG = WEEK  # readings that come later than this are history
 FRESH = 2 * HOUR  # readings that end this near the present may show what is happening now
-REWRITTEN = 0.2  # a past level that moves by this share has had its readings replaced
 
 
 @dataclass
@@ -29,7 +26,7 @@ class Watch:
     """All that the rules remember of a zone."""
 
     since: Instant | None = None  # when it went live: what was over by then is history
-    judged: Instant = 0
+    judged: Instant = 0  # up to here
     holes: list[Period] = field(default_factory=list)  # judged without readings, which may yet come
     alerts: list[Alert] = field(default_factory=list)  # those that stand, and those of late
     yardsticks: dict[Instant, Yardstick] = field(default_factory=dict)
@@ -42,7 +39,7 @@ class Watch:
 def advance(
     watch: Watch,
     record: Record,
-    recall: Callable[[Instant, Instant], Record],
+    recall: Recall,
     model: Model | None,
     now: Instant,
     sensitivity: float,
@@ -61,7 +58,8 @@ def advance(
     if until is None:
         return None
 
-    since, count = min(max(watch.judged, slot_of(now - BACKLOG)), until), len(watch.alerts)
+    since = min(max(watch.judged, slot_of(now - BACKLOG)), until)
+    first_new = len(watch.alerts)
     measured = Measured.of(record, since - CONTEXT, until)
     judge_stuck(watch.alerts, measured, since, until)
     stuck = [(a.raised, a.ended or until) for a in watch.alerts if a.kind == "meter_stuck"]
@@ -71,7 +69,9 @@ def advance(
     if model and not watch.yardsticks and until > now - FRESH:  # a burst may be under way
         rewound = min(rewound, until - LEAD)
     if model and rewound < until:
-        _prepare(watch, measured, recall, model, rewound, until)
+        watch.yardsticks = prepared(
+            watch.yardsticks, watch.alerts, measured, recall, model, rewound, until
+        )
     rule = FlowRule(watch.alerts, sound, watch.yardsticks, sensitivity)
     if rewound < since:
         late.judge_again(rule, rewound, until)
@@ -79,28 +79,8 @@ def advance(
         rule.judge(since, until)
     judge_nights(watch.alerts, sound, since, until, sensitivity)
 
-    watch.alerts[count:] = [a for a in watch.alerts[count:] if a.overlaps(watch.since, None)]
+    new = watch.alerts[first_new:]
+    watch.alerts[first_new:] = [alert for alert in new if alert.overlaps(watch.since, None)]
     watch.judged = max(watch.judged, until)
     watch.holes = late.holes(measured, slot_of(max(now - BACKLOG, watch.since)), until)
     return measured
-
-
-def _prepare(
-    watch: Watch,
-    measured: Measured,
-    recall: Callable[[Instant, Instant], Record],
-    model: Model,
-    since: Instant,
-    until: Instant,
-) -> None:
-    """See that each day with something to judge has its yardstick."""
-    for day in range(day_of(since, measured.timezone), until, DAY):
-        if np.isnan(measured.flow[measured.slots(max(since, day), day + DAY)]).all():
-            continue
-        if (old := watch.yardsticks.get(day)) and old.scale:
-            if abs(yardstick.level_before(day, measured) - old.level) <= REWRITTEN * old.level:
-                continue
-            watch.yardsticks.clear()
-        fresh = yardstick.made(day, model, recall(day - NEEDS, day), watch.yardsticks, watch.alerts)
-        kept = {past: made for past, made in watch.yardsticks.items() if past >= day - MEMORY}
-        watch.yardsticks = kept | fresh

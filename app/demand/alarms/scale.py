@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 
 from app.demand.alarms.contrast import PRIORS, WINDOWS, Contrast, Pace
-from app.demand.days import ratio
+from app.demand.arrays import ratio
 from app.demand.time import DAY, HOUR
 
 # In usual sizes of the error. A short window has more chances in a day.
 THRESHOLDS = np.array([4.4, 4.3, 4.2, 4.15, 4.1])
 HABIT, FEWEST_FOR_HABIT = 0.3, 5  # what is reached on this share and number of days is no event
 OVER_HABIT = 1.3
-HALF_LIFE = 7  # days: of an error's say
+HALF_LIFE = 7  # days
 FEWEST_DAYS = 0.5  # of errors
 EVENT = 6  # median errors: what is larger tells nothing of ordinary ones
 MEAN_TO_DEVIATION = 1.25  # as of a normal distribution
@@ -39,11 +39,11 @@ class Scale:
         if days < FEWEST_DAYS:
             return None
         hours, ages = wall[known] % DAY // HOUR, len(errors) - np.nonzero(known)[0]
-        say = 0.5 ** (ages / HALF_LIFE)
+        recency = 0.5 ** (ages / HALF_LIFE)
 
         def usual(values: np.ndarray) -> np.ndarray:
             caution = 1 + 1 / days  # few days tell little
-            return np.maximum(caution * _deviations(values, hours, say), least)
+            return np.maximum(caution * _deviations(values, hours, recency), least)
 
         change = errors - np.roll(errors, pace.smear, -1)
         jitter = usual(np.nan_to_num(change[known]) / np.sqrt(2))
@@ -54,10 +54,10 @@ class Scale:
         noise = np.array([usual(window) for window in left])
         thresholds = _thresholds(left / noise[:, hours], ages)
         scale = cls(weights, thresholds, noise, jitter, usual(recent[ONE_HOUR]))
-        return cls.of(scale.numbers())  # as it will be stored
+        return cls.from_numbers(scale.numbers())  # as it will be stored
 
     @classmethod
-    def of(cls, numbers: np.ndarray) -> Self:
+    def from_numbers(cls, numbers: np.ndarray) -> Self:
         weights, thresholds, sizes = np.split(numbers, len(WINDOWS) * np.cumsum([len(PRIORS), 2]))
         *noise, jitter, drift = sizes.reshape(-1, 24)
         by_window = weights.reshape(len(WINDOWS), -1), thresholds.reshape(2, -1), np.array(noise)
@@ -82,18 +82,18 @@ def _lasting(recent: np.ndarray, prior: np.ndarray, least: float) -> np.ndarray:
 
 def _thresholds(scores: np.ndarray, ages: np.ndarray) -> np.ndarray:
     """Higher where the flow often jumps, as it does when a tank fills at no set hour."""
-    firsts = np.flatnonzero(np.diff(ages, prepend=0))
-    peaks = np.sort(np.maximum.reduceat([-scores, scores], firsts, axis=-1))
+    firsts = np.flatnonzero(np.diff(ages, prepend=0))  # of each day
+    peaks = np.sort(np.maximum.reduceat([-scores, scores], firsts, axis=-1))  # side, window, day
     often = max(round(HABIT * len(firsts)), FEWEST_FOR_HABIT)
     habit = peaks[..., -often] if often <= len(firsts) else 0 * peaks[..., 0]
     return np.maximum(THRESHOLDS, OVER_HABIT * habit)
 
 
-def _deviations(errors: np.ndarray, hours: np.ndarray, say: np.ndarray) -> np.ndarray:
+def _deviations(errors: np.ndarray, hours: np.ndarray, recency: np.ndarray) -> np.ndarray:
     """For each hour with the two beside it. Capped, so that past events count for little."""
     sizes = np.abs(errors)
     sizes = np.minimum(sizes, 2 * np.quantile(sizes, 0.9))
-    sums = np.array([np.bincount(hours, say * sizes, 24), np.bincount(hours, say, 24)])
+    sums = np.array([np.bincount(hours, recency * sizes, 24), np.bincount(hours, recency, 24)])
     total, count = sums + np.roll(sums, 1, -1) + np.roll(sums, -1, -1)
     return MEAN_TO_DEVIATION * ratio(total, count, 2 * sizes.mean())
 

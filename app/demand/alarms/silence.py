@@ -5,7 +5,7 @@ import numpy as np
 from app.demand.alarms.alert import Alert
 from app.demand.record import Feed
 from app.demand.spans import longest_hold
-from app.demand.steps import REACH, last_step
+from app.demand.steps import LONGEST_STEP, last_step
 from app.demand.time import DAY, HOUR, Duration, Instant
 
 GRACE = HOUR  # gateways send late, and in bunches
@@ -38,7 +38,7 @@ def judge_silence(alerts: list[Alert], feed: Feed, since: Instant, now: Instant)
 def _patience(feed: Feed, times: np.ndarray) -> Duration:
     if feed.meter.on_change:
         return longest_hold(feed.meter) + GRACE
-    step = min(last_step(times[-2 * REACH :]), HOUR)
+    step = min(last_step(times), LONGEST_STEP)
     return max(2 * step, feed.meter.max_gap or 0) + GRACE
 
 

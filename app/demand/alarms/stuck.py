@@ -4,14 +4,13 @@ import numpy as np
 
 from app.demand.alarms.alert import Alert
 from app.demand.alarms.measured import Measured
-from app.demand.cleaning import flat_runs
+from app.demand.cleaning.extent import usual_peak
+from app.demand.cleaning.flat import SHORTEST, flat_runs, is_fixed_draw
 from app.demand.forecast import CONTEXT
 from app.demand.record import Meter
-from app.demand.spans import longest_hold
 from app.demand.time import HOUR, SLOT, Instant
 
-LOOKS = HOUR // 2
-SHORTEST, FEWEST_READINGS = 2 * HOUR, 5
+LOOK_EVERY = HOUR // 2
 STILL = 0.02  # of its value: a meter that moves more is not stuck
 
 
@@ -24,7 +23,7 @@ def judge_stuck(alerts: list[Alert], measured: Measured, since: Instant, until: 
             if stuck:
                 if _moves(flow[measured.slots(end - SLOT, end)], stuck.normal or 0.0):
                     stuck.ended, stuck = measured.decided(end), None
-            elif end % LOOKS == 0 and (stuck := _stuck(measured, feed.meter, flow, end)):
+            elif end % LOOK_EVERY == 0 and (stuck := _stuck(measured, feed.meter, flow, end)):
                 alerts.append(stuck)
 
 
@@ -33,11 +32,11 @@ def _stuck(measured: Measured, meter: Meter, flow: np.ndarray, end: Instant) -> 
     flow, level = flow[slots], float(flow[slots][-1])
     if not abs(level) > 0 or _moves(flow[-SHORTEST // SLOT :], level):
         return None
-    readings = FEWEST_READINGS * int(measured.step[slots][-1])
-    rest = longest_hold(meter) // 4 if meter.on_change else readings
-    flat = flat_runs(flow, longer_than=max(SHORTEST, rest))
+    flat = flat_runs(meter, flow, int(measured.step[slots][-1]))
     moving = np.flatnonzero(~flat & ~np.isnan(flow))
-    if not flat[-1] or not len(moving):  # a meter that has never moved is a fixed draw
+    if not flat[-1] or not len(moving):  # of a meter that has never moved, nothing is known
+        return None
+    if is_fixed_draw(flow, flat, max(map(usual_peak, measured.meters[:, slots]))):
         return None
     first = int(moving[-1] + flat[moving[-1] :].argmax())
     began = end - SLOT * (len(flow) - first)

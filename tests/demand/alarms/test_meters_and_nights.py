@@ -5,6 +5,7 @@ import pytest
 
 from app.demand.alarms.night import lowest_hours
 from app.demand.alarms.rules import Watch
+from app.demand.record import Feed, Meter
 from app.demand.time import DAY, HOUR, MINUTE, SLOT
 from tests.demand.alarms.zones import (
     NOON,
@@ -70,6 +71,34 @@ def test_a_stuck_inlet_is_seen_inside_a_sum_and_a_fixed_draw_is_not():
     export = replace(other, meter=replace(other.meter, id="export"), values=0 * other.values + 20)
     alerts = replayed(replace(record, feeds=(*record.feeds, other, export)))
     assert [alert.meter for alert in alerts if alert.kind == "meter_stuck"] == ["inlet"]
+
+
+def beside(record, meter, values, coefficient):
+    [inlet] = record.feeds
+    return replace(record, feeds=(inlet, Feed(meter, inlet.times, values, coefficient)))
+
+
+def test_a_fixed_draw_that_pauses_is_not_stuck_and_hides_no_burst():
+    record = added(zone(), NOON + DAY, NOON + DAY + 2 * HOUR, 60)
+    paused = (record.feeds[0].times - NOON) // HOUR == 0
+    [alert] = replayed(beside(record, Meter("export", "m3/h"), np.where(paused, 0, 5.0), -1))
+    assert (alert.kind, alert.began) == ("high_flow", NOON + DAY)
+
+
+def test_a_tank_that_fills_steadily_is_not_stuck():
+    record = zone()
+    times = record.feeds[0].times
+    rises = np.random.default_rng(0).normal(0, 0.002, len(times))
+    rises[(times >= NOON) & (times < NOON + 5 * HOUR)] = 0.01
+    assert replayed(beside(record, Meter("tank", "m", "level"), 3 + np.cumsum(rises), -20)) == []
+
+
+@pytest.mark.parametrize(("hours", "stuck"), [(7, False), (10, True)])
+def test_a_meter_that_reports_on_change_is_stuck_only_past_its_max_gap(hours, stuck):
+    record = changed(
+        zone(on_change=True, max_gap=8 * HOUR), NOON, NOON + hours * HOUR, lambda _: 55
+    )
+    assert any(alert.kind == "meter_stuck" for alert in replayed(record)) == stuck
 
 
 def test_a_leak_that_grows_slowly_shows_at_night_until_it_is_mended():

@@ -1,0 +1,29 @@
+"""Arithmetic on arrays in which NaN means unknown."""
+
+import numpy as np
+
+
+def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 0.0) -> np.ndarray:
+    """`otherwise`, where `below` is not positive."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(below > 0, above / below, otherwise)
+
+
+def means_by(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:
+    """The mean of each group's known values; NaN if it has none."""
+    known = ~np.isnan(values)
+    total = np.bincount(group[known], values[known], groups)
+    return ratio(total, np.bincount(group[known], minlength=groups), np.nan)
+
+
+def medians(values: np.ndarray) -> np.ndarray:
+    """`np.nanmedian(values, axis=1, keepdims=True)`, but quick, and without its warnings."""
+    count, ordered = (~np.isnan(values)).sum(1, keepdims=True), np.sort(values, 1)
+    low, high = (np.take_along_axis(ordered, at // 2, 1) for at in (count - 1, count))
+    return (low + high) / 2
+
+
+def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The values at those places, and NaN for a place beyond either end."""
+    inside = (places >= 0) & (places < len(values))
+    return np.append(values, np.nan)[np.where(inside, places, -1)]
