@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app.cli.options import DateOrder, Decimal, Encoding, Kind, Stamp
+from app.cli.options import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 from app.cli.progress import progress_bar, report_rejections
 
 if TYPE_CHECKING:
     from app.demand.record import Record
 
-File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")]
+File = Annotated[Path, READINGS]
 Timezone = Annotated[str, typer.Option(help="The zone's, such as Europe/Rome.")]
 Unit = Annotated[str, typer.Option(help="Of the readings, such as L/s or m3/h.")]
 Country = Annotated[str | None, typer.Option(help="For public holidays, such as IT.")]
 Subdivision = Annotated[str | None, typer.Option(help="A region of the country.")]
 Meter = Annotated[str | None, typer.Option(help="Which one, if the file holds several.")]
+# Not "level": a tank's level alone is no demand.
+Kind = Annotated[Literal["flow", "volume", "totalizer"] | None, KIND]
 
 
 def forecast(
@@ -37,13 +39,11 @@ def forecast(
 ) -> None:
     """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
     from app.demand import forecast, training, zone
-    from app.errors import NotReady
     from app.formats import exports
 
     record = _record(context.params)
     start = zone.latest(record)
-    if start is None:
-        raise NotReady("The file holds no usable reading.")
+    assert start is not None  # the record has a usable reading
     week = forecast.forecast(training.train(record, start, method=method).model, record, start)
     measured = record.feeds[0].meter
     flow_unit = measured.unit if measured.kind == "flow" else "m3/h"
@@ -100,18 +100,12 @@ def _record(given: dict[str, Any]) -> "Record":
     )
     with Path(given["file"]).open("rb") as source:
         record, receipt = files.record_of(source, options, meter, zone.calendar())
-    if given["meter"] not in (None, name := record.feeds[0].meter.id):
-        typer.echo(f"Using the file's only meter, {name!r}.", err=True)
-    if receipt.rejected:
-        typer.echo(f"Left out {receipt.rejected_count:,} rows:", err=True)
-        report_rejections(receipt.rejected_count, receipt.rejected)
+    report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
     if not given.get("weather"):
         return record
     with Path(given["weather"]).open("rb") as source:
         weather, rejected = files.weather_of(source, options)
-    if rejected:
-        typer.echo(f"Left out {len(rejected):,} values of the weather:", err=True)
-        report_rejections(len(rejected), rejected)
+    report_rejections(given["weather"], len(rejected), rejected)
     return replace(record, weather=weather)
 
 

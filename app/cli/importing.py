@@ -1,11 +1,11 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.keys import the_database
-from app.cli.options import DateOrder, Decimal, Encoding, Kind, Stamp
+from app.cli.database import the_database
+from app.cli.options import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 from app.cli.progress import progress_bar, report_rejections
 from app.errors import BadInput
 
@@ -13,26 +13,27 @@ if TYPE_CHECKING:
     from app.formats.batch import Batch, ReadOptions
     from app.service.importing import Summary
 
-SHOWN = 20  # meters of a file
+SHOWN_METERS = 20
 
 
 def import_files(
-    files: Annotated[
-        list[Path], typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")
-    ],
+    files: Annotated[list[Path], READINGS],
     timezone: Annotated[str | None, typer.Option(help="For times without an offset.")] = None,
     meter: Annotated[str | None, typer.Option(help="For a file with one column of values.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Read, and store nothing.")] = False,
     unit: Annotated[
         str | None, typer.Option(help="Declare the files' meters in this unit.")
     ] = None,
-    kind: Kind = None,
+    kind: Annotated[Literal["flow", "volume", "totalizer", "level"] | None, KIND] = None,
     stamp: Stamp = None,
     encoding: Encoding = "utf-8",
     date_order: DateOrder = None,
     decimal: Decimal = None,
 ) -> None:
-    """Store files of readings in the service's database. The service may be running."""
+    """Store files of readings in the service's database. The service may be running.
+
+    The exit status is 0 only if every file had readings and no row was rejected.
+    """
     from functools import partial
 
     from app import clock
@@ -50,7 +51,8 @@ def import_files(
     database = the_database()
     timezones_of = partial(meters.timezones, database)
     options = ReadOptions(clock.now(), timezone, meter, encoding, date_order, decimal, timezones_of)
-    typer.echo(f"Database: {database}" + " (a dry run: nothing is stored)" * dry_run)
+    if dry_run:
+        typer.echo("A dry run: nothing is stored.")
     failed = False
     for file in files:
         try:
@@ -61,10 +63,13 @@ def import_files(
         except BadInput as error:
             typer.echo(f"{file}: {error}", err=True)
             failed = True
-        else:
-            rows = meters.named(database, list(summary.meters)[:SHOWN])
-            _show(file, summary, {row.name: row.settings for row in rows}, timezone)
-            failed |= summary.receipt.rejected_count >= summary.receipt.accepted
+            continue
+        _show(file, summary, timezone)
+        if summary.meters and not importing.feeds_a_zone(database, summary.meters):
+            typer.echo("  No zone uses these meters yet: name them in a zone's `meters`.")
+        receipt = summary.receipt
+        report_rejections(str(file), receipt.rejected_count, receipt.rejected)
+        failed |= receipt.rejected_count > 0 or not receipt.accepted
     raise typer.Exit(failed)
 
 
@@ -79,20 +84,21 @@ def _batches(
             progress(source.tell(), file.stat().st_size)
 
 
-def _show(file: Path, summary: "Summary", described: dict[str, dict], timezone: str | None) -> None:
+def _show(file: Path, summary: "Summary", timezone: str | None) -> None:
     from app.demand.time import moment_of
 
     receipt = summary.receipt
-    replaced = f"{receipt.replaced:,} replaced, " if receipt.replaced else ""
-    typer.echo(
-        f"{file}: {receipt.accepted:,} readings, {replaced}{receipt.rejected_count:,} rejected"
-    )
-    for name, (count, *span) in list(summary.meters.items())[:SHOWN]:
-        settings = described.get(name, {})
+    replaced = f", {receipt.replaced:,} replaced" if receipt.replaced else ""
+    typer.echo(f"{file}: {receipt.accepted:,} readings{replaced}")
+    for name, (count, usable, total, *span) in list(summary.meters.items())[:SHOWN_METERS]:
+        settings = summary.settings[name]
         clock = timezone or settings.get("timezone") or "UTC"
         first, last = (f"{moment_of(time, clock):%Y-%m-%d %H:%M}" for time in span)
-        unit = f" in {settings['unit']}" if settings else ""
-        typer.echo(f"  {name!r}: {count:,}{unit} from {first} to {last} ({clock})")
-    if len(summary.meters) > SHOWN:
-        typer.echo(f"  and {len(summary.meters) - SHOWN:,} more meters")
-    report_rejections(receipt.rejected_count, receipt.rejected)
+        facts = [f"{count:,} from {first} to {last} ({clock})"]
+        if usable:
+            facts.append(f"mean {total / usable:.6g} {settings.get('unit', '')}".rstrip())
+        if usable < count:
+            facts.append(f"{count - usable:,} of bad quality or with no value")
+        typer.echo(f"  {name!r}: {', '.join(facts)}")
+    if len(summary.meters) > SHOWN_METERS:
+        typer.echo(f"  and {len(summary.meters) - SHOWN_METERS:,} more meters")

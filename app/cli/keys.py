@@ -1,9 +1,8 @@
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-if TYPE_CHECKING:
-    from app.store.database import Database
+from app.cli.database import the_database
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 
@@ -51,10 +50,3 @@ def revoke(name: str) -> None:
 
     keys.revoke(the_database(), name)
     typer.echo(f"Revoked {name}.")
-
-
-def the_database() -> "Database":
-    from app.service.runtime import open_database
-    from app.settings import Settings
-
-    return open_database(Settings())

@@ -6,7 +6,10 @@ import typer
 
 _FILE, _METER = "How to read the file", "What the meter measures"
 
-Encoding = Annotated[str, typer.Option(help="Such as latin-1.", rich_help_panel=_FILE)]
+READINGS = typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")
+KIND = typer.Option(help="By default a flow.", rich_help_panel=_METER)
+
+Encoding = Annotated[str, typer.Option(help="Such as cp1252.", rich_help_panel=_FILE)]
 DateOrder = Annotated[
     Literal["dmy", "mdy", "ymd"] | None,
     typer.Option(help="If the file cannot decide it.", rich_help_panel=_FILE),
@@ -14,10 +17,6 @@ DateOrder = Annotated[
 Decimal = Annotated[
     Literal[".", ","] | None,
     typer.Option(help="The decimal mark, if the file cannot decide it.", rich_help_panel=_FILE),
-]
-Kind = Annotated[
-    Literal["flow", "volume", "totalizer", "level"] | None,
-    typer.Option(help="By default a flow.", rich_help_panel=_METER),
 ]
 Stamp = Annotated[
     Literal["start", "end"] | None,

@@ -16,6 +16,8 @@ from app.formats.weather import read_weather
 from app.service.descriptions import MeterSettings
 from app.service.ingest import Receipt
 
+LISTED_METERS = 20
+
 
 def record_of(
     source: BinaryIO, options: ReadOptions, meter: MeterSettings, calendar: Calendar
@@ -38,26 +40,31 @@ def record_of(
     instants, last = np.unique(times.astype(np.int64), return_index=True)
     past = instants <= options.arrived
     feed = Feed(meter.meter(name), instants[past], values[last][past])
+    if np.isnan(feed.values).all():
+        raise BadInput(
+            f"Every reading of {name!r} has bad quality or no value, or is in the future. "
+            "If its quality code 0 means good, as in OPC UA, remove that column."
+        )
     return Record((feed,), calendar), receipt
 
 
 def weather_of(source: BinaryIO, options: ReadOptions) -> tuple[Weather, list[Rejection]]:
     table, rejected = read_weather(source, options)
-    table = table.drop_duplicates("time", keep="last").sort_values("time")
     return Weather(*(table[name].to_numpy() for name in ("time", "temperature", "rain"))), rejected
 
 
 def _chosen(batches: Iterable[Batch], wanted: str | None) -> str:
     names = sorted({name for batch in batches for name in batch.meters if name})
-    if len(names) == 1:
-        return names[0]
     if wanted in names:
         return wanted
-    raise BadInput(f"Choose one of the file's meters with --meter: {', '.join(names[:20])}.")
+    if wanted is None and len(names) == 1:
+        return names[0]
+    absent = f"The file holds no reading of {wanted!r}. " if wanted else ""
+    listed = ", ".join(names[:LISTED_METERS]) + ", and more" * (len(names) > LISTED_METERS)
+    raise BadInput(f"{absent}Choose one of the file's meters with --meter: {listed}.")
 
 
 def _samples(batch: Batch, name: str) -> np.ndarray:
     rows = np.array([meter == name for meter in batch.meters], bool)[batch.meter]
-    return np.stack([batch.time, np.where(batch.verdict == Verdict.GOOD, batch.value, np.nan)])[
-        :, rows
-    ]
+    values = np.where(batch.verdict == Verdict.GOOD, batch.value, np.nan)
+    return np.stack([batch.time[rows], values[rows]])

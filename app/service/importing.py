@@ -2,48 +2,88 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from app.demand.time import Instant
-from app.formats.batch import Batch
+from app.formats.batch import Batch, Verdict
 from app.service import meters
 from app.service.descriptions import MeterSettings
 from app.service.ingest import Receipt, ingest
+from app.store import zones
 from app.store.database import Database
+
+
+class Tally(NamedTuple):
+    readings: int
+    usable: int
+    total: float  # of the usable values
+    first: Instant
+    last: Instant
+
+    def joined(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.readings + other.readings,
+            self.usable + other.usable,
+            self.total + other.total,
+            min(self.first, other.first),
+            max(self.last, other.last),
+        )
 
 
 @dataclass
 class Summary:
     receipt: Receipt = field(default_factory=Receipt)
-    meters: dict[str, tuple[int, Instant, Instant]] = field(default_factory=dict)  # count, span
+    meters: dict[str, Tally] = field(default_factory=dict)
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # empty if it has none
 
-    def noting(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        for batch in batches:
-            spans = pd.Series(batch.time).groupby(batch.meter).agg(["size", "min", "max"])
-            for place, count, first, last in spans.itertuples(name=None):
-                name = batch.meters[place]
-                before = self.meters.get(name, (0, first, last))
-                self.meters[name] = (before[0] + count, min(before[1], first), max(before[2], last))
-            yield batch
+    def note(self, batch: Batch) -> None:
+        ua = np.array([self.settings[name].get("quality") == "ua" for name in batch.meters], bool)
+        good_in_ua = ua[batch.meter] & (batch.verdict == Verdict.GOOD_IF_UA)
+        usable = ((batch.verdict == Verdict.GOOD) | good_in_ua) & ~np.isnan(batch.value)
+        order = np.argsort(batch.meter, kind="stable")
+        places, starts, counts = np.unique(
+            batch.meter[order], return_index=True, return_counts=True
+        )
+        columns = (
+            counts,
+            np.add.reduceat(usable[order], starts),
+            np.add.reduceat(np.where(usable, batch.value, 0)[order], starts),
+            np.minimum.reduceat(batch.time[order], starts),
+            np.maximum.reduceat(batch.time[order], starts),
+        )
+        for place, *figures in zip(places, *(column.tolist() for column in columns), strict=True):
+            name, tally = batch.meters[place], Tally(*figures)
+            self.meters[name] = tally.joined(self.meters[name]) if name in self.meters else tally
 
 
 def load(
     database: Database, batches: Iterable[Batch], declared: MeterSettings | None, *, dry_run: bool
 ) -> Summary:
-    summary, done = Summary(), set[str]()
+    summary = Summary()
     describe = meters.check_declarable if dry_run else meters.declare
+    known = {row.name: row.settings for row in meters.every(database)}
+    stated = declared.model_dump() if declared else {}
 
-    def described() -> Iterator[Batch]:
-        for batch in summary.noting(batches):
-            if declared and (names := set(batch.meters) - done):
-                describe(database, sorted(names), declared)
-                done.update(names)
+    def noted() -> Iterator[Batch]:
+        for batch in batches:
+            if names := sorted(name for name in batch.meters if name not in summary.settings):
+                if declared:
+                    describe(database, names, declared)
+                summary.settings |= {name: known.get(name) or stated for name in names}
+            summary.note(batch)
             yield batch
 
     if dry_run:
-        for batch in described():
+        for batch in noted():
             summary.receipt.count(batch)
     else:
-        summary.receipt = ingest(database, described())
+        summary.receipt = ingest(database, noted())
     return summary
+
+
+def feeds_a_zone(database: Database, names: Iterable[str]) -> bool:
+    with database.read() as connection:
+        every_zone = [row.name for row in zones.every(connection)]
+    return not meters.in_zones(database, every_zone).isdisjoint(names)

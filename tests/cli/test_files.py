@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from app.demand.time import DAY, HOUR
-from tests.support import as_csv, at, diurnal, environment, ok, running, simulated
+from tests.support import as_csv, at, diurnal, environment, simulated
 
 END = at("2026-05-04T00:00+02:00")
 ZONE = ("--timezone", "Europe/Rome", "--unit", "l/s")
@@ -46,6 +46,8 @@ def test_a_backtest_compares_the_methods(export):
     ("text", "options", "named"),
     [
         ("time,a,b\n2026-03-02T10:00Z,1,2\n", ZONE, "--meter: a, b"),
+        ("time,a,b\n2026-03-02T10:00Z,1,\n", (*ZONE, "--meter", "b"), "no reading of 'b'"),
+        ("time,a,quality\n2026-03-02T10:00Z,1,0\n", ZONE, "OPC UA"),
         ("time,a\n2026-03-02T10:00Z,1\n", ZONE, "two days"),
         ("time,a\n2026-03-02T10:00Z,1\n", ("--timezone", "Rome", "--unit", "L/s"), "IANA"),
         ("time,a\n2026-03-02T10:00Z,1\n", ("--timezone", "UTC", "--unit", "pints"), "m3/h"),
@@ -59,17 +61,16 @@ def test_what_is_wrong_is_said_without_a_traceback(export, text, options, named)
     assert "Traceback" not in run.stderr
 
 
-def test_an_import_reaches_a_running_service_and_a_dry_run_does_not(export, database_url):
-    env = environment(database_url)
-    with running(database_url) as api:
-        assert "720 readings" in diurnal("import", export, "--dry-run", *ZONE, env=env).stdout
-        assert ok(api.get("/v1/meters"))["meters"] == []
+def test_a_level_alone_is_no_demand(export):
+    run = diurnal("forecast", export, "--timezone", "UTC", "--unit", "m", "--kind", "level")
+    assert (run.returncode, run.stdout) == (2, "")
+    assert "totalizer" in run.stderr
 
-        assert diurnal("import", export, *ZONE, env=env).returncode == 0
-        assert len(ok(api.get("/v1/readings?meter=inlet"))["readings"]) == 720
-        for options in ((), ("--dry-run",)):
-            clash = diurnal("import", export, "--unit", "m3/h", *options, env=env)
-            assert (clash.returncode, "unit L/s" in clash.stderr) == (1, True)
-        again = diurnal("import", export, "--dry-run", env=env).stdout
-        assert "720 in L/s from 2026-04-04 00:00 to 2026-05-03 23:00 (Europe/Rome)" in again
-        assert ok(api.get("/v1/meters/inlet"))["unit"] == "L/s"
+
+def test_rejected_rows_are_told_beside_the_result(export, tmp_path):
+    export.write_text(export.read_text() + "\n2026-04-20T00:30:00Z,broken\n")
+    (weather := tmp_path / "weather.csv").write_text("time,temperature\n2026-04-20T00:00Z,99\n")
+    run = diurnal("backtest", export, *ZONE, "--origins", 1, "--weather", weather, "--json")
+    assert json.loads(run.stdout)["methods"]
+    assert f"{export}: 1 rejected" in run.stderr
+    assert f"{weather}: 1 rejected\n  row 2: the temperature" in run.stderr

@@ -1,0 +1,16 @@
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from app.store.database import Database
+
+
+def the_database() -> "Database":
+    """Named aloud: under another user or environment, it is not the service's."""
+    from app.service.runtime import open_database
+    from app.settings import Settings
+
+    database = open_database(Settings())
+    typer.echo(f"Database: {database}", err=True)
+    return database

@@ -1,0 +1,64 @@
+import io
+
+import pytest
+
+from app import clock
+from app.demand.time import HOUR
+from app.formats.batch import ReadOptions
+from app.formats.readings import read_readings
+from app.service import importing
+from tests.support import ZONE, as_csv, at, diurnal, environment, ok, running, simulated
+
+DECLARED = ("--timezone", "Europe/Rome", "--unit", "l/s")
+
+
+def test_an_import_reaches_a_running_service_and_a_dry_run_does_not(database_url, tmp_path):
+    times, flow = simulated(at("2026-05-04T00:00+02:00"), 30, step=HOUR)
+    (export := tmp_path / "export.csv").write_text(as_csv("inlet", times, flow * 0 + 41.5))
+    env = environment(database_url)
+    with running(database_url) as api:
+        assert "720 readings" in diurnal("import", export, "--dry-run", *DECLARED, env=env).stdout
+        assert ok(api.get("/v1/meters"))["meters"] == []
+
+        stored = diurnal("import", export, *DECLARED, env=env)
+        assert (stored.returncode, "No zone uses" in stored.stdout) == (0, True)
+        assert len(ok(api.get("/v1/readings?meter=inlet"))["readings"]) == 720
+        for options in ((), ("--dry-run",)):
+            clash = diurnal("import", export, "--unit", "m3/h", *options, env=env)
+            assert (clash.returncode, "unit L/s" in clash.stderr) == (1, True)
+        assert ok(api.get("/v1/meters/inlet"))["unit"] == "L/s"
+
+        ok(api.put("/v1/zones/north", json=ZONE | {"meters": {"inlet": 1}}))
+        assert diurnal("import", export, "--dry-run", env=env).stdout.endswith(
+            "720 from 2026-04-04 00:00 to 2026-05-03 23:00 (Europe/Rome), mean 41.5 L/s\n"
+        )
+
+
+def test_one_rejected_meter_fails_the_command_and_the_rest_is_stored(new_database, tmp_path):
+    rows = [f"inlet,2026-03-02T{hour:02}:00Z,{hour}" for hour in range(24)]
+    rows += [f"export,2026-03-02T{hour:02}:00,1" for hour in range(12)]
+    (file := tmp_path / "long.csv").write_text("\n".join([*rows, "inlet,2026-03-03T00:00Z,?!"]))
+    with new_database("sqlite") as url, running(url) as api:
+        run = diurnal("import", file, env=environment(url))
+        assert len(ok(api.get("/v1/readings?meter=inlet"))["readings"]) == 24
+    assert run.returncode == 1
+    heading, no_offset, no_number, more = run.stderr.splitlines()[-4:]
+    assert (heading, more) == (f"{file}: 13 rejected", "  and 11 more")
+    assert no_offset.startswith("  row 25: the time has no UTC offset")
+    assert no_number.startswith("  row 37: ")
+
+
+@pytest.mark.parametrize(("quality", "usable", "total"), [("da", 1, 10), ("ua", 2, 30)])
+def test_a_meter_is_tallied_over_all_batches(api, name, quality, usable, total):
+    ok(api.put(f"/v1/meters/{name}", json={"unit": "L/s", "quality": quality}))
+    parts = (
+        f"{name},2026-03-02T03:00Z,10,Good\nother,2026-03-02T09:00Z,5,Good",
+        f"{name},1970-01-01T00:00Z,10,Good",
+        f"{name},2026-03-02T04:00Z,20,0\n{name},2026-03-02T01:00Z,40,Bad",
+    )
+    files = (io.BytesIO(f"meter,time,value,quality\n{part}".encode()) for part in parts)
+    batches = (batch for file in files for batch in read_readings(file, ReadOptions(clock.now())))
+    summary = importing.load(api.runtime.database, batches, None, dry_run=True)
+    span = at("2026-03-02T01:00Z"), at("2026-03-02T04:00Z")
+    assert summary.meters[name] == (3, usable, total, *span)
+    assert summary.meters["other"].total == 5
