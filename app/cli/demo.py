@@ -6,8 +6,7 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from app.cli.serve import SERVER, Port, exit_cleanly_on_sigterm
-from app.errors import BadInput
+from app.cli.serve import SERVER, Port, check_free, exit_cleanly_on_sigterm
 
 
 def demo(port: Port = 8000) -> None:
@@ -21,17 +20,12 @@ def demo(port: Port = 8000) -> None:
     from app.service.runtime import open_database
     from app.settings import Settings
 
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise BadInput(f"Port {port} is not free. Choose another with --port.") from error
+    check_free("127.0.0.1", port)
+    # Listening from now on, so that the link works as soon as it is printed.
+    listener = socket.create_server(("127.0.0.1", port))
     exit_cleanly_on_sigterm()
     with listener, TemporaryDirectory(prefix="diurnal-demo-") as folder:
-        key, url, stop = (
-            f"demo_{secrets.token_hex(12)}",
-            f"http://127.0.0.1:{port}",
-            threading.Event(),
-        )
+        key, url = f"demo_{secrets.token_hex(12)}", f"http://127.0.0.1:{port}"
         # None of a real installation's settings may reach the demo.
         for name in [name for name in os.environ if name.upper().startswith("DIURNAL_")]:
             del os.environ[name]
@@ -40,9 +34,8 @@ def demo(port: Port = 8000) -> None:
 
         typer.echo("Simulating a town's readings, and training its zones...")
         database = open_database(Settings())
-        sender = threading.Thread(
-            target=town.keep_sending, args=(database, town.found(database), stop)
-        )
+        founded, stop = town.found(database), threading.Event()
+        sender = threading.Thread(target=town.keep_sending, args=(database, founded, stop))
         zone = next(iter(town.MEAN_FLOWS))
         typer.echo(
             "\nAll of this data is simulated. Ctrl-C ends the demo and deletes it.\n\n"

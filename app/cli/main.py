@@ -37,4 +37,8 @@ def cli() -> None:
 
         if not isinstance(error, ValidationError):
             raise
-        sys.exit(f"Error: {explain(error.errors())}")
+        faults = error.errors()
+        if error.title == "Settings":  # by the name under which the user set it
+            for fault in faults:
+                fault["loc"] = tuple(f"DIURNAL_{name}".upper() for name in fault["loc"])
+        sys.exit(f"Error: {explain(faults)}")

@@ -1,8 +1,11 @@
+import errno
 import multiprocessing
 import os
 import signal
+import socket
 import sys
 import threading
+from contextlib import ExitStack
 from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
@@ -41,20 +44,23 @@ def serve(
             "DIURNAL_DASK_ADDRESS needs the 'cluster' extra. In Diurnal's folder, run "
             "`uv sync --extra cluster` or `pip install '.[cluster]'`."
         )
+    check_free(host, port)
     database = open_database(settings)
     typer.echo(f"Database: {database}")
     if not settings.admin_key and (key := keys.create_first(database)):
         typer.echo(f"Admin key, shown only this once: {key}")
     database.close()
-    typer.echo(f"Dashboard: http://{host}:{port}/   API: http://{host}:{port}/docs")
+    url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
+    typer.echo(f"Dashboard: {url}/   API: {url}/docs")
 
     logs.configure()
     exit_cleanly_on_sigterm()
-    # The workers map their counts from files, and would die of a full disk.
-    memory = "/dev/shm" if sys.platform == "linux" and workers > 1 else None
-    with TemporaryDirectory(prefix="diurnal-metrics-", dir=memory) as counts:
+    with ExitStack() as stack:
         if workers > 1:
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+            # The workers map their counts from files, and would die of a full disk.
+            memory = "/dev/shm" if sys.platform == "linux" else None
+            counts = TemporaryDirectory(prefix="diurnal-metrics-", dir=memory)
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(counts)
         uvicorn.run(
             f"{__name__}:application",
             factory=True,
@@ -77,6 +83,17 @@ def application() -> Any:
     if parent := multiprocessing.parent_process():
         threading.Thread(target=stop_with, args=(parent,), daemon=True).start()
     return import_from_string("app.main:served")()
+
+
+def check_free(host: str, port: int) -> None:
+    """Uvicorn would find out last, after the only showing of the first key."""
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:  # uvicorn reports the other causes, and also knows IPv6
+        if error.errno == errno.EADDRINUSE:
+            raise BadInput(
+                f"Port {port} is in use. Stop what runs there, or choose another with --port."
+            ) from error
 
 
 def exit_cleanly_on_sigterm() -> None:

@@ -1,8 +1,10 @@
 import json
 import re
 import shlex
+import socket
 
 import httpx
+import pytest
 
 from tests.support import ADMIN_KEY, DIURNAL, bearer, diurnal, environment, eventually, ok, spawned
 
@@ -21,6 +23,7 @@ def test_the_first_start_shows_a_key_once_and_the_command_manages_more(database_
             "role": "read",
             "zones": ["north"],
         }
+        assert "Database: " in made.stderr
         assert "[wall]" in diurnal("key", "list", env=env).stdout
         diurnal("key", "revoke", "[wall]", env=env)
         assert api.get(f"/v1/key?key={first}", headers=key).status_code == 401
@@ -37,6 +40,20 @@ def test_a_weak_key_or_a_wrong_url_is_refused_without_being_shown(tmp_path):
     assert "16" in weak.stderr
     assert "DIURNAL_DATABASE_URL" in wrong.stderr
     assert "hunter2" not in weak.stderr + wrong.stderr
+
+
+def test_a_wrong_setting_is_named_by_its_variable(tmp_path):
+    run = diurnal("serve", env=environment(f"sqlite:///{tmp_path}/a.db", SCHEDULER="maybe"))
+    assert run.stderr.startswith("Error: DIURNAL_SCHEDULER: ")
+
+
+@pytest.mark.parametrize("command", ["serve", "demo"])
+def test_a_port_in_use_does_not_spend_the_first_key(command, tmp_path):
+    env = environment(f"sqlite:///{tmp_path}/a.db", ADMIN_KEY="")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        run = diurnal(command, "--port", taken.getsockname()[1], env=env)
+    assert (run.returncode, run.stdout, list(tmp_path.iterdir())) == (1, "", [])
+    assert "--port" in run.stderr
 
 
 def test_the_demo_prints_a_call_that_works_and_leaves_a_real_database_alone(tmp_path):
