@@ -27,7 +27,7 @@ def read_table(source: BinaryIO, *, encoding: str = "utf-8") -> pd.DataFrame:
     header, body = _split(rows)
     columns = {}
     for place, name in enumerate(header):
-        cells = [row[place] for _, row in body]
+        cells = _without_per_cent([row[place] for _, row in body])
         if name in columns:
             raise BadInput(f"Two columns are named {shown(name)}. Give each its own name.")
         if name:
@@ -57,7 +57,14 @@ def _rows(sheet: Sheet) -> list[Row]:
 
 
 def _count_numbers(cells: list[str]) -> int:
-    return sum(map(is_number, cells))
+    return sum(is_number(cell.removesuffix("%")) for cell in cells)
+
+
+def _without_per_cent(cells: list[str]) -> list[str]:
+    """Only if every number has the sign: beside 20%, a bare 0.2 could be either."""
+    if all(is_blank(cell) or (cell.endswith("%") and is_number(cell[:-1])) for cell in cells):
+        return [cell.rstrip("% ") for cell in cells]
+    return cells
 
 
 def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
@@ -75,7 +82,9 @@ def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
         and (full[0] == 1 or any(rows[row][1][1:]))
     }
     if not titles:
-        raise BadInput("The table has no header. Put a row of column names above its numbers.")
+        raise BadInput(
+            "The table has no header. It needs a row of column names, then a row for each period."
+        )
     above = max(titles, key=titles.__getitem__)
     header = rows[above][1]
     body = [

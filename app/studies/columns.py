@@ -17,30 +17,31 @@ def folded(name: str) -> str:
 
 
 def respelled(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    """Give `Water Use` the user's `water_use`, unless two columns could be meant."""
+    """Give the columns that the user named the user's spelling."""
+    spellings: dict[str, str] = {}
     for name in names:
-        alike = [column for column in frame.columns if folded(column) == folded(name)]
-        if len(alike) == 1:
-            frame = frame.rename(columns={alike[0]: name})
-    return frame
+        if (first := spellings.setdefault(meant(name, frame.columns), name)) != name:
+            raise BadInput(f"'{first}' and '{name}' are one column. Spell it one way.")
+    return frame.rename(columns=spellings)
 
 
-def check_names(names: Iterable[str], known: Iterable[str], kind: str = "column") -> None:
-    known = list(known)
-    for name in names:
-        if name not in known:
-            raise BadInput(
-                f"There is no {kind} '{name}'. The {kind}s are: {', '.join(known[:50])}."
-            )
+def meant(name: str, known: pd.Index, kind: str = "column") -> str:
+    """`water_use` finds `Water Use`, unless two columns could be meant."""
+    if name in known:
+        return name
+    alike = [column for column in known if folded(column) == folded(name)]
+    if len(alike) != 1:
+        names = ", ".join(known[:50]) or "none"
+        raise BadInput(f"There is no {kind} '{name}'. The {kind}s are: {names}.")
+    return alike[0]
 
 
-def assignment(words: str, known: Iterable[str], kind: str = "column") -> tuple[str, str]:
+def assignment(words: str, known: pd.Index, kind: str = "column") -> tuple[str, str]:
     """Split COLUMN=VALUE."""
     name, equals, value = (part.strip() for part in words.rpartition("="))
     if not equals:
         raise BadInput(f"'{words}' should have the form COLUMN=VALUE.")
-    check_names([name], known, kind)
-    return name, value
+    return meant(name, known, kind), value
 
 
 def is_number_column(cells: pd.Series) -> bool:
@@ -52,8 +53,6 @@ def is_number_column(cells: pd.Series) -> bool:
 def numbers(cells: pd.Series) -> pd.Series:
     """Floats, and NaN for empty cells. The index holds the rows' periods."""
     words = cells.map(text)
-    if (words.str.endswith("%") | (words == "")).all():
-        cells = words.str.rstrip("% ")
     values = pd.to_numeric(cells, errors="coerce").astype(float)
     wrong = words[(words != "") & ~(np.abs(values) < LARGEST)]
     if len(wrong):

@@ -36,11 +36,14 @@ def bounds(factors: pd.DataFrame, given: list[str]) -> dict[str, tuple[float, fl
 
 
 def scenarios(table: Table, given: list[str]) -> dict[str, pd.DataFrame]:
-    """The drivers over the horizon, for each scenario. NaN is left to the projection."""
+    """The drivers over the horizon, for each scenario. NaN is left to the projection.
+
+    What a scenario does not set is as in the base, which the user may set too.
+    """
     horizon = len(table.future)
     if given and not horizon:
         raise BadInput("A scenario needs periods to forecast: add --horizon.")
-    futures = {BASE: table.future.copy()}
+    changes: dict[str, dict[str, np.ndarray]] = {BASE: {}}
     for words in given:
         scenario, colon, rest = words.partition(":")
         if not (scenario and colon):
@@ -55,10 +58,13 @@ def scenarios(table: Table, given: list[str]) -> dict[str, pd.DataFrame]:
             values = np.array([_number(word, words) for word in path.split(";")])
             if len(values) != horizon:
                 raise BadInput(f"'{words}' needs {horizon} values, one for each period ahead.")
-        futures.setdefault(scenario, table.future.copy())[name] = values
-        if len(futures) > MOST_SCENARIOS + 1:
-            raise TooLarge(f"A study takes up to {MOST_SCENARIOS} scenarios.")
-    return futures
+        changes.setdefault(scenario, {})[name] = values
+    if len(changes) > MOST_SCENARIOS + 1:
+        raise TooLarge(f"A study takes up to {MOST_SCENARIOS} scenarios.")
+    return {
+        scenario: pd.DataFrame(dict(table.future) | changes[BASE] | own, table.future.index)
+        for scenario, own in changes.items()
+    }
 
 
 def _number(word: str, within: str) -> float:

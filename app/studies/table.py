@@ -8,7 +8,6 @@ from app.errors import BadInput, TooLarge
 from app.studies.columns import (
     assignment,
     check_filled,
-    check_names,
     folded,
     is_number_column,
     numbers,
@@ -32,16 +31,14 @@ class Table:
 
 def prepare(frame: pd.DataFrame, options: Options) -> Table:
     targets = list(dict.fromkeys(options.target))
-    picks = [condition.rpartition("=")[0].strip() for condition in options.where]
-    named = [*targets, *options.factors, *filter(None, [options.time, *picks])]
-    frame = respelled(frame, named)
-    check_names(named, frame.columns)
-    frame = _picked(frame, options.where)
+    frame = respelled(frame, [*targets, *options.factors, *filter(None, [options.time])])
+    picks = [assignment(condition, frame.columns) for condition in options.where]
+    frame = _picked(frame, picks)
     time = options.time or _time_column(frame.drop(columns=targets))
     if clash := [name for name in targets if name in (time, *options.factors)]:
         raise BadInput(f"Column '{clash[0]}' is a target: it cannot be a factor or the time too.")
     frame = _in_order(frame, time)
-    others = frame.drop(columns=[time, *targets, *picks])
+    others = frame.drop(columns=[time, *targets, *dict(picks)])
     candidates = options.factors or [n for n in others.columns if is_number_column(others[n])]
     # Sorted, so that the same random weights meet the same columns in whatever order they come.
     factors = sorted(dict.fromkeys(candidates), key=folded)
@@ -70,12 +67,12 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
     return Table(time, rows, split, given.reindex(rows.next_periods(horizon)), notes)
 
 
-def _picked(frame: pd.DataFrame, where: list[str]) -> pd.DataFrame:
-    for condition in where:
-        name, value = assignment(condition, frame.columns)
+def _picked(frame: pd.DataFrame, picks: list[tuple[str, str]]) -> pd.DataFrame:
+    for name, value in picks:
         cells = frame[name].map(text)
-        number = frame[name].dtype == float and frame[name] == pd.to_numeric(value, errors="coerce")
-        frame = frame[(cells == value) | number]
+        # The reader makes 7 of a code such as 007.
+        number = pd.to_numeric(frame[name], errors="coerce")
+        frame = frame[(cells == value) | (number == pd.to_numeric(value, errors="coerce"))]
         if frame.empty:
             some = ", ".join(cells.unique()[:10])
             raise BadInput(f"No row has '{value}' in column '{name}'. Its values include: {some}.")
@@ -101,7 +98,8 @@ def _in_order(frame: pd.DataFrame, time: str) -> pd.DataFrame:
     if index.has_duplicates:
         raise BadInput(
             f"Column '{time}' holds {index[index.duplicated()][0]} more than once. A study takes "
-            "one row a year or a month: pick one place with --where COLUMN=VALUE."
+            "one row a year or a month: pick one place with --where COLUMN=VALUE, or write a "
+            "month and its year in one column, as 2009-03."
         )
     if len(missing := pd.period_range(index[0], index[-1]).difference(index)):
         raise BadInput(

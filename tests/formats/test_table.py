@@ -31,6 +31,15 @@ def test_a_gap_is_nan_and_stray_text_makes_a_text_column():
     assert table.b.tolist() == ["1000.5", "ca. 3", "2"]
 
 
+@pytest.mark.parametrize("rows", ["2020-01;20.5%\n2020-02;3%", "2020-01;20,5 %\n2020-02;3 %"])
+def test_a_column_of_percentages_holds_numbers(rows):
+    assert read_table(stream(f"month;share\n{rows}\n")).share.tolist() == [20.5, 3]
+
+
+def test_percentages_beside_bare_numbers_stay_text():
+    assert read_table(stream("year,share\n2020,20%\n2021,0.2\n")).share.tolist() == ["20%", "0.2"]
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

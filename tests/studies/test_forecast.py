@@ -67,6 +67,14 @@ def test_given_values_are_taken_as_they_are():
     assert futures["base"].isna().all(axis=None)
 
 
+def test_a_scenario_keeps_what_it_does_not_set_from_the_users_base():
+    words = ["fast:Population=4%", "base:rain=300;400"]
+    futures = scenarios(table(town(12), horizon=2), words)
+    assert futures["fast"]["rain"].tolist() == futures["base"]["rain"].tolist() == [300, 400]
+    values = column(study(town(12), horizon=2, scenario=words)["forecast"], "value")
+    assert values == pytest.approx([town(12)["use"].iloc[-1]] * 4, rel=0.15)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -54,10 +54,14 @@ def test_where_picks_rows_in_any_order():
     assert (picked.time, picked.split, picked.notes) == ("year", 20, [])
 
 
-def test_order_spelling_and_per_cent_signs_change_nothing():
+def test_where_finds_a_code_that_was_read_as_a_number():
+    frame = pd.concat([town(seed=1).assign(Zone="7"), town(seed=2).assign(Zone="west")])
+    assert table(frame, where=["zone=007"]).rows.targets.equals(table(town(seed=1)).rows.targets)
+
+
+def test_order_and_spelling_change_nothing():
     plain = town().round(2).rename(columns={"use": "water_use"})
-    typed = plain.assign(rain=plain["rain"].astype(str) + " %").iloc[:, ::-1]
-    typed = typed.rename(columns={"water_use": "Water Use"})
+    typed = plain.iloc[:, ::-1].rename(columns={"water_use": "Water Use"})
     ours, expected = (table(frame, target=["water_use"]).rows for frame in (typed, plain))
     assert ours.targets.equals(expected.targets)
     assert ours.factors.equals(expected.factors)
@@ -96,6 +100,7 @@ def test_rows_without_a_target_give_the_drivers_future():
         (town().drop(columns="year"), {}, "--time"),
         (town(), {"factors": ["people"]}, "no column 'people'. The columns are: year, use"),
         (town(), {"factors": ["use"]}, "'use' is a target"),
+        (town(), {"factors": ["USE"]}, "'use' and 'USE' are one column"),
         (town(), {"where": ["year"]}, "COLUMN=VALUE"),
         (town(), {"where": ["year=1"]}, "No row has '1' in column 'year'"),
         (town(), {"test_from": "2024"}, "Choose 2006 to 2023"),
