@@ -62,8 +62,21 @@ def test_a_new_alert_arrives_and_is_acknowledged_by_keyboard(api, zone, visit, e
     assert len(held(api, zone, "exclusions")) == 1
 
 
-def test_editing_a_note_keeps_the_mark_of_a_burst_until_it_is_unticked(api, zone, visit, expect):
+def test_acknowledging_without_a_note_keeps_a_colleagues(api, zone, visit, expect):
     alert = add_alert(api, zone, "high_flow")
+    page = visit(api.base_url, f"zone={zone}")
+    press(page, "Acknowledge")
+    ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"note": "Crew sent"}))
+    page.get_by_role("dialog").get_by_role("button", name="Acknowledge").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert held(api, zone)[0]["note"] == "Crew sent"
+
+
+@pytest.mark.parametrize(("kind", "size"), [("high_flow", 12.0), ("low_flow", -12.0)])
+def test_editing_a_note_keeps_the_mark_of_a_burst_until_it_is_unticked(
+    api, zone, visit, expect, kind, size
+):
+    alert = add_alert(api, zone, kind, size=size)
     ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"burst": True}))
     marked = held(api, zone, "exclusions")
     page = visit(api.base_url, f"zone={zone}")

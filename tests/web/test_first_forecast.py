@@ -91,6 +91,19 @@ def test_a_file_of_several_meters_asks_which_supply_the_zone(api, page, name, ex
     assert ok(api.get("/v1/meters/in/1"))["kind"] == "totalizer"
 
 
+def test_a_tank_counts_by_its_area(api, page, name, expect):
+    drop(page, export(TIMES, {"pump": FLOWS, "tank": 3 + FLOWS / 1000}))
+    for meter in ("pump", "tank"):
+        page.get_by_label(f"Use of {meter}").select_option("Inflow")
+    page.get_by_label("Kind of tank").select_option("Tank level")
+    page.get_by_label("Unit of tank").select_option("m")
+    press(page, "Use these meters")
+    expect(page.get_by_label("Area of tank")).to_be_focused()
+    page.keyboard.type("201.5\n")
+    press(page, "See the forecast")
+    assert ok(api.get(f"/v1/zones/{name}"))["meters"] == {"pump": 1, "tank": -201.5}
+
+
 def test_rejected_rows_are_named_and_the_rest_is_used(page, expect):
     lines = export(TIMES, {"flow": FLOWS}).splitlines()
     lines[100] = "<i>noon</i>,4"

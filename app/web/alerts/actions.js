@@ -30,7 +30,9 @@ export function alertButtons(zone, alert) {
 }
 
 function acknowledge(zone, alert) {
-  const couldBurst = alert.size > 0;
+  const couldBurst = alert.size > 0 || alert.burst;
+  // Only changes are sent: a colleague may have written meanwhile, and a mark costs a training.
+  const ifChanged = (value, before) => (value === before ? null : value);
   ask(`${kindOf(alert).label} in ${zone.id}`, {
     fields: [
       h("p.quiet", period(alert, zone.timezone)),
@@ -40,8 +42,10 @@ function acknowledge(zone, alert) {
     action: alert.acknowledged ? "Save" : "Acknowledge",
     submit: ({ note, burst }) =>
       call("POST", zonePath(zone.id, `/alerts/${alert.id}/acknowledge`), {
-        // Only a change is sent, since marking a burst has the zone trained again.
-        json: { note, burst: Boolean(burst) === alert.burst ? null : Boolean(burst) },
+        json: {
+          note: ifChanged(note, alert.note ?? ""),
+          burst: ifChanged(Boolean(burst), alert.burst),
+        },
       }),
   });
 }

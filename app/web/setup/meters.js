@@ -16,6 +16,20 @@ const KINDS = [
   ["level", "Tank level"],
 ];
 
+const sideSelect = (share) =>
+  select("", Object.entries({ [share]: `Times ${share}`, ...SIDES }), String(share));
+
+/** A tank's coefficient is minus its area. Without an area, it is not used. */
+const areaInput = (share, required) =>
+  h("input", {
+    type: "number",
+    min: 0,
+    step: "any",
+    placeholder: "Area, m²",
+    value: -share || null,
+    required,
+  });
+
 /** A form's parts. `shares` are the coefficients to begin with. `leading` are a file's new meters. */
 export function meterForm(zone, meters, shares, leading = []) {
   const chosen = new Map(Object.entries(shares));
@@ -40,24 +54,28 @@ export function meterForm(zone, meters, shares, leading = []) {
   }
 
   function row(meter) {
-    const share = String(chosen.get(meter.id) ?? 0);
+    const share = chosen.get(meter.id) ?? 0;
     const { kind, unit } = edits.get(meter.id) ?? {
       kind: meter.kind,
       unit: meter.unit ?? zone.unit,
     };
+    const isTank = kind === "level";
+    const use = isTank ? areaInput(share, edits.has(meter.id)) : sideSelect(share);
     const controls = {
-      Use: select("", Object.entries({ [share]: `Times ${share}`, ...SIDES }), share),
+      [isTank ? "Area" : "Use"]: use,
       Kind: select("", KINDS, kind),
       Unit: unitSelect("", kind, unit),
     };
     for (const [label, control] of Object.entries(controls)) {
       Object.assign(control, { ariaLabel: `${label} of ${meter.id}`, id: `${label}-${meter.id}` });
-      control.disabled = label !== "Use" && share === "0";
+      control.disabled = control !== use && !share && !isTank;
     }
     const onchange = ({ target }) => {
-      chosen.set(meter.id, Number(controls.Use.value));
-      if (target !== controls.Use)
-        edits.set(meter.id, { kind: controls.Kind.value, unit: controls.Unit.value });
+      if (target === use && isTank) return chosen.set(meter.id, -use.value);
+      if (target === use) chosen.set(meter.id, Number(use.value));
+      else edits.set(meter.id, { kind: controls.Kind.value, unit: controls.Unit.value });
+      // A tank's area is no side, nor a side an area.
+      if (isTank !== (controls.Kind.value === "level")) chosen.set(meter.id, isTank ? 1 : 0);
       node.replaceWith(row(meter));
       document.getElementById(target.id).focus();
     };
@@ -79,7 +97,7 @@ export function meterForm(zone, meters, shares, leading = []) {
   }
 
   draw();
-  const about = h("p.quiet", "The zone's demand is its inflows less its outflows.");
+  const about = h("p.quiet", "Demand is the inflows, less the outflows and what tanks gain.");
   return {
     fields: [about, search, list, rest],
     action: "Use these meters",

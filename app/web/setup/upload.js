@@ -33,7 +33,8 @@ export function addReadings(name, dropped) {
       const [zone, { meters }] = await Promise.all([get(zonePath(name)), get("meters")]);
       const own = meters.filter((meter) => Object.hasOwn(zone.meters, meter.id));
       // A lone column is the zone's whatever its heading: two zones' exports may share one.
-      const options = { timezone: own[0].timezone, meter: own.length === 1 ? own[0].id : "" };
+      const meter = own.length === 1 ? own[0].id : "";
+      const options = { meter, timezone: own[0].timezone ?? zone.timezone };
       const job = { zone, file, known: new Set(meters.map((meter) => meter.id)) };
       const { points } = await get(zonePath(name, "/demand"));
       job.fed = points.some((point) => point.flow !== null);
