@@ -53,8 +53,12 @@ async function refresh() {
   clearTimeout(timer);
   const mine = ++turn;
   try {
-    session.role ??= (await get("key")).role;
-    const { zones } = await get("overview");
+    const [{ role }, { zones }] = await Promise.all([
+      session.role ? session : get("key"),
+      get("overview"),
+    ]);
+    if (mine !== turn) return;
+    session.role = role;
     const data = await page.load(zones);
     if (mine !== turn) return;
     if (!page.node.isConnected) {

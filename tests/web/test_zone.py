@@ -8,6 +8,7 @@ from app.demand.time import DAY, HOUR, SLOT, slot_of
 from app.service import keys, watch
 from tests.support import ZONE, at, ok, post, simulated, trained_zone
 from tests.web.pages import (
+    BLANK,
     MARKUP,
     PHONE,
     WALL,
@@ -106,6 +107,46 @@ def test_an_old_reading_is_not_shown_as_the_flow_now(api, visit, name, expect):
     page = visit(api.base_url, f"zone={name}")
     expect(page.get_by_text("The newest reading came 3 days ago")).to_be_visible()
     expect(figure(page, "Flow now")).to_have_text("–")
+
+
+def test_nor_is_the_last_flow_before_a_gap(api, visit, name, expect):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"meters": {f"{name} in": 1, f"{name} out": -1}}))
+    now = slot_of(clock.now())
+    for meter, last in (("in", now - HOUR), ("out", now - SLOT)):
+        times, flows = simulated(now - DAY, 1)
+        post(api, f"{name} {meter}", [*times, last], [*flows, 50])
+    watch.watch_zone(api.runtime.database, name, clock.now())
+    page = visit(api.base_url, f"zone={name}")
+    expect(figure(page, "Newest reading")).to_contain_text("1 h")
+    expect(figure(page, "Flow now")).to_have_text("–")
+
+
+def test_no_request_waits_for_the_forecast(api, visit, name):
+    trained_zone(api, name, slot_of(clock.now()) - HOUR, days=5, step=HOUR)
+    watch.watch_zone(api.runtime.database, name, clock.now())
+    page = visit(api.base_url, "zone=none")
+    page.get_by_text("no such zone").wait_for()
+    page.route("**/forecast/series?", lambda route: None)  # never answered
+    with (
+        page.expect_request("**/plotly.js"),
+        page.expect_request("**/forecast?"),
+        page.expect_request("**/accuracy?"),
+        page.expect_request("**/forecast/series?start=*"),
+    ):
+        visit(api.base_url, f"zone={name}")
+    page.goto(BLANK)
+    page.unroute_all()
+
+
+def test_a_unit_changed_elsewhere_shows_at_the_next_refresh(api, visit, name, expect):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE))
+    post(api, name, [slot_of(clock.now()) - n * SLOT for n in (3, 2, 1)], [35, 37, 36])
+    page = visit(api.base_url, f"zone={name}")
+    expect(figure(page, "Flow now")).to_have_text("36.0")
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"unit": "L/s"}))
+    with page.expect_response("**/demand*"):
+        refresh(page)
+    expect(figure(page, "Flow now")).to_have_text("10.0")
 
 
 def test_downloads_are_the_apis_files(api, live, visit):

@@ -14,7 +14,8 @@ const CONFIG = {
 
 let library;
 
-function plotly() {
+/** Plotly, or null if it could not be fetched. */
+export function loadPlotly() {
   library ??= new Promise((resolve) => {
     const onerror = () => resolve((library = null));
     document.head.append(
@@ -32,14 +33,20 @@ export function chart(label, { onzoom, onreset } = {}) {
   const plot = h(".plot");
   const tip = h(".readout", { hidden: true });
   const node = h(".chart", { role: "img", "aria-label": label }, plot, tip);
-  let build, figure;
+  let build, figure, timer;
 
+  // In a task of its own, so that the page shows between charts, and several calls draw once.
   async function redraw() {
     if (!build) return;
-    const Plotly = await plotly();
-    const { clientWidth: width, clientHeight: height } = node;
+    const Plotly = await loadPlotly();
     if (!Plotly) return fill(plot, empty("The chart could not be loaded."));
-    if (!width) return;
+    clearTimeout(timer);
+    timer = setTimeout(paint, 0, Plotly);
+  }
+
+  function paint(Plotly) {
+    const { clientWidth: width, clientHeight: height } = node;
+    if (!build || !width) return;
     const first = !figure;
     if (first) fill(plot);
     figure = build(width);
@@ -63,7 +70,10 @@ export function chart(label, { onzoom, onreset } = {}) {
     });
   }
 
-  const sizes = new ResizeObserver(redraw);
+  const sizes = new ResizeObserver(() => {
+    const { width, height } = plot.layout ?? {};
+    if (width !== node.clientWidth || height !== node.clientHeight) redraw();
+  });
   function dispose() {
     sizes.disconnect();
     removeEventListener("theme", redraw);

@@ -19,7 +19,8 @@ export function whenNew(load) {
     const slots = [now(), Date.parse(summary.newest_reading)].map((time) =>
       Math.floor(time / SLOT),
     );
-    const state = JSON.stringify([changes, slots, summary.problem, summary.alerts]);
+    const { unit, timezone, problem, alerts } = summary;
+    const state = JSON.stringify([changes, slots, unit, timezone, problem, alerts]);
     if (state !== kept.state) kept = { state, data: await load(summary, ...rest) };
     return kept.data;
   };

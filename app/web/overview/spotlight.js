@@ -26,8 +26,8 @@ export function spotlight() {
           .slice(0, MOST)
           .map(async (zone) => {
             const card = cards.get(zone.id) ?? zoneCard(zone.id);
-            const alerts = await loadAlerts(zone);
-            return { card, zone, alerts, flow: await card.load(zone) };
+            const [alerts, flow] = await Promise.all([loadAlerts(zone), card.load(zone)]);
+            return { card, zone, alerts, flow };
           }),
       ),
     show(loaded) {

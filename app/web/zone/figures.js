@@ -8,11 +8,12 @@ import { figure } from "../parts/states.js";
 export function figures({ zone, summary, flow, profile }) {
   const last = flow.measured.findLast((point) => point.flow !== null);
   const newest = summary.newest_reading ?? last?.time;
-  const current = isLate(newest) ? null : (summary.flow ?? last?.flow);
+  const lastIfCurrent = isLate(last?.time) ? null : last.flow;
+  const current = isLate(newest) ? null : (summary.flow ?? lastIfCurrent);
   const off = deviation(summary);
   const volumes = (flow.historic ? ["First day", "Second day"] : ["Today", "Tomorrow"]).map(
     (label, place) => {
-      const { volume, date, holiday } = profile?.days?.[place] ?? {};
+      const { volume, date, holiday } = profile.days?.[place] ?? {};
       return figure(label, number(volume), date && "m³", date && (holiday ?? day(date)));
     },
   );

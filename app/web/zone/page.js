@@ -66,7 +66,7 @@ export function zonePage(name) {
     fill(messages, data && notices(data));
     fill(start, data && !started && firstReadings(data.zone));
     if (!started) return;
-    for (const card of ofForecast) card.node.hidden = !data.profile?.days;
+    for (const card of ofForecast) card.node.hidden = !data.profile.days;
     fill(numbers, figures(data));
     for (const card of [flow, ...cards]) if (!card.node.hidden) card.show(data);
   }
