@@ -76,6 +76,7 @@ def create_app(settings: Settings) -> FastAPI:
         version=package["Version"],
         lifespan=lifespan,
         redoc_url=None,
+        redirect_slashes=False,  # a gateway would take the redirect for success, and drop its batch
         responses=problems.DOCUMENTED,
         swagger_ui_parameters={"validatorUrl": None},
     )

@@ -115,7 +115,8 @@ def dashboard(rig: Rig) -> tuple[float, float] | None:
             with browser.new_context() as context:
                 page = context.new_page()
                 page.goto(f"{rig.api.base_url}/#key={ADMIN_KEY}&{fragment}")
-                page.locator(selector).first.wait_for()
+                # Asked at every frame: a locator would wait up to half a second between looks.
+                page.wait_for_function("wanted => document.querySelector(wanted)", arg=selector)
 
         overview, zone = race(
             3, lambda _: show("", "tbody tr"), lambda _: show("zone=zone0", ".xtick")

@@ -23,9 +23,9 @@ STATUS = {
 }
 MEDIA_TYPE = "application/problem+json"
 _UNROUTED = {  # the router's own words name no cause
-    "Not Found": "There is no such call: /docs lists them. "
-    "The id of a zone or a channel cannot hold a slash.",
-    "Method Not Allowed": "This path takes another method: /docs lists them.",
+    "Not Found": "There is no such call: /docs lists them. A path does not end in a slash, "
+    "and the id of a zone or a channel cannot hold one.",
+    "Method Not Allowed": "This path takes another method, such as PUT: /docs lists them.",
 }
 
 log = structlog.get_logger()

@@ -161,3 +161,10 @@ def test_the_charset_names_the_encoding(api, name):
         )
     )
     assert stored(api, f"Nivå {name}") == [("2026-03-02T10:00:00Z", 1.5)]
+
+
+@pytest.mark.parametrize("path", ["/v1/readings/", "/api/v2/write/", "/readings"])
+def test_a_mistyped_path_fails_where_a_gateway_can_see_it(api, path):
+    reply = api.post(path, json={"readings": []})
+    assert reply.status_code == 404
+    assert "/docs lists them" in reply.json()["detail"]
