@@ -1,8 +1,8 @@
 import pytest
 
 from app import clock
-from tests.alerts.receivers import webhook_receiver
 from tests.alerts.simulation import Simulation
+from tests.stand_ins import webhook_receiver
 from tests.support import ok
 
 

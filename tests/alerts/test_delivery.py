@@ -6,9 +6,9 @@ from pathlib import Path
 
 from app import clock
 from app.demand.time import DAY, HOUR, MINUTE, SECOND, SLOT, slot_of
-from app.service import delivery, keys, messages, senders
-from tests.alerts.receivers import SECRET, TOKEN, webhook_receiver
+from app.service import channels, delivery, keys, messages, senders
 from tests.alerts.simulation import SETTINGS
+from tests.stand_ins import SECRET, TOKEN, webhook_receiver
 from tests.support import (
     bearer,
     environment,
@@ -124,6 +124,15 @@ def test_a_mail_server_that_never_answers_is_given_up_on(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         url = f"mailto://127.0.0.1:{mute.getsockname()[1]}?from=a@example.org&cto=900&rto=900"
         assert senders.send(senders.ChannelSettings(kind="apprise", url=url), messages.TEST)
+
+
+def test_a_failed_call_names_its_cause(receiver):
+    def problem(url):
+        channel = senders.ChannelSettings(**receiver.channel | {"url": url})
+        return senders.send(channel, channels.addressed(messages.TEST))
+
+    assert "ConnectionRefusedError" in problem(f"http://127.0.0.1:{free_port()}")
+    assert "SSLError" in problem(receiver.url.replace("http", "https"))
 
 
 def test_only_an_admin_has_channels_and_no_reply_holds_a_secret(api, receiver):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.production.postgres import binaries, own_postgres
-from tests.production.stand_in import standing_in
+from tests.stand_ins import weather_service
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,7 +31,7 @@ def postgres(needs_postgres):
 
 @pytest.fixture
 def stand_in():
-    with standing_in() as server:
+    with weather_service() as server:
         yield server
 
 

@@ -59,7 +59,7 @@ def test_replicas_start_together_do_each_job_once_and_outlive_their_leader(
         trained = [(event["zone"], event["process"]) for event in events(log, "trained")]
         assert trained == [("north", leading["process"]), ("south", successor["process"])]
         assert len(ok(other.get("/v1/zones/north/models"))["models"]) == 1
-        assert len(stand_in.weather_calls) == 1
+        assert len(stand_in.calls) == 1
         assert '"level": "error"' not in log.read_text()
 
 

@@ -66,7 +66,7 @@ def test_a_weather_service_that_hangs_holds_up_neither_work_nor_a_stop(database_
     env = environment(database_url, WEATHER_URL=stand_in.url, WEATHER_KEY="weather-secret")
     with spawned(env, log, command=HASTY) as api:
         ok(api.put("/v1/zones/placed", json=ZONE | {"latitude": 45.65, "longitude": 13.78}))
-        assert "weather-secret" in eventually(lambda: stand_in.weather_calls)[0]
+        assert eventually(lambda: stand_in.calls)[0][1]["apikey"] == "weather-secret"
         post(api, "north", *simulated(END, 3, step=HOUR))
         ok(api.put("/v1/zones/north", json=ZONE))
         eventually(lambda: api.get("/v1/zones/north/forecast?start=latest").is_success)
@@ -74,7 +74,7 @@ def test_a_weather_service_that_hangs_holds_up_neither_work_nor_a_stop(database_
 
     stand_in.answering.set()
     with running(database_url, scheduler=True, weather_url=stand_in.url):
-        eventually(lambda: len(stand_in.weather_calls) > 1)
+        eventually(lambda: len(stand_in.calls) > 1)
     assert not any(secret in log.read_text() for secret in ("weather-secret", ADMIN_KEY))
 
 

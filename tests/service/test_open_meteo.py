@@ -1,63 +1,26 @@
 """Against a local stand-in, which answers as Open-Meteo's documentation says."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
-
 import pytest
 
 from app import clock
 from app.demand.time import DAY, HOUR, MINUTE
 from app.service import open_meteo, zones
 from app.store import weather
-from tests.support import ZONE, at, iso, ok, running, trained_zone
+from tests.stand_ins import weather_service
+from tests.support import ZONE, iso, ok, running, trained_zone
 
 PLACE = {"latitude": 45.65, "longitude": 13.78}
 
 
-class StandIn(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url = urlsplit(self.path)
-        query, today = dict(parse_qsl(url.query)), clock.now() // DAY * DAY
-        self.server.calls.append((url.path, query))
-        if self.server.trouble == "hangs":
-            self.server.done.wait()
-            return
-        if url.path == "/v1/archive":
-            span = at(query["start_date"]), at(query["end_date"]) + DAY
-        else:
-            span = today - int(query["past_days"]) * DAY, today + int(query["forecast_days"]) * DAY
-        times = [time // 1000 for time in range(*span, HOUR)]
-        hourly = {
-            "time": times,
-            "temperature_2m": [None] + [12.5] * (len(times) - 1),
-            "precipitation": [0] * len(times),
-        }
-        self.send_response(429 if self.server.trouble == "refuses" else 200)
-        self.end_headers()
-        self.wfile.write(
-            b"<html>" if self.server.trouble else json.dumps({"hourly": hourly}).encode()
-        )
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def stand_in():
-    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.calls, server.trouble, server.done = [], None, threading.Event()
-        threading.Thread(target=server.serve_forever).start()
+    with weather_service() as server:
         yield server
-        server.done.set()
-        server.shutdown()
 
 
 @pytest.fixture
 def api(database_url, stand_in):
-    url = f"http://127.0.0.1:{stand_in.server_port}"
-    with running(database_url, weather_url=url, weather_key="paid-secret") as client:
+    with running(database_url, weather_url=stand_in.url, weather_key="paid-secret") as client:
         yield client
 
 
@@ -84,11 +47,25 @@ def test_only_a_zone_with_coordinates_gets_past_and_coming_weather(api, stand_in
         assert list(weather.between(connection, zone.id, now, now + 1).temperature) == [30]
 
 
+def test_a_zones_own_rain_gauge_leaves_it_the_fetched_temperature(api):
+    now = clock.now() // HOUR * HOUR
+    trained_zone(api, "north", now, 20, step=HOUR, **PLACE)
+    gauge = [{"time": iso(time), "rain": 2} for time in range(now - 21 * DAY, now, HOUR)]
+    ok(api.post("/v1/zones/north/weather", json=gauge))
+    zone = fetch(api)
+    with api.runtime.database.read() as connection:
+        stored = weather.between(connection, zone.id, now - 19 * DAY, now - 7 * DAY)
+    assert (set(stored.rain), set(stored.temperature)) == ({2}, {12.5})
+
+
 @pytest.mark.parametrize("trouble", ["refuses", "hangs", "babbles"])
 def test_an_outage_is_backed_off_from_and_stops_no_forecast(api, stand_in, monkeypatch, trouble):
     monkeypatch.setattr(open_meteo, "TIMEOUT_SECONDS", 0.5)
     trained_zone(api, "north", clock.now(), 3, step=HOUR, **PLACE)
-    stand_in.trouble, waits = trouble, []
+    stand_in.status, stand_in.babbles = 429 if trouble == "refuses" else 200, trouble == "babbles"
+    if trouble == "hangs":
+        stand_in.answering.clear()
+    waits = []
     for _ in range(3):
         now, zone = clock.now(), fetch(api)
         waits.append(round((zone.weather_due - now) / MINUTE))
@@ -100,7 +77,8 @@ def test_an_outage_is_backed_off_from_and_stops_no_forecast(api, stand_in, monke
     assert "secret" not in problem
     assert ok(api.get("/v1/zones/north/forecast"))["weather"] == "none"
 
-    stand_in.trouble = None
+    stand_in.status, stand_in.babbles = 200, False
+    stand_in.answering.set()
     monkeypatch.setattr(open_meteo, "TIMEOUT_SECONDS", 20)
     assert fetch(api).weather_problem is None
     assert ok(api.get("/v1/zones/north/forecast"))["weather"] == "full"
