@@ -32,6 +32,13 @@ class Unavailable(DiurnalError):
     """The same request may work in a moment."""
 
 
+def root_cause(error: BaseException) -> str:
+    """The kind of error that began it all. Its words are left out, since they may quote a URL."""
+    grouped = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else None
+    earlier = grouped or error.__cause__ or error.__context__
+    return root_cause(earlier) if earlier else type(error).__name__
+
+
 def explain(faults: Sequence[Mapping[str, Any]]) -> str:
     """Pydantic's findings, in one line."""
 

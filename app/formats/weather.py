@@ -1,5 +1,6 @@
 """Observed and forecast weather, from a file or JSON."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -35,6 +36,9 @@ _WORDS = {
     "wind": "windspeed windspeed10m windgeschwindigkeit windsnelheid vent viento vento 风速",
 }
 _NAMES = {word: name for name, words in _WORDS.items() for word in (name, *words.split())}
+# A unit, as it ends a title that has lost its punctuation.
+_OUR_UNIT = re.compile(r"((deg)?c|celsius|mm)$")
+_OTHER_UNIT = re.compile(r"((deg)?f|fahrenheit|in|inch|inches)$")
 _NO_COLUMN = f"The weather needs a time and at least one of: {', '.join(RANGES)}."
 
 
@@ -66,6 +70,9 @@ def _from_file(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
         raise BadInput(f"{_NO_COLUMN} Name them in a header row.")
     if len({one.name for one in series}) < len(series):
         raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
+    for one in series:  # a unit may have a row of its own
+        for row in outline.titles:
+            _check_unit(f"{one.name} {row[one.column]}")
     width = max(p for p, title in enumerate(header) if title or p in outline.time_columns) + 1
     return file_drafts(sheet, outline, Layout(series, [], width), options)
 
@@ -93,9 +100,15 @@ def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
 
 
 def _name_of(title: str) -> str | None:
-    if "°F" in title or "(inch" in title:
+    _check_unit(title)
+    return _NAMES.get(_OUR_UNIT.sub("", plain(title))) or _NAMES.get(plain(title))
+
+
+def _check_unit(title: str) -> None:
+    """A cool day in °F, and any rain in inches, would pass for possible values."""
+    bare, units = _OTHER_UNIT.subn("", plain(re.sub(r"[][()]", "", title)))
+    if "°F" in title or "(inch" in title or (units and _NAMES.get(bare) in ("temperature", "rain")):
         raise BadInput("Give temperature in °C and rain in mm.")
-    return _NAMES.get(plain(title))
 
 
 def _possible(draft: Draft) -> Draft:

@@ -13,7 +13,7 @@ import structlog
 from app import clock
 from app.demand.time import DAY, HOUR, MINUTE, SECOND, WEEK, Instant, Period, moment_of
 from app.demand.training import TRAINING_SPAN
-from app.errors import NotReady
+from app.errors import NotReady, root_cause
 from app.service import metrics, records, weather, zones
 from app.service.runtime import Runtime
 from app.service.zones import Zone
@@ -25,6 +25,7 @@ from app.store.database import Database, Row
 REFRESH = 3 * HOUR  # 1,000 zones then stay within the free service's 10,000 calls a day
 PAST_DAYS = 6  # the archive lags by about five
 TIMEOUT_SECONDS = 20
+LONGEST_REPLY = 16 * 2**20
 MEASURES = {"temperature_2m": "temperature", "precipitation": "rain"}
 
 log = structlog.get_logger()
@@ -72,14 +73,15 @@ def fetch(database: Database, settings: Settings, name: str) -> bool:
 
 
 def _missing_days(database: Database, zone: Zone, now: Instant) -> Period | None:
-    """The first and the last past day that training would use, and that has no weather."""
+    """The first and the last past day that training would use, and that lacks a measure."""
     with database.read() as connection:
         try:
             newest = records.newest(connection, zone)
         except NotReady:
             return None
         oldest = records.oldest(connection, zone, newest - TRAINING_SPAN)
-        known = stored_weather.since(connection, zone.id, oldest - DAY).index
+        stored = stored_weather.since(connection, zone.id, oldest - DAY)
+    known = stored.dropna(subset=list(MEASURES.values())).index
     wanted = np.arange(oldest // DAY, min(newest + WEEK + DAY, now - PAST_DAYS * DAY) // DAY + 1)
     days = np.setdiff1d(wanted, known // DAY)
     return (int(days[0]) * DAY, int(days[-1]) * DAY) if len(days) else None
@@ -102,12 +104,12 @@ def _get(settings: Settings, zone: Zone, url: str, **period: Any) -> pd.DataFram
                 raise FetchFailed(f"The weather service answered {reply.status_code}.")
             for chunk in reply.iter_bytes():
                 body += chunk
-                if time.monotonic() > deadline or len(body) > 16 * 2**20:
+                if time.monotonic() > deadline or len(body) > LONGEST_REPLY:
                     raise FetchFailed("The weather service's reply did not end.")
         table = pd.DataFrame(orjson.loads(body)["hourly"])
         measures = table[list(MEASURES)].astype(float).rename(columns=MEASURES)
         return measures.assign(time=table["time"].astype("int64") * SECOND)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise FetchFailed(f"The weather service did not answer ({type(error).__name__}).") from None
+        raise FetchFailed(f"The weather service did not answer ({root_cause(error)}).") from None
     except (KeyError, TypeError, ValueError):
         raise FetchFailed("The weather service's reply is not hourly weather.") from None

@@ -27,15 +27,18 @@ def between(connection: Connection, zone_id: int, start: Instant, end: Instant) 
 def save(
     connection: Connection, zone_id: int, rows: Sequence[dict[Any, Any]], *, fetched: bool
 ) -> None:
-    """An absent measure leaves the stored one, and fetched weather never replaces uploaded."""
+    """An absent measure leaves the stored one. Fetched weather only fills the gaps in uploaded."""
     insert = upsert(connection, weather).values(zone_id=zone_id, fetched=fetched)
-    merged = {name: sa.func.coalesce(insert.excluded[name], weather.c[name]) for name in MEASURES}
-    statement = insert.on_conflict_do_update(
-        index_elements=["zone_id", "time"],
-        set_=merged | {"fetched": fetched},
-        where=weather.c.fetched if fetched else None,
+    sent, stored = insert.excluded, weather.c
+    outranked = sent.fetched & ~stored.fetched
+    merged: dict[str, Any] = {
+        name: sa.func.coalesce(sa.case((outranked, stored[name])), sent[name], stored[name])
+        for name in MEASURES
+    }
+    merged["fetched"] = sent.fetched & stored.fetched
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["zone_id", "time"], set_=merged), rows
     )
-    connection.execute(statement, rows)
 
 
 def since(connection: Connection, zone_id: int, start: Instant) -> pd.DataFrame:

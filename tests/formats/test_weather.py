@@ -38,6 +38,12 @@ def test_forecast_rows_in_each_format(body):
     ]
 
 
+@pytest.mark.parametrize("titles", ["Temperature °C,rain", "temp_c,rain_mm", "temp,Precip. [mm]"])
+def test_a_title_may_give_its_unit(titles):
+    table, _ = read(f"time,{titles}\n2026-01-01,4.5,0.2")
+    assert (table.temperature[0], table.rain[0]) == (4.5, 0.2)
+
+
 @pytest.mark.parametrize("body", ["[]", "time,rain\n", '[{"time": "2026-01-01T00:00Z"}]'])
 def test_no_weather_is_an_empty_table(body):
     table, rejected = read(body)
@@ -50,6 +56,10 @@ def test_no_weather_is_an_empty_table(body):
         ("time,flow\n2026-01-01,1", "at least one of"),
         ('[{"time": "2026-01-01", "flow": 1}]', "at least one of"),
         ("time,temperature (°F)\n2026-01-01,50", "°C"),
+        ("time,Temperature (F)\n2026-01-01,50", "°C"),
+        ("time,temperature\n,°F\n2026-01-01,50", "°C"),
+        ("time,temperature,Rain [in]\n2026-01-01,10,0.2", "mm"),
+        ('[{"time": "2026-01-01", "temp_f": 50, "rain": 0}]', "°C"),
     ],
 )
 def test_what_is_no_weather_is_refused(body, cause):
