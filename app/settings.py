@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     @field_validator("admin_key")
     @classmethod
     def _hard_to_guess(cls, key: SecretStr | None) -> SecretStr | None:
+        # A header loses the space around it, so a key with a file's line end could never match.
+        key = key and SecretStr(key.get_secret_value().strip())
         if key is not None and len(key) < 16:
-            raise ValueError("DIURNAL_ADMIN_KEY must have 16 characters or more")
+            raise ValueError("it must have 16 characters or more")
         return key

@@ -58,7 +58,8 @@ def _known(instant: Instant | None, record: Record) -> Instant:
         empty = ", ".join(repr(feed.meter.id) for feed in record.feeds if not len(feed.times))
         raise NotReady(
             f"Meter {empty} has no usable reading up to that time. "
-            "POST at least two days of readings to /v1/readings."
+            "POST at least two days of readings to /v1/readings. If you have, "
+            "GET /v1/meters lists the names that they came under."
         )
     return instant
 

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from app import clock
 from app.demand.time import SECOND
-from app.errors import BadInput
+from app.errors import BadInput, root_cause
 from app.service.descriptions import Description, Name
 
 PATIENCE_SECONDS = 15  # for a whole attempt, however slowly the receiver drips its reply
@@ -33,8 +33,10 @@ class ChannelSettings(Description):
 
     @model_validator(mode="after")
     def _can_send(self) -> Self:
-        if (self.kind == "webhook") != (self.secret is not None):
-            raise BadInput("A webhook needs a `secret` to be signed with; an Apprise URL has none.")
+        if self.kind == "webhook" and not self.secret:
+            raise BadInput("A webhook is signed: send a `secret` of 16 characters or more.")
+        if self.kind == "apprise" and self.secret:
+            raise BadInput("An Apprise channel takes no `secret`: its `url` holds the password.")
         self.target()
         return self
 
@@ -52,7 +54,7 @@ def send(channel: ChannelSettings, message: dict[str, Any]) -> str | None:
     except TimeoutError:
         return f"The receiver did not answer within {PATIENCE_SECONDS} seconds."
     except Exception as error:
-        return f"The receiver could not be reached ({type(error).__name__})."
+        return f"The receiver could not be reached ({root_cause(error)})."
 
 
 async def _post(url: str, secret: str, message: dict[str, Any]) -> str | None:

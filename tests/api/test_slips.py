@@ -4,7 +4,18 @@ import pytest
 
 from app.demand.time import DAY
 from app.service import zones
-from tests.support import ZONE, as_csv, at, iso, ok, post, simulated, trained_zone
+from tests.support import (
+    ADMIN_KEY,
+    ZONE,
+    as_csv,
+    at,
+    iso,
+    ok,
+    post,
+    running,
+    simulated,
+    trained_zone,
+)
 
 END = at("2026-05-04T00:00+02:00")
 WRONG = {"timezone": "UTC", "unit": "L/s"}
@@ -93,6 +104,23 @@ def test_one_new_reading_does_not_revive_an_old_export(api, name):
     post(api, name, [END], [41.3])
     reply = api.get(f"/v1/zones/{name}/forecast?start=latest")
     assert (reply.status_code, "12 hours" in reply.text) == (409, True)
+
+
+def test_an_admin_key_read_with_its_line_end_works(new_database):
+    with new_database("sqlite") as url, running(url, admin_key=f"{ADMIN_KEY}\r\n") as api:
+        assert ok(api.get("/v1/key"))["role"] == "admin"
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "cause"),
+    [
+        ("PUT", "/v1/zones/north/east", "slash"),
+        ("PUT", "/v1/channels/on%2Fcall", "slash"),
+        ("POST", "/v1/zones/north", "method"),
+    ],
+)
+def test_a_call_that_does_not_exist_is_told_why(api, method, path, cause):
+    assert cause in api.request(method, path, json=ZONE).json()["detail"]
 
 
 def test_broken_json_is_located(api, name):
