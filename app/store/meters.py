@@ -7,6 +7,8 @@ from app import clock
 from app.store.database import Connection, Row, upsert
 from app.store.tables import meters, zone_meters, zones
 
+_NAMES_A_STATEMENT = 10_000  # either database refuses one with many more values
+
 
 def create_missing(connection: Connection, names: Collection[str]) -> None:
     insert = upsert(connection, meters).on_conflict_do_nothing()
@@ -15,10 +17,13 @@ def create_missing(connection: Connection, names: Collection[str]) -> None:
 
 def named(connection: Connection, names: Collection[str] | None = None) -> Sequence[Row]:
     """Those that exist of the named meters, or all."""
-    query = meters.select()
-    return connection.execute(
-        query if names is None else query.where(meters.c.name.in_(names))
-    ).all()
+    if names is None:
+        return connection.execute(meters.select()).all()
+    wanted, rows = list(names), list[Row]()
+    for at in range(0, len(wanted), _NAMES_A_STATEMENT):
+        some = meters.c.name.in_(wanted[at : at + _NAMES_A_STATEMENT])
+        rows += connection.execute(meters.select().where(some)).all()
+    return rows
 
 
 def in_zones(connection: Connection, zone_names: Collection[str]) -> set[str]:
@@ -27,7 +32,7 @@ def in_zones(connection: Connection, zone_names: Collection[str]) -> set[str]:
 
 
 def zones_using(connection: Connection, meter_id: int) -> Sequence[Row]:
-    query = sa.select(zones.c.name, zones.c.settings).select_from(zones.join(zone_meters))
+    query = sa.select(zones.c.name).select_from(zones.join(zone_meters))
     return connection.execute(
         query.where(zone_meters.c.meter_id == meter_id).order_by(zones.c.id)
     ).all()

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from app.demand.time import Instant
 from app.store.database import Connection, Row
-from app.store.tables import models
+from app.store.tables import models, zones
 
 _NEWEST_FIRST = (models.c.created.desc(), models.c.id.desc())
 _IN_USE = (
@@ -37,8 +37,11 @@ def listed(connection: Connection, zone_id: int) -> Sequence[Row]:
 
 def newest_times(connection: Connection) -> dict[int, Instant]:
     """When each zone's newest accepted model was made."""
-    query = sa.select(models.c.zone_id, sa.func.max(models.c.created)).where(models.c.accepted)
-    return dict(connection.execute(query.group_by(models.c.zone_id)).all())
+    # One look into the index for each zone: a GROUP BY would read every model's page.
+    its_own = sa.select(models.c.created).where(models.c.zone_id == zones.c.id, models.c.accepted)
+    newest = its_own.order_by(models.c.created.desc()).limit(1).scalar_subquery()
+    rows = connection.execute(sa.select(zones.c.id, newest))
+    return {zone_id: created for zone_id, created in rows if created}
 
 
 def add(connection: Connection, **values: Any) -> Row:

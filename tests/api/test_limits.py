@@ -46,3 +46,10 @@ def test_ten_million_readings_import_in_bounded_memory_beside_live_ones(api, req
         assert f"{meters * rows:,} readings" in loading.stdout.read().decode()
     assert live > 3
     assert 0 < peak_kb < 400_000
+
+
+def test_a_body_may_name_more_meters_than_a_statement_takes_values(api):
+    rows = "".join(f"tag{number},2026-03-02 06:00,1\n" for number in range(70_000))
+    reply = ok(api.post("/v1/readings", content=f"meter,time,value\n{rows}"))
+    assert reply["rejected_count"] == 70_000
+    assert "has no time zone" in reply["rejected"][0]["reason"]
