@@ -101,7 +101,7 @@ def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
 
 def _name_of(title: str) -> str | None:
     _check_unit(title)
-    return _NAMES.get(_OUR_UNIT.sub("", plain(title))) or _NAMES.get(plain(title))
+    return _NAMES.get(_OUR_UNIT.sub("", plain(title)))
 
 
 def _check_unit(title: str) -> None:
