@@ -17,7 +17,7 @@ from app.demand.outlook import Rows
 from app.demand.record import Record
 from app.demand.time import DAY, HOUR, SLOT, WEEK, Instant, moment_of, slot_of
 from app.demand.training import TRAINING_SPAN, train
-from app.demand.wall import date_of
+from app.demand.wall import date_of, wall_clock
 from app.errors import BadInput, NotReady
 
 MOST_ORIGINS = 104
@@ -37,7 +37,7 @@ def backtest(
     if newest is None:
         raise _too_short()
     demand = zone.demand(record, slot_of(zone.oldest(record)), slot_of(newest) + SLOT)
-    starts = _origins(demand, origins)
+    starts = _origins(demand, origins, record.calendar.timezone)
 
     slots, forecasts = [], defaultdict(list)
     for done, origin in enumerate(starts, 1):
@@ -86,7 +86,7 @@ def _without_band(flow: np.ndarray) -> np.ndarray:
     return np.stack([np.nan * flow, flow, np.nan * flow])
 
 
-def _origins(demand: zone.Demand, count: int) -> list[Instant]:
+def _origins(demand: zone.Demand, count: int, timezone: str) -> list[Instant]:
     """Whole hours, with a week of readings to come and, if the record allows, four behind."""
     usable = demand.start + SLOT * np.flatnonzero(~np.isnan(demand.used))
     if not len(usable) or usable[-1] + SLOT - usable[0] < WEEK + LEAST_BEHIND:
@@ -94,7 +94,8 @@ def _origins(demand: zone.Demand, count: int) -> list[Instant]:
     last = int(usable[-1] + SLOT - WEEK)
     first = int(usable[0]) + min(ENOUGH_BEHIND, max(LEAST_BEHIND, (last - int(usable[0])) // 2))
     starts = np.linspace(last, max(first, last - (count - 1) * STRIDE), count).astype(np.int64)
-    return np.unique(starts // HOUR * HOUR).tolist()
+    # On the zone's clock: an hourly reading that straddled an origin would give away its future.
+    return np.unique(starts - wall_clock(starts, timezone) % HOUR).tolist()
 
 
 def _marks(demand: zone.Demand, weeks: np.ndarray, series: np.ndarray) -> dict[str, float | None]:

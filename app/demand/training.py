@@ -43,6 +43,11 @@ def train(record: Record, until: Instant, *, method: Method = "default", seed: i
     usable = SLOT * int(np.count_nonzero(~np.isnan(demand.used)))
     if usable < LEAST:
         raise _too_little(usable, stuck=bool(np.any(demand.flag == zone.Flag.FLAT)))
+    if np.nanmedian(demand.used) < 0:  # it would be forecast as zeros
+        raise NotReady(
+            "The zone's demand is negative most of the time. If a meter is fitted backwards or "
+            "measures an outflow, change the sign of its coefficient in the zone's `meters`."
+        )
     days = tabulate(record, demand, reporting_step(demand))
     model, holdout = _learn(days, method, np.random.default_rng(seed))
 
@@ -94,7 +99,8 @@ def _marks(flow: np.ndarray, actual: np.ndarray, baseline: np.ndarray) -> dict[s
     def error(guess: np.ndarray) -> float:
         return round(100 * float(np.abs(guess - actual)[marked].sum()) / size, 2)
 
-    return {"error": error(flow), "baseline_error": error(baseline)}
+    # Both are held at zero, or no model of a zone whose nights run backwards would be sound.
+    return {"error": error(flow), "baseline_error": error(np.maximum(baseline, 0))}
 
 
 def _removed(demand: zone.Demand) -> dict[str, float]:

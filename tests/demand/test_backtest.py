@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from app.demand import backtest as backtests
 from app.demand.accuracy import marks
 from app.demand.backtest import backtest
+from app.demand.calendar import Calendar
 from app.demand.record import Weather
 from app.demand.time import DAY, HOUR, instant_of
 from app.errors import BadInput, NotReady
@@ -68,6 +69,12 @@ def test_readings_after_an_origin_change_nothing_that_was_forecast_at_it(first):
     for method, series in made[0].items():
         assert_array_equal(remade[0][method], series)
         assert remade[1][method][1].mean() > 1.01 * made[1][method][1].mean()
+
+
+def test_no_hourly_reading_straddles_an_origin_where_the_clock_is_half_an_hour_off():
+    india = record(slots(14) + HOUR // 2, step=HOUR, calendar=Calendar("Asia/Kolkata"))
+    [origin] = backtest(india, origins=1)["origins"]
+    assert instant_of(datetime.fromisoformat(origin)) in india.feeds[0].times
 
 
 def test_a_backtest_says_what_it_needs():

@@ -69,6 +69,15 @@ def test_too_few_readings_are_refused_with_their_count(days, hours):
         train(record(slots(1.5)), MONDAY - round((1.5 - days) * DAY))
 
 
+def test_a_meter_that_is_fitted_backwards_is_refused_and_not_forecast_as_zeros():
+    with pytest.raises(NotReady, match="negative most of the time"):
+        train(record(slots(14), lambda times: -ordinary(times), HOUR), MONDAY)
+
+
+def test_nights_that_run_backwards_do_not_make_a_model_unsound():
+    assert train(record(slots(35), lambda times: ordinary(times) - 70, HOUR), MONDAY).sound
+
+
 def test_the_joint_gradient_is_that_of_the_rounded_pinball_loss():
     rng, rows = np.random.default_rng(0), fitting.BATCH
     inputs, cues, terms = rng.normal(size=(3, rows, 2))
