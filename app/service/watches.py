@@ -71,7 +71,9 @@ def _store(connection: Connection, zone: Zone, alert: Alert, was: Alert | None) 
         return alerts.add(connection, zone.id, **facts)
     # Only what the rules changed: an operator may have accepted the alert meanwhile.
     changes = {name: fact for name, fact in facts.items() if fact != getattr(was, name)}
-    return alerts.update(connection, alert.id, **changes | {"kind": alert.kind})
+    if was and alert.stands and not was.stands:  # late readings show that it was not over
+        changes["announced"] = False
+    return alerts.update(connection, alert.id, **changes | {"kind": alert.kind})  # never empty
 
 
 def _alert(row: Row) -> Alert:

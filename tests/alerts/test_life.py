@@ -3,7 +3,7 @@
 import pytest
 
 from app.demand.time import DAY, HOUR, MINUTE, SECOND, SLOT
-from app.service import watch, zones
+from app.service import watch, watches, zones
 from tests.alerts.simulation import SETTINGS, START
 from tests.support import at, iso, ok, post, running, simulated
 
@@ -67,6 +67,21 @@ def test_a_burst_that_is_marked_is_left_out_for_as_long_as_it_lasts(zone):
     assert alert["volume"] == pytest.approx(3 * 40 * 3.6, rel=0.15)
     assert not ok(zone.act(alert, "acknowledge", burst=False))["burst"]
     assert left_out() == []
+
+
+def test_an_alert_that_turns_out_not_to_be_over_is_sent_again(zone, receiver):
+    ok(zone.api.put("/v1/channels/hook", json=receiver.channel | {"endings": True}))
+    zone.run(HOUR, extra=40)
+    [alert] = zone.run(HOUR)
+    with zone.api.runtime.database.write() as connection:
+        found = zones.find(connection, zone.name)
+        stored, amended = watches.load(connection, found, zone.now)
+        amended.alerts[0].ended = None  # as late readings can
+        watches.save(connection, found, stored, amended, zone.now, muted_until=0)
+    for _ in range(3):
+        zone.deliver()
+    sent = sorted((message["event"], message["alert"]["id"]) for message in receiver.messages)
+    assert sent == [(event, alert["id"]) for event in ("ended", "raised", "raised")]
 
 
 def test_silent_and_stuck_meters_and_the_replay_of_them(zone):

@@ -97,6 +97,23 @@ def test_a_gap_that_is_filled_in_afterwards_gives_the_same_one_alert(burst_hours
     assert facts(a for a in watch.alerts if a.kind != "meter_silent") == facts(replayed(record))
 
 
+def test_late_readings_at_the_end_of_an_events_day_make_one_level_shift():
+    record, end = added(zone(days=3, offset=MINUTE), NOON, NOON + 2 * DAY, 40), NOON + DAY
+    watch = live(without(record, end - 2 * HOUR, end), [NOON - HOUR, end + HOUR])
+    assert [alert.began for alert in watch.alerts if alert.kind == "high_flow"] == [NOON, end]
+    look(watch, without(record, end - HOUR // 2, end), end + 2 * HOUR)
+    look(watch, record, end + 3 * HOUR)
+    assert [alert.began for alert in watch.alerts if alert.kind == "high_flow"] == [NOON, end]
+    assert [(a.kind, a.began) for a in watch.alerts if a.stands] == [("level_shift", NOON)]
+
+
+def test_late_readings_do_not_revive_what_a_stuck_meter_ended():
+    record = changed(zone(), NOON, NOON + 9 * HOUR, lambda _: 55)
+    watch = live(without(record, NOON + HOUR, NOON + 90 * MINUTE), [START, NOON + 4 * HOUR])
+    flow, stuck = sorted(look(watch, record, NOON + 5 * HOUR), key=lambda alert: alert.raised)
+    assert (flow.kind, flow.ended, stuck.stands) == ("low_flow", stuck.raised, True)
+
+
 def test_readings_out_of_order_give_the_same_one_alert():
     record, watch = added(zone(), NOON, NOON + 2 * HOUR, 40), Watch()
     [feed] = record.feeds
