@@ -104,4 +104,6 @@ def _daily_weather(
     rows = np.bincount(day[~np.isnan(temperature)], minlength=count)
     around = np.pad(rows, 1)
     warmth[rows < FULL_DAY * np.maximum(around[:-2], around[2:])] = np.nan
-    return warmth, means_by(day, rain, count) * np.bincount(day, minlength=count)
+    told = ~np.isnan(rain)
+    total = np.bincount(day[told], rain[told], count)
+    return warmth, np.where(np.bincount(day[told], minlength=count), total, np.nan)

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from app.demand import zone
 from app.demand.calendar import Calendar
+from app.demand.days import tabulate
 from app.demand.forecast import forecast
 from app.demand.record import Weather
 from app.demand.simulate import simulated_flow
-from app.demand.time import DAY, HOUR, WEEK, midnight
+from app.demand.time import DAY, HOUR, SLOT, WEEK, midnight
 from app.demand.training import train
 from app.demand.wall import date_of, wall_clock
 from tests.demand.town import MONDAY, ROME, coverage, error, hour_of, ordinary, record, slots
@@ -147,6 +149,14 @@ def test_weather_helps_and_its_absence_ahead_costs_no_more_than_never_having_it(
     assert (full[0], partial[0], none[0]) == ("full", "partial", "none")
     assert full[1] < 0.85 * blind[1]
     assert full[1] < partial[1] < none[1] < 1.03 * blind[1]
+
+
+def test_a_days_rain_is_its_sum_even_where_temperatures_come_more_often():
+    hours = slots(2)[::12]
+    rain = np.where(hours == hours[12], 6.0, np.nan)
+    known = record(slots(2), weather=Weather(hours, np.full(48, 10.0), rain))
+    days = tabulate(known, zone.demand(known, int(hours[0]), MONDAY), SLOT)
+    assert days.rain[:2] == pytest.approx([6, np.nan], nan_ok=True)
 
 
 @pytest.mark.parametrize("hours", [0, 1, 30])
