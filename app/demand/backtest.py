@@ -142,7 +142,7 @@ def _notes(record: Record, made: int, asked: int) -> list[str]:
     notes = [
         "At each origin, the models were trained anew on the readings before it.",
         "Hour, day and week are the mean absolute error up to that lead, in per cent of the mean "
-        "flow. Slots that cleaning flags are not marked.",
+        "flow. Slots that cleaning has flagged are left out.",
     ]
     if len(record.weather.times):
         notes.append("Stored weather stands in for the weather forecast, which flatters a little.")

@@ -75,8 +75,7 @@ def _check_region(country: str | None, subdivision: str | None) -> None:
             raise BadInput(f"The subdivision {subdivision!r} needs a country, such as IT.")
         return
     if country not in set(EntityLoader.get_country_codes()):
-        codes = ", ".join(sorted(EntityLoader.get_country_codes(include_aliases=False)))
-        raise BadInput(f"Unknown country {country!r}. Use one of these ISO 3166 codes: {codes}.")
+        raise BadInput(f"Unknown country {country!r}. Use its ISO 3166 code, such as IT or US.")
     region = holidays.country_holidays(country)
     if subdivision not in (None, *region.subdivisions, *region.subdivisions_aliases):
         choices = ", ".join(region.subdivisions)

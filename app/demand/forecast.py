@@ -19,9 +19,7 @@ from app.errors import NotReady
 
 CONTEXT: Duration = 28 * DAY  # of readings, before the newest one
 LONGEST_SILENCE: Duration = 28 * DAY
-LEAST: Duration = (
-    12 * HOUR
-)  # of readings: one new reading must not revive a model that is years old
+LEAST: Duration = 12 * HOUR  # of readings: a single new one must not revive an old model
 
 
 @dataclass(frozen=True)

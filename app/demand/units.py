@@ -102,10 +102,15 @@ def canonical(unit: str, kind: str = "flow") -> str:
     if re.match("m[lL](/|$)", text):
         raise BadInput(f"The unit {unit!r} reads as millilitres. For megalitres, write ML or ML/d.")
     spelled = _spelled("/".join(map(_spelled, text.split("/"))))
-    for name in units:
-        if name.lower() == spelled.lower():
-            return name
-    raise BadInput(f"{unit!r} is not a unit of a {kind}. Use one of: {', '.join(units)}.")
+    matches = {
+        other: name for other in _UNITS for name in _UNITS[other] if name.lower() == spelled.lower()
+    }
+    if kind in matches:
+        return matches[kind]
+    # Whoever turned m3 into m3/h on our advice would be twelve times wrong.
+    hint = f"If it is right, give the meter the kind {' or '.join(matches)}. " if matches else ""
+    choices = ", ".join(units)
+    raise BadInput(f"{unit!r} is not a unit of a {kind}. {hint}A {kind} takes one of: {choices}.")
 
 
 def to_m3h(unit: str) -> float:

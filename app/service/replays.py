@@ -12,7 +12,7 @@ from app.demand.alarms.alert import Alert
 from app.demand.alarms.replay import replay
 from app.demand.time import DAY, Instant, slot_of
 from app.demand.training import TRAINING_SPAN
-from app.errors import BadInput, Unavailable
+from app.errors import BadInput, TooMany
 from app.service import demand, records, zones
 from app.service.runtime import Runtime
 from app.service.zones import Zone
@@ -32,7 +32,7 @@ def start(
         raise BadInput(f"Replay at most {LONGEST_REPLAY // DAY} days at a time.")
     # Any reader may ask, and a queue of replays would hold up training.
     if not _places.acquire(blocking=False):
-        raise Unavailable(f"{MOST_AT_ONCE} replays are running. Try again soon.")
+        raise TooMany(f"{MOST_AT_ONCE} replays are running. Try again soon.")
     try:
         task = (_replay_zone, runtime.database, zone.name, first, last, sensitivity)
         future = runtime.trainers.submit(*task)

@@ -60,7 +60,7 @@ def test_millilitres_are_not_taken_for_megalitres(unit, kind):
 @pytest.mark.parametrize(
     ("unit", "kind", "offered"),
     [
-        ("m3", "flow", "m3/h"),
+        ("m3", "flow", "the kind volume or totalizer.*m3/h"),
         ("L/s", "totalizer", "gal"),
         ("%", "level", "ft"),
         ("", "flow", "L/s"),
