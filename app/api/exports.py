@@ -44,7 +44,7 @@ LONGEST = 5 * 366 * DAY
 def export_forecast(
     service: Service,
     zone: TheZone,
-    start: Start = None,
+    start: Start = "",
     format: Format | Literal["epanet"] = "csv",
     step: Step = "5",
     unit: Unit = None,
@@ -58,7 +58,7 @@ def export_total(
     service: Service,
     key: Annotated[Key, READ],
     zone: Annotated[list[Name], Query(min_length=1, max_length=200, description="Once for each.")],
-    start: Start = None,
+    start: Start = "",
     format: Format | Literal["epanet"] = "json",
     step: Step = "5",
     unit: Unit = None,

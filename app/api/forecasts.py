@@ -27,7 +27,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 _BODIES: LRUCache[tuple, bytes | memoryview] = LRUCache(64 * 2**20, getsizeof=len)
 
 Start = Annotated[
-    str | None,
+    str,
     Query(max_length=64, description="An instant, a date or `latest`. By default, now."),
 ]
 Curve = Annotated[list[float], Field(min_length=288, max_length=288)]
@@ -75,25 +75,25 @@ class Series(Heading):
 
 
 @router.get("/v1/zones/{zone}/forecast", response_model=Profile)
-async def read_profile(request: Request, zone: ZoneName, start: Start = None) -> Response:
+async def read_profile(request: Request, zone: ZoneName, start: Start = "") -> Response:
     """Seven days of 288 slots on the zone's wall clock."""
     return await _reply(request, zone, start, _profile)
 
 
 @router.get("/v1/zones/{zone}/forecast/series", response_model=Series)
-async def read_series(request: Request, zone: ZoneName, start: Start = None) -> Response:
+async def read_series(request: Request, zone: ZoneName, start: Start = "") -> Response:
     """2016 instants, five minutes apart."""
     return await _reply(request, zone, start, _series)
 
 
-def issue(database: Database, zone: Zone, start: str | None, now: Instant) -> Issued:
+def issue(database: Database, zone: Zone, start: str, now: Instant) -> Issued:
     if start == "latest":
         return forecasts.issue(database, zone, "latest")
     return forecasts.issue(database, zone, instant(start, zone.settings.timezone) if start else now)
 
 
 async def _reply(
-    request: Request, zone: str, start: str | None, shape: Callable[[Issued], dict]
+    request: Request, zone: str, start: str, shape: Callable[[Issued], dict]
 ) -> Response:
     database, slot = runtime_of(request).database, slot_of(clock.now())
     if not (version := request.scope[ZONE_VERSION]):
@@ -109,7 +109,7 @@ async def _reply(
 
 
 def _body(
-    database: Database, shape: Callable[[Issued], dict], zone: str, start: str | None, slot: Instant
+    database: Database, shape: Callable[[Issued], dict], zone: str, start: str, slot: Instant
 ) -> bytes | memoryview:
     issued = issue(database, zones.get(database, zone), start, slot)
     return Json(_heading(issued) | shape(issued)).body
