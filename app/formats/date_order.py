@@ -38,7 +38,8 @@ class Dates:
                         self.cells.setdefault(date, cells[row])
 
     def decide(self, named: DateOrder | None, hints: Iterable[DateOrder] = ()) -> DateOrder | None:
-        cells = list(self.cells.values())
+        if not (cells := list(self.cells.values())):
+            return named
         read = {order: read_times(cells, order).time for order in ORDERS}
         dmy, mdy, ymd = read.values()
         readable = (dmy != NO_TIME) | (mdy != NO_TIME)

@@ -10,10 +10,11 @@ import numpy as np
 from app.errors import BadInput, TooLarge
 from app.formats.limits import MAX_LINE
 from app.formats.sheet import Block, Row, Sheet, blocks_of, check_width
-from app.formats.text import pieces
+from app.formats.text import pieces, size_of
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier: a comma may also be a decimal mark
 _LONGEST_LONE_ROW = 300
+_KEPT = 2**18  # bytes: a file this small is split once, not again for each pass
 _JOINED = "curl -d joins a file's lines: use --data-binary."
 _FIGURES = re.compile(r" *[-+]?\d[-+\d.,:/ TZ]*")
 
@@ -30,6 +31,9 @@ def open_delimited(source: BinaryIO, encoding: str) -> Sheet:
         raise BadInput(f"The text is one long line, and no table. {_JOINED}")
     lines = [line[:2000] for line in head.split("\n", 200)[:200]]
     separator = _separator(lines)
+    if size_of(source) <= _KEPT:
+        kept = list(_blocks(source, encoding, separator))
+        return Sheet(kept.__iter__, separator)
     return Sheet(lambda: _blocks(source, encoding, separator), separator)
 
 

@@ -48,14 +48,14 @@ def _hide_separators(text: str) -> str:
 
 def _sent(text: str, scale: int, arrived: Instant) -> Sent:
     rows: list[int] = []
-    qualities: list[float | str | None] = []
+    qualities: dict[int, float | str] = {}  # by row
     names, times, values, rejected = [], [], [], []
     for row, line in enumerate(text.split("\n"), 1):
         # Only a plain space separates, and names may hold any other.
         parts = line.split() if line.isascii() else list(filter(None, line.split(" ")))
         if not parts or parts[0][0] == "#":
             continue
-        start, quality = len(rows), None
+        start = len(rows)
         try:
             series, fields, stamp = parts if len(parts) != 2 else (*parts, "")
             if len(series) > _LONGEST_SERIES or len(stamp) > 20:
@@ -67,19 +67,18 @@ def _sent(text: str, scale: int, arrived: Instant) -> Sent:
                 if not key or ("_" in value and value[0] != '"'):  # float() takes 1_0 for 10
                     raise ValueError
                 if key in NOT_READINGS:
-                    quality = quality if key == "DataType" else _value(value)
+                    if key != "DataType":
+                        qualities[row] = _value(value)
                     continue
                 values.append(float(value) if value[-1] in "0123456789" else _value(value))
                 names.append(f"{series}.{key if key.isascii() else _shown(key)}")
                 rows.append(row)
                 times.append(time)
-                qualities.append(None)
         except (ValueError, IndexError):
-            del rows[start:], names[start:], times[start:], values[start:], qualities[start:]
+            del rows[start:], names[start:], times[start:], values[start:]
             rejected.append(Rejection(row, _SYNTAX))
-        if quality is not None:
-            qualities[start:] = [quality] * (len(rows) - start)
-    return Sent(rows, names, times, values, qualities, rejected)
+    codes = list(map(qualities.get, rows)) if qualities else []
+    return Sent(rows, names, times, values, codes, rejected)
 
 
 @lru_cache(maxsize=16_384)

@@ -53,7 +53,7 @@ def _limited(batch: Batch, only: set[str]) -> Batch:
 def _store(database: Database, batch: Batch) -> int:
     order = np.lexsort((batch.time, batch.meter))
     place = batch.meter[order]
-    sent = np.empty(len(order), bulk.READING)
+    sent = np.zeros(len(order), bulk.READING)  # `empty` is slower, with objects
     sent["time"], sent["quality"] = batch.time[order], batch.quality[order]
     sent["value"], sent["verdict"] = batch.value[order], batch.verdict[order]
     sent["value"][np.isnan(batch.value[order])] = None
@@ -63,7 +63,8 @@ def _store(database: Database, batch: Batch) -> int:
     places, place = np.unique(place, return_inverse=True)
     names = [batch.meters[index] for index in places.tolist()]
     with meters.locked(database, names) as (connection, found):
-        ids, horizons = (np.array([found[name][column] for name in names]) for column in (1, 2))
+        _, *numbers = zip(*map(found.__getitem__, names), strict=True)
+        ids, horizons = np.array(numbers)
         sent["meter_id"] = ids[place]
         new, changed, old = _compare(connection, sent, stands, horizons[place])
         written = new | changed
@@ -73,8 +74,8 @@ def _store(database: Database, batch: Batch) -> int:
         if len(old):
             bulk.overwrite_readings(connection, sent[changed])
         now = clock.now()
-        outdone = np.concatenate([old, _overruled(sent, stands, written)])
-        bulk.insert(connection, "replaced_readings", [(*row, now) for row in outdone.tolist()])
+        outdone = old.tolist() + _overruled(sent, stands, written).tolist()
+        bulk.insert(connection, "replaced_readings", [(*row, now) for row in outdone])
         _note_writes(connection, sent["time"][written], place[written], ids, horizons, now)
     return len(outdone)
 

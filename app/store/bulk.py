@@ -12,7 +12,9 @@ from app.store.database import Connection
 READING = np.dtype(
     [("meter_id", "i8"), ("time", "i8"), ("value", "O"), ("quality", "O"), ("verdict", "i1")]
 )
+_COLUMNS = list(READING.names or ())
 _ROWS_A_STATEMENT = 100
+_WORTH_A_COPY = 5000  # rows: PostgreSQL's COPY is slower to start than an INSERT
 
 
 def lock_meters(connection: Connection, names: Sequence[str]) -> list[tuple[str, int, int]]:
@@ -62,7 +64,7 @@ def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray,
             *map(_array, (sent["meter_id"], sent["time"], np.arange(len(sent)))),
         )
     rows = np.array(found, [("place", "i8"), *READING.descr])
-    return rows["place"], rows[list(READING.names or ())].astype(READING)
+    return rows["place"], rows[_COLUMNS].astype(READING)
 
 
 def stream(connection: Connection, query: str, count: int) -> Iterator[Sequence]:
@@ -88,15 +90,29 @@ def insert(connection: Connection, table: str, rows: Sequence[tuple]) -> None:
 
 
 def insert_readings(connection: Connection, rows: np.ndarray) -> None:
-    if not _on_sqlite(connection):
+    if _on_sqlite(connection):
+        _insert_by_hundreds(connection, rows)
+    elif len(rows) >= _WORTH_A_COPY:
         insert(connection, "readings", rows.tolist())
-        return
-    cells = np.stack([rows[name].astype(object) for name in READING.names or ()], axis=1)
+    else:
+        _cursor(connection).execute(
+            "INSERT INTO readings SELECT unnest(%s::int[]), unnest(%s::int8[]), "
+            "unnest(%s::float8[]), json_array_elements_text(%s::json), unnest(%s::int2[])",
+            [
+                _json(rows[name].tolist()) if name == "quality" else _array(rows[name])
+                for name in _COLUMNS
+            ],
+        )
+
+
+def _insert_by_hundreds(connection: Connection, rows: np.ndarray) -> None:
+    cells = np.stack([rows[name].astype(object) for name in _COLUMNS], axis=1)
     # SQLite stores NaN as NULL, and its driver binds a float far quicker than None.
     cells[np.equal(cells[:, 3], np.array(None)), 3] = np.nan
     whole = len(cells) - len(cells) % _ROWS_A_STATEMENT
     for part, count in (cells[:whole], _ROWS_A_STATEMENT), (cells[whole:], 1):
-        statement = "INSERT INTO readings VALUES " + ",".join(["(?,?,?,?,?)"] * count)
+        # OR FAIL spares SQLite a copy of each page for undoing the statement: we undo them all.
+        statement = "INSERT OR FAIL INTO readings VALUES " + ",".join(["(?,?,?,?,?)"] * count)
         _cursor(connection).executemany(statement, part.reshape(-1, 5 * count).tolist())
 
 

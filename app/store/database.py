@@ -163,9 +163,9 @@ def _unavailable() -> Unavailable:
 def _transaction(connection: Connection, begin: str) -> Iterator[None]:
     driver: Any = connection.connection.driver_connection
     try:
-        connection.exec_driver_sql(begin)
+        driver.execute(begin)
         yield
-        connection.exec_driver_sql("COMMIT")
+        driver.execute("COMMIT")
     except BaseException:
         # Both: while a traceback holds a cursor, SQLite keeps the lock of a closed connection,
         # and shows an open one the past.

@@ -47,6 +47,9 @@ def upgrade() -> None:
         sa.UniqueConstraint("name"),
         sqlite_autoincrement=True,
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # Each batch rewrites its meters' rows. With room on their page, no index has to change.
+        op.execute("ALTER TABLE meters SET (fillfactor = 30)")
     op.create_table(
         "readings",
         sa.Column("meter_id", sa.Integer(), nullable=False),
