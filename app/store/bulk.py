@@ -1,5 +1,6 @@
 """Statements that take or give many rows at once, in each database's fastest form."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
@@ -47,24 +48,31 @@ def note_writes(
 
 def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the places in `sent` whose instant is stored already, and what is stored there."""
-    select = "SELECT place, meter_id, time, value, quality, verdict FROM "
     if _on_sqlite(connection):
+        times: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        instants = zip(sent["meter_id"].tolist(), sent["time"].tolist(), strict=True)
+        for place, (meter, time) in enumerate(instants):
+            times[meter][place] = time
         found = _run(
             connection,
-            select + "(SELECT key AS place, json_extract(value, '$[0]') AS meter_id, "
-            "json_extract(value, '$[1]') AS time FROM json_each(?)) "
-            "CROSS JOIN readings USING (meter_id, time)",
-            _json(sent[["meter_id", "time"]].tolist()),
+            "SELECT CAST(sent.key AS INT), readings.value, quality, verdict "
+            "FROM json_each(?) AS meter, json_each(meter.value) AS sent "
+            "CROSS JOIN readings ON meter_id = meter.key AND time = sent.value",
+            _json(times),
         )
     else:
         found = _run(
             connection,
-            select + "unnest(%s::int[], %s::int8[], %s::int[]) AS sent(meter_id, time, place) "
+            "SELECT place, value, quality, verdict "
+            "FROM unnest(%s::int[], %s::int8[], %s::int[]) AS sent(meter_id, time, place) "
             "JOIN readings USING (meter_id, time)",
             *map(_array, (sent["meter_id"], sent["time"], np.arange(len(sent)))),
         )
-    rows = np.array(found, [("place", "i8"), *READING.descr])
-    return rows["place"], rows[_COLUMNS].astype(READING)
+    rows = np.array(found, [("place", "i8"), *READING.descr[2:]])
+    stored = sent[rows["place"]]
+    for name in _COLUMNS[2:]:
+        stored[name] = rows[name]
+    return rows["place"], stored
 
 
 def stream(connection: Connection, query: str, count: int) -> Iterator[Sequence]:
@@ -138,8 +146,8 @@ def _run(connection: Connection, statement: str, *values: str) -> list:
     return _cursor(connection).execute(statement, values).fetchall()
 
 
-def _json(values: Sequence) -> str:
-    return orjson.dumps(values).decode()
+def _json(values: object) -> str:
+    return orjson.dumps(values, option=orjson.OPT_NON_STR_KEYS).decode()
 
 
 def _array(numbers: np.ndarray) -> str:
