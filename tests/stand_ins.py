@@ -77,7 +77,7 @@ def weather_service():
         hourly = {
             "time": times,
             "temperature_2m": [None] + [12.5] * (len(times) - 1),
-            "precipitation": [0] * len(times),
+            "precipitation": [0.5] * len(times),
         }
         return b"<html>" if server.babbles else json.dumps({"hourly": hourly}).encode()
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from app.demand.calendar import Calendar
-from app.demand.time import Duration, Instant, Period
+from app.demand.time import DAY, Duration, Instant, Period
 
 Kind = Literal["flow", "volume", "totalizer", "level"]
 Stamp = Literal["start", "end"]
@@ -42,7 +42,25 @@ class Weather:
 
     times: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     temperature: np.ndarray = field(default_factory=lambda: np.empty(0))  # degrees Celsius
-    rain: np.ndarray = field(default_factory=lambda: np.empty(0))  # mm since the row before
+    rain: np.ndarray = field(default_factory=lambda: np.empty(0))  # mm, for one step
+
+    def filled_from(self, other: "Weather") -> "Weather":
+        """With the other's values where this has none. Rain is never counted twice."""
+        times = np.union1d(self.times, other.times)
+        temperature, rain = np.full((2, len(times)), np.nan)
+        theirs, ours = np.searchsorted(times, other.times), np.searchsorted(times, self.times)
+        temperature[theirs] = other.temperature
+        rain[theirs] = np.where(self._has_rain_for(other.times), np.nan, other.rain)
+        for merged, own in (temperature, self.temperature), (rain, self.rain):
+            merged[ours] = np.where(np.isnan(own), merged[ours], own)
+        return Weather(times, temperature, rain)
+
+    def _has_rain_for(self, times: np.ndarray) -> np.ndarray:
+        """A sum stands for as long as it is from the nearest other one, and at most for a day."""
+        starts = self.times[~np.isnan(self.rain)]
+        gaps = np.diff(starts, prepend=starts[:1] - DAY, append=starts[-1:] + DAY)
+        ends = starts + np.minimum(gaps[:-1], gaps[1:]).clip(max=DAY)
+        return np.searchsorted(starts, times, "right") > np.searchsorted(ends, times, "right")
 
 
 @dataclass(frozen=True)

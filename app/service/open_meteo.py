@@ -80,10 +80,10 @@ def _missing_days(database: Database, zone: Zone, now: Instant) -> Period | None
         except NotReady:
             return None
         oldest = records.oldest(connection, zone, newest - TRAINING_SPAN)
-        stored = stored_weather.since(connection, zone.id, oldest - DAY)
-    known = stored.dropna(subset=list(MEASURES.values())).index
+        stored = stored_weather.between(connection, zone.id, oldest - DAY, now)
+    known = (stored.times[~np.isnan(one)] // DAY for one in (stored.temperature, stored.rain))
     wanted = np.arange(oldest // DAY, min(newest + WEEK + DAY, now - PAST_DAYS * DAY) // DAY + 1)
-    days = np.setdiff1d(wanted, known // DAY)
+    days = np.setdiff1d(wanted, np.intersect1d(*known))
     return (int(days[0]) * DAY, int(days[-1]) * DAY) if len(days) else None
 
 

@@ -18,7 +18,7 @@ def save(database: Database, zone: Zone, table: pd.DataFrame, *, fetched: bool) 
     sent = rows.set_index("time")
     with database.write() as connection:
         zones.revise(connection, zone)
-        stored = weather.since(connection, zone.id, int(sent.index.min()))
+        stored = weather.since(connection, zone.id, int(sent.index.min()), fetched=fetched)
         news = sent.index[(sent.notna() & (sent != stored.reindex(sent.index))).any(axis=1)]
         if (news < clock.now() - WEEK).any():
             zones.revise(connection, zone, history=True)

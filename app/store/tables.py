@@ -115,7 +115,7 @@ weather = Table(
     Column("rain", Double),
     Column("humidity", Double),
     Column("wind", Double),
-    Column("fetched", Boolean, nullable=False),
+    Column("fetched", Boolean, primary_key=True),  # or uploaded
     sqlite_with_rowid=False,
 )
 

@@ -1,5 +1,6 @@
 """Against a local stand-in, which answers as Open-Meteo's documentation says."""
 
+import numpy as np
 import pytest
 
 from app import clock
@@ -56,6 +57,35 @@ def test_a_zones_own_rain_gauge_leaves_it_the_fetched_temperature(api):
     with api.runtime.database.read() as connection:
         stored = weather.between(connection, zone.id, now - 19 * DAY, now - 7 * DAY)
     assert (set(stored.rain), set(stored.temperature)) == ({2}, {12.5})
+
+
+@pytest.mark.parametrize("step", [DAY, 3 * HOUR, HOUR, 10 * MINUTE])
+def test_rain_is_never_counted_twice(api, stand_in, step):
+    today = clock.now() // DAY * DAY
+    trained_zone(api, "north", today, 20, step=HOUR, **PLACE)
+    times = range(today - 15 * DAY + 5 * MINUTE, today - 10 * DAY, step)
+    gauge = [{"time": iso(time), "rain": 7 * step / DAY} for time in times]
+    ok(api.post("/v1/zones/north/weather", json=gauge))
+    zone = fetch(api)
+    with api.runtime.database.read() as connection:
+        stored = weather.between(connection, zone.id, today - 20 * DAY, today)
+    daily = np.bincount(stored.times // DAY - (today // DAY - 20), np.nan_to_num(stored.rain))
+    assert daily[[3, 6, 7, 8, 12]] == pytest.approx([12, 7, 7, 7, 12])
+    open_meteo.fetch(api.runtime.database, api.runtime.settings, "north")
+    assert [path for path, _ in stand_in.calls].count("/v1/archive") == 1
+
+
+def test_a_newer_weather_forecast_counts_beside_a_measure_of_ones_own(api):
+    soon = clock.now() + DAY
+    ok(api.put("/v1/zones/north", json=ZONE))
+    ok(api.post("/v1/zones/north/weather", json=[{"time": soon, "rain": 2}]))
+    zone = zones.get(api.runtime.database, "north")
+    with api.runtime.database.write() as connection:
+        for degrees in (10, 20):
+            row = {"time": soon, "temperature": degrees, "rain": 9}
+            weather.save(connection, zone.id, [row], fetched=True)
+        stored = weather.between(connection, zone.id, soon, soon + 1)
+    assert (list(stored.temperature), list(stored.rain)) == ([20], [2])
 
 
 @pytest.mark.parametrize("trouble", ["refuses", "hangs", "babbles"])
