@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import re
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -57,11 +58,11 @@ class Database:
             yield connection
 
     async def glance(self, query: str, *values: str) -> Sequence[Any]:
-        """The one row of a query so quick that a thread would cost more than it does."""
+        """The one row of a query so quick that a thread would cost more. It names $1, then $2."""
         with self._outages():
             self._hotline = self._hotline or self._connect_hotline()
             if self.file:  # its readers never wait
-                return self._hotline.execute(query, values).fetchall()[0]
+                return self._hotline.execute(re.sub(r"\$\d", "?", query), values).fetchall()[0]
             return await self._hotline.row(query, values, PATIENCE_SECONDS)
 
     @contextmanager

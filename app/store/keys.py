@@ -9,7 +9,7 @@ from app.store.zones import ITS_VERSION
 
 _VALID = (
     f"SELECT ({ITS_VERSION}), name, role, CAST(keys.zones AS TEXT) "
-    "FROM (SELECT 1) AS one LEFT JOIN keys ON digest = ? AND revoked IS NULL"
+    "FROM (SELECT 1) AS one LEFT JOIN keys ON digest = $2 AND revoked IS NULL"
 )
 
 

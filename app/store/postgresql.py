@@ -59,18 +59,24 @@ class Hotline:
 
     def __init__(self, **parameters: Any) -> None:
         self._parameters = _OPTIONS | parameters
-        self._connection: _AsyncConnection | None = None
+        self._cursor: Any = None  # kept, since a new one learns its query and types anew
         self._opening: asyncio.Task | None = None
+        self._turn = asyncio.Lock()
 
     async def row(self, query: str, values: Sequence[str], patience: float) -> Any:
-        if not self._connection or self._connection.closed:
+        if not self._cursor or self._cursor.connection.closed:
             if not self._opening or self._opening.done():  # those who wait share one attempt
-                self._opening = asyncio.create_task(_AsyncConnection.connect(**self._parameters))
-            self._connection = await asyncio.shield(self._opening)
-        self._connection.patience = patience
-        cursor = await self._connection.execute(query.replace("?", "%s"), values, prepare=True)
-        return await cursor.fetchone()
+                self._opening = asyncio.create_task(self._open(patience))
+            await asyncio.shield(self._opening)
+        async with self._turn:
+            await self._cursor.execute(query, values, prepare=True)
+            return await self._cursor.fetchone()
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.pgconn.finish()
+        if self._cursor:
+            self._cursor.connection.pgconn.finish()
+
+    async def _open(self, patience: float) -> None:
+        connection = await _AsyncConnection.connect(**self._parameters)
+        connection.patience = patience
+        self._cursor = psycopg.AsyncRawCursor(connection)
