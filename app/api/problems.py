@@ -10,8 +10,16 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.errors import BadInput, DiurnalError, NotFound, NotReady, TooLarge, Unavailable, explain
-from app.service.jobs import TooMany
+from app.errors import (
+    BadInput,
+    DiurnalError,
+    NotFound,
+    NotReady,
+    TooLarge,
+    TooMany,
+    Unavailable,
+    explain,
+)
 
 STATUS = {
     TooLarge: 413,

@@ -1,6 +1,5 @@
 """A look back at a zone: the alerts that it would have had, and its night flows."""
 
-import threading
 from concurrent.futures import Future
 from datetime import date
 
@@ -12,7 +11,7 @@ from app.demand.alarms.alert import Alert
 from app.demand.alarms.replay import replay
 from app.demand.time import DAY, Instant, slot_of
 from app.demand.training import TRAINING_SPAN
-from app.errors import BadInput, TooMany
+from app.errors import BadInput
 from app.service import demand, records, zones
 from app.service.runtime import Runtime
 from app.service.zones import Zone
@@ -22,25 +21,14 @@ LONGEST_REPLAY = 400 * DAY
 MOST_AT_ONCE = 8
 MOST_NIGHTS = 3 * 366
 
-_places = threading.Semaphore(MOST_AT_ONCE)
-
 
 def start(
     runtime: Runtime, zone: Zone, first: Instant, last: Instant, sensitivity: float | None
 ) -> Future[list[Alert]]:
     if last - first > LONGEST_REPLAY:
         raise BadInput(f"Replay at most {LONGEST_REPLAY // DAY} days at a time.")
-    # Any reader may ask, and a queue of replays would hold up training.
-    if not _places.acquire(blocking=False):
-        raise TooMany(f"{MOST_AT_ONCE} replays are running. Try again soon.")
-    try:
-        task = (_replay_zone, runtime.database, zone.name, first, last, sensitivity)
-        future = runtime.trainers.submit(*task)
-    except BaseException:
-        _places.release()
-        raise
-    future.add_done_callback(lambda _: _places.release())
-    return future
+    task = (_replay_zone, runtime.database, zone.name, first, last, sensitivity)
+    return runtime.trainers.submit_within(MOST_AT_ONCE, "replays", *task)
 
 
 def _replay_zone(

@@ -20,6 +20,7 @@ PAUSE = 10 * SECOND  # after a backfill or a change of settings, in case more fo
 RETRY = 30 * SECOND
 NIGHTLY = 2 * HOUR  # after the zone's midnight
 MODELS_KEPT = 30
+MOST_WAITING = 10_000
 
 log = structlog.get_logger()
 
@@ -79,7 +80,8 @@ def start(runtime: Runtime, name: str) -> Future[dict]:
         except Exception as error:
             settled.set_exception(error)
 
-    runtime.trainers.submit(train_zone, runtime.database, name).add_done_callback(settle)
+    task = (train_zone, runtime.database, name)
+    runtime.trainers.submit_within(MOST_WAITING, "trainings", *task).add_done_callback(settle)
     return settled
 
 

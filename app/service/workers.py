@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import suppress
@@ -16,7 +17,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from app import logs
-from app.errors import Unavailable
+from app.errors import TooMany, Unavailable
 
 T = TypeVar("T")
 
@@ -27,7 +28,8 @@ class Workers:
     def __init__(self, processes: int, dask_address: str | None = None) -> None:
         self._processes, self._dask_address = processes, dask_address
         self._executor: Executor | None = None
-        self._guard = threading.Lock()
+        self._guard = threading.RLock()
+        self._under_way: defaultdict[str, set[Future]] = defaultdict(set)
         self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
 
     @property
@@ -47,6 +49,18 @@ class Workers:
                 return self._executor.submit(_on_one_core, task, *arguments)
             except (OSError, BrokenExecutor) as error:
                 raise Unavailable("No worker process can be started. Try again.") from error
+
+    def submit_within(
+        self, most: int, what: str, task: Callable[..., T], *arguments: Any
+    ) -> Future[T]:
+        """Refuse a task if `most` like it are under way: they would hold up all others."""
+        with self._guard:
+            under_way = self._under_way[what]
+            if len(under_way) >= most:
+                raise TooMany(f"{most:,} {what} are under way. Try again soon.")
+            under_way.add(future := self.submit(task, *arguments))
+        future.add_done_callback(under_way.discard)
+        return future
 
     def close(self) -> None:
         """Abandon what is running: a task writes all of its result or none."""

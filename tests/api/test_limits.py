@@ -1,13 +1,17 @@
 import os
 import socket
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from app import clock
 from app.api import middleware
 from app.demand.time import MINUTE
+from app.errors import TooMany
+from app.service.workers import Workers
 from tests.support import ADMIN_KEY, DIURNAL, at, environment, eventually, ok, post
 
 
@@ -20,6 +24,18 @@ def test_requests_past_the_limit_are_refused_until_others_end(api, monkeypatch):
         assert (refused.status_code, refused.headers["Retry-After"]) == (429, "5")
         ok(api.get("/healthz"))
     eventually(lambda: api.get("/v1/zones").is_success)
+
+
+def test_tasks_past_their_limit_are_refused_until_others_end(tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    with closing(Workers(1)) as workers:
+        held = workers.submit_within(1, "readers", Path.read_text, gate)
+        with pytest.raises(TooMany, match="readers are under way"):
+            workers.submit_within(1, "readers", abs, -1)
+        other = workers.submit_within(1, "others", abs, -2)
+        gate.write_text("open")
+        assert (held.result(), other.result()) == ("open", 2)
+        assert workers.submit_within(1, "readers", abs, -3).result() == 3
 
 
 def test_ten_million_readings_import_in_bounded_memory_beside_live_ones(api, require, tmp_path):
