@@ -32,7 +32,9 @@ class Alert(BaseModel):
     raised: AwareDatetime = Field(description="The time of the reading that decided it.")
     ended: AwareDatetime | None = Field(description="Null while it stands.")
     size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
-    volume: float | None = Field(description="The excess so far, in m3.")
+    volume: float | None = Field(
+        description="The excess so far, in m3; a level_shift's first day's."
+    )
     acknowledged: AwareDatetime | None
     note: str | None
     burst: bool = Field(description="An operator has left it out of learning.")

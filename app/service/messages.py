@@ -37,7 +37,8 @@ def about(zone: Zone, alert: Mapping[str, Any], event: str) -> dict[str, Any]:
     title = f"{TITLES[alert['kind']]} in {zone.name}{' has ended' if event == 'ended' else ''}"
     lines = [f"Meter: {alert['meter']}"] if alert["meter"] else []
     if alert["size"] is not None:
-        lines.append(f"Size: {facts['size']:+g} {settings.unit}, {facts['volume']:+g} m3 so far")
+        span = "a day" if alert["kind"] == "level_shift" else "so far"
+        lines.append(f"Size: {facts['size']:+g} {settings.unit}, {facts['volume']:+g} m3 {span}")
     lines += [
         f"{name.title()}: {moment_of(alert[name], settings.timezone):%Y-%m-%d %H:%M %Z}"
         for name in ("began", "raised", "ended")

@@ -29,7 +29,8 @@ export function extent({ kind, meter, size, volume }, unit) {
   if (meter) return meter;
   const side = size < 0 ? "below" : "above";
   const usual = kind === "night_flow" ? "earlier nights" : "the forecast";
-  const total = volume ? `, ${amount(Math.abs(volume), "m3")} in all` : "";
+  const span = kind === "level_shift" ? "a day" : "in all";
+  const total = volume ? `, ${amount(Math.abs(volume), "m3")} ${span}` : "";
   return `${amount(Math.abs(size), unit)} ${side} ${usual}${total}`;
 }
 
