@@ -1,13 +1,19 @@
 """Training and forecasts, beside a bare route and the peers that are installed."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
-from app.demand.time import SLOT
+from app import clock
+from app.demand.calendar import Calendar
+from app.demand.time import DAY, SLOT
+from app.formats.batch import ReadOptions
+from app.service.descriptions import MeterSettings
+from app.service.files import record_of
 from bench import bare, peers
 from bench.rig import Figure, Rig, Wire, as_json, race, seconds
-from tests.support import ZONE, as_csv, diurnal, spawned
+from tests.support import ZONE, as_csv, diurnal, ok, post, spawned
 
 YEAR = 365
 
@@ -23,13 +29,9 @@ def forecasts(rig: Rig) -> Iterator[Figure]:
         write("/v1/readings", as_json([reading]))
         return seconds(read, f"/v1/zones/z{days}/forecast?start=latest")
 
-    def trained(days: int) -> None:
-        rig.train(f"z{days}")
-        read(f"/v1/zones/z{days}/forecast?start=latest")
-
     laps = [[renewed(days, lap) for days in past] for lap in range(1, 41)]
     fresh = dict(zip(past, np.median(laps, axis=0).tolist(), strict=True))
-    timed = race(5, *(lambda _, days=days: trained(days) for days in past))
+    timed = race(5, *(lambda _, days=days: _whole(rig, read, f"z{days}") for days in past))
     whole = dict(zip(past, timed, strict=True))
     for days in (36, YEAR):
         label = f"a forecast after a new reading, {days} days of history"
@@ -46,6 +48,26 @@ def forecasts(rig: Rig) -> Iterator[Figure]:
     yield from peers.beside(label, whole[2 * YEAR], past[2 * YEAR], {peers.chronos: 2})
     yield Figure("a forecast, ten years", fresh[10 * YEAR], "two years", fresh[2 * YEAR], 1)
     yield Figure("training, ten years", whole[10 * YEAR], "two years", whole[2 * YEAR], 1 / 1.5)
+
+
+def measured(rig: Rig, export: Path) -> Iterator[Figure]:
+    """Prophet's fit takes longer on measured flows than on simulated ones."""
+    options = ReadOptions(clock.now(), ZONE["timezone"])
+    with export.open("rb") as source:
+        record, _ = record_of(source, options, MeterSettings(unit=ZONE["unit"]), Calendar("UTC"))
+    feed = record.feeds[0]
+    kept = (feed.times > feed.times[-1] - YEAR * DAY) & ~np.isnan(feed.values)
+    ok(rig.api.put("/v1/zones/measured", json=ZONE))
+    post(rig.api, "measured", *(year := (feed.times[kept], feed.values[kept])))
+    read = Wire(rig.api, rig.key("read"))
+    (took,) = race(5, lambda _: _whole(rig, read, "measured"))
+    label = "clean, train and forecast a measured year, HTTP"
+    yield from peers.beside(label, took, year, {peers.prophet: 50, peers.lightgbm: 4})
+
+
+def _whole(rig: Rig, read: Wire, zone: str) -> None:
+    rig.train(zone)
+    read(f"/v1/zones/{zone}/forecast?start=latest")
 
 
 def _unchanged(rig: Rig, read: Wire) -> Iterator[Figure]:

@@ -19,14 +19,14 @@ from tests.support import ZONE
 Peer = Callable[[np.ndarray, np.ndarray], float]
 QUANTILES = [0.1, 0.5, 0.9]
 
-_taken: dict[tuple[Peer, int], float] = {}
+_taken: dict[tuple[Peer, bytes], float] = {}
 
 
 def beside(
     path: str, ours: float, history: tuple[np.ndarray, np.ndarray], goals: dict[Peer, Any]
 ) -> Iterator[Figure]:
     for peer, goal in goals.items():
-        if (key := (peer, len(history[0]))) not in _taken:
+        if (key := (peer, history[1].tobytes())) not in _taken:
             try:
                 _taken[key] = peer(*history)
             except ModuleNotFoundError as missing:

@@ -6,6 +6,7 @@ python -m bench.speed [PART...] [--database sqlite] [--zones 1000] [--days 365]
 import secrets
 from collections.abc import Iterator
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,12 +33,13 @@ def main(
     zones: Annotated[int, typer.Option(min=10, help="In the larger fleet.")] = 1000,
     days: Annotated[int, typer.Option(min=7, help="Of each of its zones' history.")] = 365,
     seed: Annotated[int | None, typer.Option(help="By default a new one.")] = None,
+    export: Annotated[Path | None, typer.Option(help="A year of one meter, to train on.")] = None,
 ) -> None:
     chosen, seed = set(parts or Part), secrets.randbelow(10_000) if seed is None else seed
     print(f"Seed {seed}. A ratio above 1 is in Diurnal's favour.\n")
     print("| database | path | Diurnal | baseline | its figure | ratio | goal |")
     print("| --- " * 7 + "|")
-    for kind, figure in _figures(chosen, database or list(Kind), seed, zones, days):
+    for kind, figure in _figures(chosen, database or list(Kind), seed, zones, days, export):
         ratio = figure.theirs / figure.ours
         goal = (
             f"{figure.goal:.2g}{'' if ratio >= figure.goal else ', missed'}" if figure.goal else ""
@@ -48,7 +50,7 @@ def main(
 
 
 def _figures(
-    parts: set[str], kinds: list[str], seed: int, zones: int, days: int
+    parts: set[str], kinds: list[str], seed: int, zones: int, days: int, export: Path | None
 ) -> Iterator[tuple[str, Figure]]:
     for name, part in WITHOUT_DATABASE.items():
         if name in parts:
@@ -58,6 +60,8 @@ def _figures(
             for name, part in ON_ONE_SERVER.items():
                 if name in parts:
                     yield from ((kind, figure) for figure in part(rig))
+            if export:
+                yield from ((kind, figure) for figure in forecasting.measured(rig, export))
         if "fleet" in parts:
             yield from ((kind, figure) for figure in fleet.fleet(kind, seed, zones, days))
 
