@@ -68,7 +68,7 @@ def outline_of(rows: list[Row]) -> Outline | None:
     data = [column[start:] for column in columns]
     first_line = rows[start][0] if start < len(rows) else rows[-1][0] + 1
     header = None if above is None else cells[above]
-    return Outline(_time_columns(data, place), first_line, cells[:start], header, data)
+    return Outline(_time_columns(data, place, header), first_line, cells[:start], header, data)
 
 
 def mostly(test: Callable[[str], object], cells: list[str]) -> bool:
@@ -86,7 +86,9 @@ def is_date(cell: str) -> bool:
     return shape_of(tidy(cell).translate(ZEROS)) is not None and not is_number(cell)
 
 
-def _is_offset(cell: str) -> bool:
+def _is_offset(cell: str, title: str) -> bool:
+    if cell.lower() == "west" and (cell != "WEST" or role_of(title) == "meter"):
+        return False  # a part of town, not Western European Summer Time
     return _OFFSET.fullmatch(cell.translate(ZEROS)) is not None and not is_number(cell)
 
 
@@ -137,13 +139,15 @@ def _times_in(cells: list[str]) -> tuple[int, np.ndarray]:
     return (1 + titled) * int(timed.any()), timed
 
 
-def _time_columns(data: list[list[str]], place: int) -> list[int]:
+def _time_columns(data: list[list[str]], place: int, header: list[str] | None) -> list[int]:
     places = [place]
     if mostly(_BARE_DATE.match, data[place]):
         clocks = [p for p, cells in enumerate(data) if mostly(_CLOCK.fullmatch, cells)]
         places += sorted(clocks, key=lambda p: (abs(p - place), -p))[:1]
-    if places[-1] + 1 < len(data) and mostly(_is_offset, data[places[-1] + 1]):
-        places.append(places[-1] + 1)
+    if (after := places[-1] + 1) < len(data):
+        title = header[after] if header else ""
+        if mostly(lambda cell: _is_offset(cell, title), data[after]):
+            places.append(after)
     return places
 
 

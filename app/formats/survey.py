@@ -16,9 +16,11 @@ from app.formats.numbers import Marks, read_numbers
 from app.formats.outline import Outline, outline_of
 from app.formats.sheet import Block, Sheet
 from app.formats.times import SERIAL_1970, read_times
+from app.formats.words import is_unit
 
 _SAMPLE = (300, 30_000)  # rows and cells
 _FEW = 10
+_OUR_HEADERS = (["meter", "time", "value"], ["meter", "quality", "time", "value"])
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,10 @@ class Survey:
 def find_table(sheets: list[Sheet]) -> tuple[Sheet, Outline]:
     found = [(s, outline) for s in sheets if (outline := _outline(s))]
     if not found:
+        fault = "no table of readings: no row has a time such as 2026-03-02 13:05"
         raise BadInput(
-            "The body is no table of readings: no row has a time such as 2026-03-02 13:05. Send "
-            "CSV, xlsx or JSON with a time and a value in each row."
+            f"The body is {fault if any(sheet.rows(1) for sheet in sheets) else 'empty'}. "
+            "Send CSV, xlsx or JSON with a time and a value in each row."
         )
     # A cover sheet may hold a date or two.
     tables = [(sheet, outline) for sheet, outline in found if len(outline.data[0]) > 5]
@@ -45,10 +48,10 @@ def find_table(sheets: list[Sheet]) -> tuple[Sheet, Outline]:
 def _outline(sheet: Sheet) -> Outline | None:
     """A header in our own words leaves nothing to guess, so a few rows under it will do."""
     rows = sheet.rows(_FEW)
-    if rows and set(rows[0][1]) - {"quality"} == {"meter", "time", "value"}:
-        outline = outline_of(rows)
-        if outline and outline.titles == [outline.header]:
-            return outline
+    if len(rows) > 1 and sorted(header := rows[0][1]) in _OUR_HEADERS:
+        data = [[cells[place] for _, cells in rows[1:]] for place in range(len(header))]
+        if not is_unit(data[header.index("value")][0]):
+            return Outline([header.index("time")], rows[1][0], [header], header, data)
     return outline_of(sheet.rows(*_SAMPLE))
 
 

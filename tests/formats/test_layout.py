@@ -123,7 +123,8 @@ def test_a_header_alone_is_an_empty_table():
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("", "no table"),
+        ("", "is empty"),
+        ("\n \n", "is empty"),
         ("Year,Month,Day,flow\n2024,3,13,5\n", "no row has a time"),
         ("hello\nworld", "no table"),
         (f"time\n{A}\n", "No column beside"),
@@ -149,3 +150,26 @@ def test_names_may_look_like_decimals(header):
 def test_a_table_may_begin_with_many_bad_rows(header):
     result = read(long(header, "{m},{t},{v}", [("north", "soon", 1)] * 12 + LONG))
     assert (sorted(result.readings), result.rejected_rows) == (TWO_METERS, [*range(2, 14)])
+
+
+@pytest.mark.parametrize("meter", ["WEST", "Z", "12.03.01", "1:05", "1767225600"])
+@pytest.mark.parametrize("time", ["2024-03-13", "1710288000"])
+def test_under_our_own_header_no_name_is_taken_for_a_time(meter, time):
+    result = read(f"time,meter,value\n{time},{meter},1\n")
+    assert result.readings == [(meter, at("2024-03-13 00:00"), 1)]
+
+
+def test_under_our_own_header_only_units_are_passed_over():
+    assert read(f"meter,time,value\n,,L/s\na,{A},1").rejected == []
+    assert read(f"meter,time,value\na,,Bad Input\na,{A},1").rejected_rows == [2]
+
+
+@pytest.mark.parametrize(
+    ("header", "west"), [("time,site,flow\n", "WEST"), ("time,area,flow\n", "West"), ("", "west")]
+)
+def test_a_meter_called_west_is_no_time_zone(header, west):
+    assert read(f"{header}{A},{west},1\n").readings == [(west, at(A), 1)]
+
+
+def test_west_as_a_time_zone():
+    assert read(f"time,tz,a\n{A},WEST,1\n").readings == [("a", at(f"{A}+01:00"), 1)]
