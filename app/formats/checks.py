@@ -71,7 +71,7 @@ def _check_cells(draft: Draft) -> None:
     draft.reject(
         np.abs(draft.value) > MAX_VALUE,
         lambda place: (
-            f"the value {draft.value[place]:g} is not a finite number within ±{MAX_VALUE:g}"
+            f"{draft.not_a_number(place, float(draft.value[place]))} within ±{MAX_VALUE:g}"
         ),
     )
     draft.reject(draft.time < EARLIEST, "the time is before 1991: check the sender's clock")

@@ -1,5 +1,6 @@
 """The JSON of Diurnal, Kepware and Telegraf, told apart by its keys."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from app.errors import BadInput
@@ -31,6 +32,10 @@ def sent_in(document: Any) -> Sent:
 
 def _ours(rows: list[Any]) -> Sent:
     keys = set().union(*(row for row in rows if type(row) is dict))
+    for key in "time", "value":
+        if keys and key not in keys:
+            reason = f"the {key} is missing: a row's keys are meter, time and value"
+            return Sent([], [], [], [], [], [Rejection(n + 1, reason) for n in range(len(rows))])
     # As in a file: a bad reading must not pass for good because its key is spelled another way.
     others = sorted(key for key in keys if key == "q" or role_of(key) == "quality")
     quality = "quality" if "quality" in keys or not others else others[0]
@@ -44,7 +49,7 @@ def _kepware(rows: list[Any]) -> Sent:
 
 
 def _columns(rows: list[Any], name: str, time: str, value: str, quality: str) -> Sent:
-    numbers: Any = range(1, len(rows) + 1)
+    numbers: Sequence[int] = range(1, len(rows) + 1)
     rejected = []
     if set(map(type, rows)) != {dict}:
         reason = f"the row is not an object with {name}, {time} and {value}"
@@ -81,7 +86,7 @@ def _telegraf(metrics: list[Any]) -> Sent:
     return Sent(rows, names, times, _switches_as_numbers(values), qualities, rejected)
 
 
-def _switches_as_numbers(values: Any) -> Any:
+def _switches_as_numbers(values: Sequence[Any]) -> Sequence[Any]:
     """A gateway also sends its pumps' on and off."""
     if bool not in set(map(type, values)):
         return values

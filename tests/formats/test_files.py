@@ -19,7 +19,7 @@ A = "2024-03-13 10:00"
     ("row", "reason"),
     [
         (f"a,{A},NaN", "not a finite number"),
-        (f"a,{A},-Infinity", "not a finite number"),
+        (f"a,{A},-Infinity", "of 'a' is not a finite number"),
         (f"a,{A},1e999", "not a finite number"),
         (f"a,{A},3.4e38", "within"),
         (f"a,{A},1_000", "'1_000'"),

@@ -44,6 +44,13 @@ def test_a_bad_row_is_named_and_the_rest_kept(change, reason):
     assert result.rejected[0].reason.isprintable()
 
 
+@pytest.mark.parametrize("row", [{"tag": "a", "timestamp": T, "value": 1}, {"time": T, "val": 1}])
+def test_rows_with_other_keys_are_told_ours(row):
+    result = read(json.dumps([row, row]))
+    assert (result.readings, result.rejected_rows) == ([], [1, 2])
+    assert "keys are meter, time and value" in result.rejected[0].reason
+
+
 def test_values_as_text_nulls_and_states():
     values = ["2.5", "2,5", None, "Bad Input", {"Name": "Shutdown", "Value": 254}]
     result = read(json.dumps([{"meter": "a", "time": T, "value": value} for value in values]))
