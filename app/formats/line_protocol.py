@@ -68,7 +68,7 @@ def _sent(text: str, scale: int, arrived: Instant) -> Sent:
                     raise ValueError
                 if key in NOT_READINGS:
                     if key != "DataType":
-                        qualities[row] = _value(value)
+                        qualities[row] = _quality(value)
                     continue
                 values.append(float(value) if value[-1] in "0123456789" else _value(value))
                 names.append(f"{series}.{key if key.isascii() else _shown(key)}")
@@ -94,6 +94,11 @@ def _shown(text: str) -> str:
     for separator, hidden in _HIDDEN.items():
         text = text.replace(hidden, separator)
     return text
+
+
+def _quality(text: str) -> float | str:
+    """A false must not become a 0, which is good in OPC UA."""
+    return bool(_SWITCHES[text]) if text in _SWITCHES else _value(text)
 
 
 def _value(text: str) -> float | str:

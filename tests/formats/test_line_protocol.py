@@ -62,6 +62,14 @@ def test_a_bad_line_is_named_and_the_rest_kept(line):
     assert (result.values, result.rejected_rows) == ([1, 2], [2])
 
 
+def test_a_quality_belongs_to_its_own_line():
+    result = read(
+        "a f=1,quality=f,g=2\nb f=3\nc quality=0i,f=\nd quality=true,f=4\ne f=5,quality=0i"
+    )
+    false, none, true = ("false", Verdict.BAD), (None, Verdict.GOOD), ("true", Verdict.GOOD)
+    assert result.qualities == [false, false, none, true, ("0", Verdict.GOOD_IF_UA)]
+
+
 names = st.text('ab ,="é水;/[', min_size=1, max_size=8).map(lambda text: f"x{text}x")
 
 
