@@ -1,6 +1,5 @@
 """Bring a database to this release's schema."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -35,10 +34,11 @@ def maintained(database: Database) -> Iterator[Database]:
     if database.file and not database.file.exists():
         database.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         database.file.touch(mode=0o600)
+    driver = database.engine.dialect.loaded_dbapi  # bulk statements raise its errors unwrapped
     try:
         with closing(Database(database.url, patient=True)) as patient:
             yield patient
-    except (Unavailable, sa.exc.DatabaseError, sqlite3.DatabaseError) as error:
+    except (Unavailable, sa.exc.DatabaseError, driver.DatabaseError) as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise Unavailable(f"The database {database} cannot be used: {cause}") from error
 

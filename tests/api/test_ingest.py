@@ -37,6 +37,15 @@ def test_readings_come_back_as_sent(api, name):
     ]
 
 
+def test_odd_codes_and_extreme_values_are_kept_and_known_again(api, name):
+    codes = [None, "null", "NULL", "\\N", 'a"b\\', "{x,y}", "%s", "007", "a\tb\n水"]
+    values = [5e-324, None, -1e15, 1e-7]
+    rows = [(NOON + n, values[n % 4], codes[n % 9]) for n in range(120)]
+    assert [send(api, name, *rows)["replaced"] for _ in range(2)] == [0, 0]
+    kept = ok(api.get("/v1/readings", params={"meter": name}))["readings"]
+    assert [(row["value"], row["quality"]) for row in kept] == [row[1:] for row in rows]
+
+
 def test_one_instant_in_two_spellings_is_one_reading(api, name):
     send(api, name, ("2026-03-02T12:00+02:00", 1))
     assert send(api, name, ("2026-03-02T10:00Z", 2))["replaced"] == 1

@@ -5,9 +5,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.errors import BadInput, Unavailable
-from app.store import tables
+from app.store import bulk, tables
 from app.store.database import Database
-from app.store.migrate import migrate, schema_version, schema_versions
+from app.store.migrate import maintained, migrate, schema_version, schema_versions
 from tests.store.contents import check_kept, contents, fill
 from tests.support import diurnal, environment, free_port
 
@@ -72,3 +72,12 @@ def test_why_a_database_cannot_be_opened_is_said_without_its_password(tmp_path):
         with pytest.raises((BadInput, Unavailable), match=cause) as refusal:
             migrate(Database(url))
         assert "hunter2" not in str(refusal.value)
+
+
+def test_a_bulk_statement_that_fails_in_maintenance_is_explained(database):
+    with (
+        pytest.raises(Unavailable, match=r"cannot be used: .*absent"),
+        maintained(database) as patient,
+        patient.snapshot() as connection,
+    ):
+        next(bulk.stream(connection, "SELECT * FROM absent", 1))
