@@ -38,8 +38,8 @@ def file_drafts(
         if not layout.name_columns:
             meter = np.tile(places[""], len(block.lines))
         else:
-            names, name = numbered(layout.name_cells(block))
-            meter = np.array([places[name] for name in names])[name].ravel()
+            names, name_of_row = numbered(layout.name_cells(block))
+            meter = np.array([places[name] for name in names])[name_of_row].ravel()
         yield _draft(block, outline, layout, found, meters, meter)
 
 
@@ -79,13 +79,12 @@ def _draft(
     meters: list[str],
     meter: np.ndarray,
 ) -> Draft:
+    """A reading for each cell of the value columns, row by row."""
     height, width = len(block.lines), len(layout.series)
     time_cells = {place: outline.time_cells(block, place) for place in layout.time_columns}
     times = {place: _times(cells, outline, found) for place, cells in time_cells.items()}
-    time, local = (
-        np.column_stack([times[series.time][part] for series in layout.series]).ravel()
-        for part in (0, 1)
-    )
+    time = np.column_stack([times[series.time].time for series in layout.series]).ravel()
+    local = np.column_stack([times[series.time].local for series in layout.series]).ravel()
     cells = [""] * (height * width)
     for place, series in enumerate(layout.series):
         cells[place::width] = block.column(series.column)
@@ -95,7 +94,8 @@ def _draft(
     odd = np.flatnonzero(np.isnan(draft.value)).tolist()
     draft.present[[place for place in odd if not cells[place].strip()]] = False
     for name in _WINCC_EVENTS & found.names:
-        draft.present[meter == meters.index(name) if name in meters else []] = False
+        if name in meters:
+            draft.present[meter == meters.index(name)] = False
     for place, series in enumerate(layout.series):
         if series.quality is not None:
             judge = _JUDGES[series.quality_role]

@@ -21,6 +21,7 @@ _SPELLINGS = {
 }
 _PLAIN = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,20})?")
 _DOUBTFUL = {mark: rf"^ *-?[1-9]\d{{0,2}}[{mark}]\d{{3}} *$" for mark in ".,"}  # 1.234
+# Any other cell whose last mark is this one.
 _TELLING = {mark: rf"^(?!{_DOUBTFUL[mark]}).*[{mark}][^.,\n]*+$" for mark in ".,"}
 _GROUPED = {
     mark: re.compile(rf"^-?[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?=[{mark}]\d+$|$)", re.MULTILINE)
@@ -61,7 +62,7 @@ class Marks:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.proven: set[str] = set()
+        self.proven: set[str] = set()  # the marks of cells that can be read in only one way
         self.doubtful: dict[str, str] = {}  # by mark, a cell such as 1.234
 
     def see(self, cells: list[str]) -> None:
@@ -118,5 +119,5 @@ def read_numbers(cells: list[str], marks: str) -> np.ndarray:
 def _number(cell: str, marks: str) -> float:
     found = readings_of(cell)
     if len(marks) == 2 and len(set(found.values())) == 2 and marks[1] in cell:
-        return np.nan
+        return np.nan  # 1,234 in a file that has shown both marks
     return next((found[mark] for mark in marks if mark in found), np.nan)

@@ -16,6 +16,7 @@ from app.formats.shapes import ZEROS, Shape, shape_of
 NO_TIME = -(2**62)
 SERIAL_1970 = 25_569  # a spreadsheet counts days from 1899-12-30
 
+_SERIALS = (30_000, 80_000)  # the years 1982 to 2119
 _NUMBER = re.compile(r" *0+([.,]0*)?([eE]\+?0+)? *")
 _FIRST_OF_MONTH = np.arange("0000-01", "10001-01", dtype="M8[M]").astype("M8[D]").astype(np.int64)
 
@@ -36,9 +37,9 @@ def read_times(cells: list[str], order: DateOrder | None, *, serials: bool = Fal
         if _NUMBER.fullmatch(zeroed):
             rows = rows[time[rows] == NO_TIME]
             numbers = np.array([float(tidy(cells[row]).replace(",", ".")) for row in rows.tolist()])
-            days = serials & (numbers > 30_000) & (numbers < 80_000)
-            time[rows], local[rows] = from_epoch(numbers), days
-            time[rows[days]] = np.rint((numbers[days] - SERIAL_1970) * (DAY / SECOND)) * SECOND
+            serial = serials & (numbers > _SERIALS[0]) & (numbers < _SERIALS[1])
+            time[rows], local[rows] = from_epoch(numbers), serial
+            time[rows[serial]] = np.rint((numbers[serial] - SERIAL_1970) * (DAY / SECOND)) * SECOND
     return Times(time, local)
 
 
@@ -55,14 +56,13 @@ def by_shape(cells: list[str]) -> Iterator[tuple[np.ndarray, str, np.ndarray]]:
         return
     text = tidy("\n".join(cells)) + "\n"
     zeroed = text.translate(ZEROS)
-    digits = np.frombuffer(text.encode("ascii", "replace"), np.uint8) - ord("0")
+    characters = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
+    digits = characters - ord("0")
     first = zeroed[: zeroed.index("\n") + 1]
     if len(first) * len(cells) == len(zeroed) and first * len(cells) == zeroed:
         yield np.arange(len(cells)), first[:-1], digits.reshape(len(cells), -1)
         return
-    starts = np.r_[
-        0, np.flatnonzero(np.frombuffer(zeroed.encode("ascii", "replace"), "u1") == 10) + 1
-    ]
+    starts = np.r_[0, np.flatnonzero(characters == ord("\n")) + 1]
     groups = defaultdict(list)
     for row, shape in enumerate(zeroed[:-1].split("\n")):
         groups[shape].append(row)
@@ -95,7 +95,8 @@ def days(shape: Shape, digits: np.ndarray, order: DateOrder | None) -> np.ndarra
     place = year * 12 + np.clip(month, 1, 12) - 1
     date = _FIRST_OF_MONTH[place] + day - 1
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (date < _FIRST_OF_MONTH[place + 1])
-    exists &= order != "ymd" or short_year or not shape.needs_order
+    if order == "ymd" and shape.needs_order and not short_year:
+        exists[:] = False  # its year is plainly last
     return np.where(exists & (year >= 1900) & (year < 2200), date * DAY, NO_TIME)
 
 

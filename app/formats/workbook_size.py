@@ -21,7 +21,7 @@ def check_workbook(source: BinaryIO) -> None:
     with zipfile.ZipFile(source) as archive:
         parts = archive.infolist()
         check_size(sum(part.file_size for part in parts), MAX_WORKBOOK, "An unzipped xlsx")
-        archive.getinfo("xl/workbook.xml")
+        archive.getinfo("xl/workbook.xml")  # raises for an xlsb or ods, which are not measured
         measure = _Measure()
         for part in sorted(parts, key=lambda part: "sharedstrings" not in part.filename.lower()):
             if _LOADED.search(part.filename):
@@ -33,6 +33,8 @@ def check_workbook(source: BinaryIO) -> None:
 
 
 class _Measure:
+    """Follows the XML: c is a cell, v or is its value, si a shared string, and t its text."""
+
     def __init__(self) -> None:
         self.lengths: list[int] = []  # of the shared strings
         self.characters = self.earlier_cells = 0
