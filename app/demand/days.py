@@ -6,7 +6,7 @@ import numpy as np
 
 from app.demand.arrays import means_by
 from app.demand.record import Record, Weather
-from app.demand.time import DAY, EPOCH, SLOT, WEEK, Duration, Instant
+from app.demand.time import DAY, EPOCH, HOUR, SLOT, WEEK, Duration, Instant
 from app.demand.wall import date_of, wall_clock
 from app.demand.zone import Demand
 
@@ -14,7 +14,7 @@ AHEAD = 9  # a week that starts late on the eve of a clock change touches nine d
 WINDOW = 21  # how many past days a forecast looks at one by one
 AGES = np.arange(WINDOW + 1)
 STEPS = SLOT * np.array([1, 2, 3, 4, 6, 12])  # those that divide an hour
-FULL_DAY = 0.6  # of the temperatures on the day before or after
+FULL_DAY = 0.6  # of the hours with a temperature on the day before or after
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,11 @@ def _daily_weather(
     warmth = np.full(count, np.nan)
     np.fmax.at(warmth, day, temperature)
     # The few night hours at the end of a weather forecast say nothing of that day's heat.
-    rows = np.bincount(day[~np.isnan(temperature)], minlength=count)
-    around = np.pad(rows, 1)
-    warmth[rows < FULL_DAY * np.maximum(around[:-2], around[2:])] = np.nan
+    measured = ~np.isnan(temperature)
+    _, once = np.unique(weather.times[near][inside][measured] // HOUR, return_index=True)
+    hours = np.bincount(day[measured][once], minlength=count)
+    around = np.pad(hours, 1)
+    warmth[hours < FULL_DAY * np.maximum(around[:-2], around[2:])] = np.nan
     told = ~np.isnan(rain)
     total = np.bincount(day[told], rain[told], count)
     return warmth, np.where(np.bincount(day[told], minlength=count), total, np.nan)

@@ -159,6 +159,13 @@ def test_a_days_rain_is_its_sum_even_where_temperatures_come_more_often():
     assert days.rain[:2] == pytest.approx([6, np.nan], nan_ok=True)
 
 
+def test_hourly_temperatures_fill_a_day_even_after_more_frequent_ones():
+    times = np.r_[slots(2), MONDAY + HOUR * np.arange(28)]
+    known = record(slots(2), weather=Weather(times, np.full(len(times), 10.0), 0.0 * times))
+    days = tabulate(known, zone.demand(known, int(times[0]), MONDAY), SLOT)
+    assert days.warmth[:4] == pytest.approx([10, 10, 10, np.nan], nan_ok=True)
+
+
 @pytest.mark.parametrize("hours", [0, 1, 30])
 def test_a_silent_week_is_bridged_and_then_readings_count_again(trained, hours):
     def silent(times):
