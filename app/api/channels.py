@@ -57,8 +57,9 @@ def put_channel(
     service: Service, channel: ChannelName, settings: ChannelSettings, response: Response
 ) -> Channel:
     """Create the channel, or replace all its settings."""
-    response.status_code = 201 if channels.put(service.database, channel, settings) else 200
-    return read_channel(service, channel)
+    row, created = channels.put(service.database, channel, settings)
+    response.status_code = 201 if created else 200
+    return _described(row)
 
 
 @router.delete("/v1/channels/{channel}", status_code=204)

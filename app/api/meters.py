@@ -53,8 +53,8 @@ def read_meter(service: Service, key: Annotated[Key, READ], meter: MeterName) ->
 )
 def put_meter(service: Service, meter: MeterName, settings: MeterSettings) -> Response:
     """Say what the meter measures. Stored readings are read the new way, with no new upload."""
-    created = meters.put(service.database, meter, settings)
-    return Json(_described(meters.get(service.database, meter)), 201 if created else 200)
+    row, created = meters.put(service.database, meter, settings)
+    return Json(_described(row), 201 if created else 200)
 
 
 @router.delete("/v1/meters/{meter:path}", status_code=204, dependencies=[ADMIN])

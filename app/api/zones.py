@@ -58,8 +58,8 @@ def read_zone(zone: TheZone) -> Response:
 )
 def put_zone(service: Service, zone: ZoneName, settings: ZoneSettings) -> Response:
     """Create the zone, or replace all its settings."""
-    created = zones.put(service.database, zone, settings)
-    return Json(_described(zones.get(service.database, zone).state), 201 if created else 200)
+    row, created = zones.put(service.database, zone, settings)
+    return Json(_described(row), 201 if created else 200)
 
 
 @router.delete("/v1/zones/{zone}", status_code=204, dependencies=[ADMIN])

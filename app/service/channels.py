@@ -8,7 +8,7 @@ from app.errors import BadInput, NotFound
 from app.service import messages
 from app.service.senders import ChannelSettings, send
 from app.store import channels
-from app.store.database import Database, Row
+from app.store.database import Connection, Database, Row
 
 MOST = 100
 
@@ -19,20 +19,25 @@ def listed(database: Database) -> Sequence[Row]:
 
 
 def get(database: Database, name: str) -> Row:
-    for row in listed(database):
+    with database.read() as connection:
+        return _find(connection, name)
+
+
+def _find(connection: Connection, name: str) -> Row:
+    for row in channels.listed(connection):
         if row.name == name:
             return row
     raise _missing(name)
 
 
-def put(database: Database, name: str, settings: ChannelSettings) -> bool:
-    """Create or replace the channel, and say whether it is new."""
+def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Row, bool]:
+    """Create or replace the channel. Return it as this call left it, and whether it is new."""
     with database.write() as connection:
         names = [row.name for row in channels.listed(connection)]
         if name not in names and len(names) >= MOST:
             raise BadInput(f"There are {MOST} channels, which is the most. Delete one first.")
         channels.save(connection, name, settings.model_dump())
-    return name not in names
+        return _find(connection, name), name not in names
 
 
 def delete(database: Database, name: str) -> None:

@@ -57,14 +57,14 @@ def timezones(database: Database, names: list[str]) -> dict[str, str]:
     return {row.name: row.settings["timezone"] for row in rows if row.settings.get("timezone")}
 
 
-def put(database: Database, name: str, settings: MeterSettings) -> bool:
-    """Declare the meter, and say whether it was undeclared. It keeps a time zone that it has."""
+def put(database: Database, name: str, settings: MeterSettings) -> tuple[Row, bool]:
+    """Declare the meter, which keeps a time zone that it has. Return it, and whether it is new."""
     with locked(database, [name]) as (connection, _):
         row = find(connection, name)
         timezone = settings.timezone or row.settings.get("timezone")
         fresh = settings.model_dump(mode="json") | {"timezone": timezone}
         _save(connection, row, fresh, declared=True)
-    return not row.settings
+        return find(connection, name), not row.settings
 
 
 def declare(database: Database, names: Sequence[str], settings: MeterSettings) -> None:

@@ -69,20 +69,21 @@ def every(database: Database) -> list[Row]:
         return list(zones.every(connection))
 
 
-def put(database: Database, name: str, settings: ZoneSettings) -> bool:
-    """Create or replace the zone, and say whether it is new."""
+def put(database: Database, name: str, settings: ZoneSettings) -> tuple[Row, bool]:
+    """Create or replace the zone. Return it as this call left it, and whether it is new."""
     fresh = settings.model_dump(mode="json") | {"meters": settings.meters or {name: 1.0}}
     with meters.locked(database, list(fresh["meters"])) as (connection, _):
         rows = stored_meters.named(connection, list(fresh["meters"]))
         for row in rows:
             meters.adopt(connection, row, name, settings.unit, settings.timezone)
         old = zones.named(connection, name)
-        if not old or old[0].settings != fresh:
-            zones.save(connection, name, fresh, [row.id for row in rows])
+        if old and old[0].settings == fresh:
+            return old[0], False
+        zones.save(connection, name, fresh, [row.id for row in rows])
         if old and any(old[0].settings[key] != fresh[key] for key in ("latitude", "longitude")):
             weather.forget_fetched(connection, old[0].id)
             zones.note(connection, old[0].id, weather_due=0, weather_problem=None)
-    return not old
+        return find(connection, name).state, not old
 
 
 def delete(database: Database, name: str) -> None:

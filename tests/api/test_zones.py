@@ -2,6 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
+import app.service
 from tests.support import ZONE, at, ok, post
 
 
@@ -95,3 +96,24 @@ def test_json_that_cannot_be_echoed_is_refused(api, name, body):
 
 def test_oversized_settings_are_refused(api, name):
     assert api.put(f"/v1/zones/{name}", json=ZONE | {"x": "y" * 2**20}).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("path", "settings"),
+    [
+        ("/v1/zones/brief", ZONE),
+        ("/v1/meters/brief-too", {"unit": "L/s"}),
+        ("/v1/channels/brief", {"kind": "webhook", "url": "http://127.0.0.1/", "secret": "s" * 16}),
+    ],
+)
+def test_a_put_succeeds_even_if_a_delete_follows_at_once(api, monkeypatch, path, settings):
+    service = getattr(app.service, path.split("/")[2])
+    put = service.put
+
+    def put_then_delete(*arguments):
+        result = put(*arguments)
+        assert api.delete(path).status_code == 204
+        return result
+
+    monkeypatch.setattr(service, "put", put_then_delete)
+    assert api.put(path, json=settings).status_code == 201
