@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from app.errors import BadInput
 from app.store.database import Database
-from app.store.dump import dump, load
+from app.store.dump import Piece, dump, load
 
 SIGNATURE = b'"Diurnal backup"\n'
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=bytes.hex, check_circular=False)
@@ -53,10 +53,17 @@ def restore(database: Database, source: BinaryIO) -> None:
         source.seek(0)
     lines = _lines(source)
     try:
-        load(database, map(json.loads, lines))
+        load(database, _pieces(lines))
     except Exception:
         _check(lines)  # in a pipe, damage shows as any error until the checksum arrives
         raise
+
+
+def _pieces(lines: Iterator[bytes]) -> Iterator[Piece]:
+    try:
+        yield from map(json.loads, lines)
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise _damaged() from error
 
 
 def _check(lines: Iterator[bytes]) -> None:

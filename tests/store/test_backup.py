@@ -85,6 +85,7 @@ def test_what_is_not_a_whole_backup_changes_nothing(database, packed, source):
         *(packed[:end] for end in (0, 5, middle, -9, -1)),
         packed[:middle] + bytes([packed[middle] ^ 1]) + packed[middle + 1 :],
         gzip.compress(plain[: plain.rindex(b'{"last_ids"')]),  # its writer failed part-way
+        gzip.compress(plain.replace(b'"rows":', b"rows:", 1)),  # edited, and packed again
         gzip.compress(b"time,north\n"),
         b"SQLite format 3\0",
     ]
