@@ -71,3 +71,11 @@ def api(request, new_database):
 def name():
     """For a zone or a meter of the test's own."""
     return f"z{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def stand_in():
+    from tests.stand_ins import weather_service
+
+    with weather_service() as server:
+        yield server

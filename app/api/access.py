@@ -11,8 +11,8 @@ from fastapi.security import HTTPBearer
 
 from app.errors import BadInput
 from app.formats.batch import shown
-from app.formats.limits import MAX_NAME
 from app.service import keys, meters, zones
+from app.service.descriptions import Name
 from app.service.keys import GRANTS, Key, Role
 from app.service.runtime import Runtime
 from app.service.zones import Zone
@@ -94,7 +94,7 @@ async def _runtime(request: Request) -> Runtime:
 
 
 Service = Annotated[Runtime, Depends(_runtime)]
-ZoneName = Annotated[str, Path(max_length=MAX_NAME, pattern=r"^[^\x00]+$", examples=["north"])]
+ZoneName = Annotated[Name, Path(examples=["north"])]
 
 
 def _zone(request: Request, zone: ZoneName) -> Zone:

@@ -65,7 +65,7 @@ def import_files(
             failed = True
             continue
         _show(file, summary, timezone)
-        if summary.meters and not importing.feeds_a_zone(database, summary.meters):
+        if summary.meters and meters.in_zones(database).isdisjoint(summary.meters):
             typer.echo("  No zone uses these meters yet: name them in a zone's `meters`.")
         receipt = summary.receipt
         report_rejections(str(file), receipt.rejected_count, receipt.rejected)

@@ -11,8 +11,8 @@ from app.formats.batch import Batch, Verdict
 from app.service import meters
 from app.service.descriptions import MeterSettings
 from app.service.ingest import Receipt, ingest
-from app.store import zones
 from app.store.database import Database
+from app.store.readings import good_verdicts
 
 
 class Tally(NamedTuple):
@@ -39,9 +39,9 @@ class Summary:
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # empty if it has none
 
     def note(self, batch: Batch) -> None:
-        ua = np.array([self.settings[name].get("quality") == "ua" for name in batch.meters], bool)
-        good_in_ua = ua[batch.meter] & (batch.verdict == Verdict.GOOD_IF_UA)
-        usable = ((batch.verdict == Verdict.GOOD) | good_in_ua) & ~np.isnan(batch.value)
+        speak_ua = (self.settings[name].get("quality") == "ua" for name in batch.meters)
+        best = np.array([good_verdicts(speaks_ua=ua)[-1] for ua in speak_ua])[batch.meter]
+        usable = (batch.verdict >= Verdict.GOOD) & (batch.verdict <= best) & ~np.isnan(batch.value)
         order = np.argsort(batch.meter, kind="stable")
         places, starts, counts = np.unique(
             batch.meter[order], return_index=True, return_counts=True
@@ -81,9 +81,3 @@ def load(
     else:
         summary.receipt = ingest(database, noted())
     return summary
-
-
-def feeds_a_zone(database: Database, names: Iterable[str]) -> bool:
-    with database.read() as connection:
-        every_zone = [row.name for row in zones.every(connection)]
-    return not meters.in_zones(database, every_zone).isdisjoint(names)

@@ -42,7 +42,7 @@ def every(database: Database) -> list[Row]:
         return sorted(meters.named(connection), key=lambda row: row.name)
 
 
-def in_zones(database: Database, zones: Collection[str]) -> set[str]:
+def in_zones(database: Database, zones: Collection[str] | None = None) -> set[str]:
     with database.read() as connection:
         return meters.in_zones(connection, zones)
 
@@ -96,8 +96,11 @@ def adopt(connection: Connection, row: Row, zone: str, unit: str, timezone: str)
 
     Until it has a reading, there is none to misread, so it follows that zone's corrections.
     """
-    others = [user for user in meters.zones_using(connection, row.id) if user.name != zone]
-    settled = row.settings and (row.declared or row.horizon or others)
+    settled = row.settings and (
+        row.declared
+        or row.horizon
+        or any(user.name != zone for user in meters.zones_using(connection, row.id))
+    )
     settings = row.settings if settled else MeterSettings(unit=unit).model_dump(mode="json")
     fresh = settings | {"timezone": settings["timezone"] or timezone}
     _save(connection, row, fresh, declared=row.declared)

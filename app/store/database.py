@@ -63,7 +63,7 @@ class Database:
             self._hotline = self._hotline or self._connect_hotline()
             if self.file:  # its readers never wait
                 return self._hotline.execute(re.sub(r"\$\d", "?", query), values).fetchall()[0]
-            return await self._hotline.row(query, values, PATIENCE_SECONDS)
+            return await self._hotline.row(query, values)
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -132,7 +132,7 @@ class Database:
             return self._connect()
         from app.store.postgresql import Hotline
 
-        return Hotline(**self.engine.dialect.create_connect_args(self.url)[1])
+        return Hotline(PATIENCE_SECONDS, **self.engine.dialect.create_connect_args(self.url)[1])
 
 
 def upsert(connection: Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:

@@ -26,9 +26,12 @@ def named(connection: Connection, names: Collection[str] | None = None) -> Seque
     return rows
 
 
-def in_zones(connection: Connection, zone_names: Collection[str]) -> set[str]:
+def in_zones(connection: Connection, zone_names: Collection[str] | None) -> set[str]:
+    """The meters that feed the named zones, or any zone."""
     query = sa.select(meters.c.name).select_from(zones.join(zone_meters).join(meters))
-    return set(connection.scalars(query.where(zones.c.name.in_(zone_names))))
+    if zone_names is not None:
+        query = query.where(zones.c.name.in_(zone_names))
+    return set(connection.scalars(query))
 
 
 def zones_using(connection: Connection, meter_id: int) -> Sequence[Row]:

@@ -57,16 +57,16 @@ def connect(parameters: dict[str, Any], patience: float | None) -> psycopg.Conne
 class Hotline:
     """One connection for the event loop's own queries. It is opened when first needed."""
 
-    def __init__(self, **parameters: Any) -> None:
-        self._parameters = _OPTIONS | parameters
+    def __init__(self, patience: float, **parameters: Any) -> None:
+        self._patience, self._parameters = patience, _OPTIONS | parameters
         self._cursor: Any = None  # kept, since a new one learns its query and types anew
         self._opening: asyncio.Task | None = None
         self._turn = asyncio.Lock()
 
-    async def row(self, query: str, values: Sequence[str], patience: float) -> Any:
+    async def row(self, query: str, values: Sequence[str]) -> Any:
         if not self._cursor or self._cursor.connection.closed:
             if not self._opening or self._opening.done():  # those who wait share one attempt
-                self._opening = asyncio.create_task(self._open(patience))
+                self._opening = asyncio.create_task(self._open())
             await asyncio.shield(self._opening)
         async with self._turn:
             await self._cursor.execute(query, values, prepare=True)
@@ -76,7 +76,7 @@ class Hotline:
         if self._cursor:
             self._cursor.connection.pgconn.finish()
 
-    async def _open(self, patience: float) -> None:
+    async def _open(self) -> None:
         connection = await _AsyncConnection.connect(**self._parameters)
-        connection.patience = patience
+        connection.patience = self._patience
         self._cursor = psycopg.AsyncRawCursor(connection)

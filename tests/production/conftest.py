@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from tests.production.postgres import binaries, own_postgres
-from tests.stand_ins import weather_service
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,12 +25,6 @@ def installing(require):
 @pytest.fixture
 def postgres(needs_postgres):
     with own_postgres() as server:
-        yield server
-
-
-@pytest.fixture
-def stand_in():
-    with weather_service() as server:
         yield server
 
 

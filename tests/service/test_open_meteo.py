@@ -7,16 +7,9 @@ from app import clock
 from app.demand.time import DAY, HOUR, MINUTE
 from app.service import open_meteo, zones
 from app.store import weather
-from tests.stand_ins import weather_service
 from tests.support import ZONE, iso, ok, running, trained_zone
 
 PLACE = {"latitude": 45.65, "longitude": 13.78}
-
-
-@pytest.fixture
-def stand_in():
-    with weather_service() as server:
-        yield server
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app.demand.arrays import medians
+from app.demand.arrays import medians, take
 from app.demand.calendar import HOLIDAY, KINDS, Calendar
 from app.demand.cleaning.extent import habit, usual_peak
 from app.demand.time import DAY, HOUR, MINUTE, SLOT, SLOTS_A_DAY, WEEK
@@ -96,5 +96,4 @@ def _repeated(
     """What also happened a day or a week away is a routine, such as filling a pool."""
     week = WEEK // SLOT
     repeats = places[:, None] + [-week, -SLOTS_A_DAY, SLOTS_A_DAY, week]
-    then = np.pad(table, week, constant_values=np.nan)[week + repeats]
-    return (np.abs(then - flow[:, None]) < within[:, None]).any(axis=1)
+    return (np.abs(take(table, repeats) - flow[:, None]) < within[:, None]).any(axis=1)
