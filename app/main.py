@@ -9,33 +9,17 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import logs
-from app.api import (
-    accuracy,
-    alerts,
-    backtests,
-    channels,
-    dashboard,
-    demand,
-    exports,
-    forecasts,
-    health,
-    ingest,
-    keys,
-    meters,
-    models,
-    overview,
-    problems,
-    readings,
-    studies,
-    uploads,
-    weather,
-    zones,
-)
-from app.api.middleware import Gatehouse
-from app.service.runtime import Runtime
-from app.service.schedule import scheduled
+from app.api import dashboard, health, studies
+from app.api.alerting import alerts, channels, overview
+from app.api.catalog import keys, meters, zones
+from app.api.common import problems, uploads
+from app.api.common.middleware import LimitsMiddleware
+from app.api.forecasting import accuracy, backtests, exports, forecasts, models
+from app.api.ingestion import demand, ingest, readings, weather
+from app.service.runtime.resources import Runtime
+from app.service.runtime.schedule import scheduled
 from app.settings import Settings
-from app.store.migrate import migrate
+from app.store.engine.migrate import migrate
 
 RESOURCES = (
     ingest,
@@ -82,7 +66,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.runtime = runtime
     app.state.large_uploads = asyncio.Semaphore(uploads.LARGE_AT_ONCE)
-    app.add_middleware(Gatehouse)
+    app.add_middleware(LimitsMiddleware)
     problems.install(app)
     for resource in RESOURCES:
         app.include_router(resource.router)

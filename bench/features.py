@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
-from app.demand.time import DAY, SLOT
+from app.core.time import DAY, SLOT
 from bench.rig import Figure, Rig, Wire, race, seconds
 from tests.support import ADMIN_KEY, ZONE, as_csv, diurnal, iso, ok
 

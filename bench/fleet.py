@@ -10,9 +10,9 @@ import psutil
 import sqlalchemy as sa
 
 from app import clock
-from app.demand.time import SECOND, SLOT, Instant
-from app.service import zones
-from app.service.descriptions import ZoneSettings
+from app.core.time import SECOND, SLOT, Instant
+from app.service.catalog import zones
+from app.service.catalog.schemas import ZoneSettings
 from app.store import tables
 from bench.features import dashboard
 from bench.rig import Figure, Rig, Wire, as_json, seconds, serving, storage
@@ -66,12 +66,12 @@ def _load(kind: str, seed: int, count: int, days: int) -> Load:
                 _await_watched(rig, began)
                 return (clock.now() - began) / SECOND, (_processor_time(service) - used) / count
 
-            wall, processor = np.median([live_round(n + 1) for n in range(ROUNDS)], axis=0)
+            local, processor = np.median([live_round(n + 1) for n in range(ROUNDS)], axis=0)
             idle = _p99(write, "idle", int(times[-1]))
             pages = dashboard(rig)
             _begin_night(rig)
             busy = _p99(write, "busy", int(times[-1]))
-            return Load(wall, processor, idle, busy, _peak_memory(service), stored, pages)
+            return Load(local, processor, idle, busy, _peak_memory(service), stored, pages)
 
 
 def _copy_zone(rig: Rig, count: int) -> None:
@@ -87,7 +87,7 @@ def _copy_zone(rig: Rig, count: int) -> None:
             run(f"INSERT INTO readings SELECT {meter}, time, value, quality, verdict FROM first")
         if not rig.database.file:
             run("ALTER TABLE readings ADD PRIMARY KEY (meter_id, time)")
-        run("UPDATE meters SET horizon = (SELECT max(horizon) FROM meters)")
+        run("UPDATE meters SET watermark = (SELECT max(watermark) FROM meters)")
         model = connection.execute(tables.models.select()).one()._asdict()
         del model["id"]
     for zone in zones.every(rig.database):
@@ -110,7 +110,7 @@ def _bytes_stored(rig: Rig) -> int:
 
 def _await_watched(rig: Rig, since: Instant) -> None:
     behind = sa.select(sa.func.count()).where(
-        (tables.zones.c.watched_at < since) | (tables.zones.c.issued_for == 0)
+        (tables.zones.c.detected_at < since) | (tables.zones.c.issued_for == 0)
     )
     with rig.database.read() as connection:
         while connection.scalar(behind):

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from app import clock
-from app.demand.calendar import Calendar
-from app.demand.time import DAY, SLOT
+from app.core.calendar import Calendar
+from app.core.time import DAY, SLOT
 from app.formats.batch import ReadOptions
-from app.service.descriptions import MeterSettings
-from app.service.files import record_of
+from app.service.catalog.schemas import MeterSettings
+from app.service.ingestion.files import zone_data_of
 from bench import bare, peers
 from bench.rig import Figure, Rig, Wire, as_json, race, seconds
 from tests.support import ZONE, as_csv, diurnal, ok, post, spawned
@@ -54,11 +54,11 @@ def measured(rig: Rig, export: Path) -> Iterator[Figure]:
     """Prophet's fit takes longer on measured flows than on simulated ones."""
     options = ReadOptions(clock.now(), ZONE["timezone"])
     with export.open("rb") as source:
-        record, _ = record_of(source, options, MeterSettings(unit=ZONE["unit"]), Calendar("UTC"))
-    feed = record.feeds[0]
-    kept = (feed.times > feed.times[-1] - YEAR * DAY) & ~np.isnan(feed.values)
+        data, _ = zone_data_of(source, options, MeterSettings(unit=ZONE["unit"]), Calendar("UTC"))
+    series = data.meter_series[0]
+    kept = (series.times > series.times[-1] - YEAR * DAY) & ~np.isnan(series.values)
     ok(rig.api.put("/v1/zones/measured", json=ZONE))
-    post(rig.api, "measured", *(year := (feed.times[kept], feed.values[kept])))
+    post(rig.api, "measured", *(year := (series.times[kept], series.values[kept])))
     read = Wire(rig.api, rig.key("read"))
     (took,) = race(5, lambda _: _whole(rig, read, "measured"))
     label = "clean, train and forecast a measured year, HTTP"

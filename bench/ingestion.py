@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from app.demand.time import SLOT, Instant
+from app.core.time import SLOT, Instant
 from bench import bare
 from bench.rig import Figure, Rig, Wire, as_json, race
 from tests.support import diurnal, spawned

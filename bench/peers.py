@@ -9,10 +9,10 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from app.demand import training
-from app.demand.calendar import Calendar
-from app.demand.record import Feed, Meter, Record
-from app.demand.time import SLOT, WEEK
+from app.core.calendar import Calendar
+from app.core.time import SLOT, WEEK
+from app.forecasting import training
+from app.metering.zone_data import Meter, MeterSeries, ZoneData
 from bench.rig import Figure, seconds
 from tests.support import ZONE
 
@@ -75,9 +75,9 @@ def lightgbm(times: np.ndarray, values: np.ndarray) -> float:
     """LightGBM's fit alone"""
     from lightgbm import Dataset, train
 
-    feed = Feed(Meter("flow", ZONE["unit"]), times, values)
+    series = MeterSeries(Meter("flow", ZONE["unit"]), times, values)
     with patch.object(training, "fit", wraps=training.fit) as fit:
-        training.train(Record((feed,), Calendar(ZONE["timezone"])), int(times[-1]) + SLOT)
+        training.train(ZoneData((series,), Calendar(ZONE["timezone"])), int(times[-1]) + SLOT)
     table, actual = fit.call_args.args[:2]
 
     def quantiles() -> None:

@@ -15,10 +15,10 @@ import httpx
 import numpy as np
 
 from app import clock
-from app.demand.simulate import simulated_flow, with_faults
-from app.demand.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
-from app.service import keys
-from app.store.database import Database
+from app.core.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
+from app.metering.simulation import simulated_flow, with_faults
+from app.service.catalog import keys
+from app.store.engine.database import Database
 from tests.production.postgres import own_postgres
 from tests.support import ZONE, environment, ok, post, spawned
 

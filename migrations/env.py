@@ -1,4 +1,4 @@
-"""Run by app.store.migrate, inside the transaction that it has begun."""
+"""Run by app.store.engine.migrate, inside the transaction that it has begun."""
 
 from alembic import context
 

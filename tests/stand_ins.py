@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from app import clock
-from app.demand.time import DAY, HOUR, SECOND
+from app.core.time import DAY, HOUR, SECOND
 from tests.support import at
 
 SECRET, TOKEN = "a-secret-to-sign-with", "a-token-in-the-url"

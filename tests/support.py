@@ -16,9 +16,9 @@ import pandas as pd
 import uvicorn
 
 from app.cli.serve import SERVER
-from app.demand.simulate import simulated_flow
-from app.demand.time import DAY, SLOT
+from app.core.time import DAY, SLOT
 from app.main import create_app
+from app.metering.simulation import simulated_flow
 from app.settings import Settings
 
 ADMIN_KEY = "an-admin-key-for-tests"

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from app import clock
-from app.demand.time import HOUR, slot_of
+from app.core.time import HOUR, slot_of
 from tests.support import ADMIN_KEY, DIURNAL, ZONE, environment, ok, spawned, trained_zone
 from tests.support import simulated as simulated_readings
 

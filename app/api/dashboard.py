@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 
-from app.errors import NotFound
+from app.core.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
 

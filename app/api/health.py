@@ -11,12 +11,12 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from app import clock
-from app.api.access import READ, Service
-from app.demand.time import SECOND
-from app.errors import Unavailable
-from app.service import overview
-from app.service.keys import Key
-from app.store.database import Database
+from app.api.common.access import READ, Service
+from app.core.errors import Unavailable
+from app.core.time import SECOND
+from app.service.alerting import overview
+from app.service.catalog.keys import Key
+from app.store.engine.database import Database
 
 router = APIRouter(tags=["operation"])
 

@@ -4,14 +4,15 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 
-from app.api.access import OPERATE, READ, Service
-from app.api.replies import Job
-from app.api.uploads import charset, documented, upload
-from app.errors import NotReady
+from app.api.common.access import OPERATE, READ, Service
+from app.api.common.replies import Job
+from app.api.common.uploads import charset, documented, upload
+from app.core.errors import NotReady
 from app.formats.limits import MAX_WHOLE_BODY
-from app.formats.study_report import report
-from app.service import jobs, studies
-from app.service.descriptions import Name
+from app.formats.reports.study_report import report
+from app.service import studies
+from app.service.catalog.schemas import Name
+from app.service.runtime import jobs
 from app.studies.options import Options
 
 router = APIRouter(tags=["studies"])

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from app.store.database import Database
+    from app.store.engine.database import Database
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file, or - for stdout.")]) -> None:
     """Copy the whole database to a file. The service can keep running."""
-    from app.service.backup import save, write
+    from app.service.runtime.backup import save, write
 
     database = _database()
     if str(file) == "-":
@@ -24,7 +24,7 @@ def restore(
     file: Annotated[typer.FileBinaryRead, typer.Argument(help="A backup, or - for stdin.")],
 ) -> None:
     """Fill a new, empty database from a backup of either SQLite or PostgreSQL."""
-    from app.service import backup
+    from app.service.runtime import backup
 
     database = _database()
     backup.restore(database, file)
@@ -34,6 +34,6 @@ def restore(
 def _database() -> "Database":
     """As it is: neither created nor upgraded."""
     from app.settings import Settings
-    from app.store.database import Database
+    from app.store.engine.database import Database
 
     return Database(Settings().database_url.get_secret_value())

@@ -3,12 +3,12 @@ from typing import TYPE_CHECKING
 import typer
 
 if TYPE_CHECKING:
-    from app.store.database import Database
+    from app.store.engine.database import Database
 
 
 def the_database() -> "Database":
     """Named aloud: under another user or environment, it is not the service's."""
-    from app.service.runtime import open_database
+    from app.service.runtime.resources import open_database
     from app.settings import Settings
 
     database = open_database(Settings())

@@ -16,8 +16,8 @@ def demo(port: Port = 8000) -> None:
     import uvicorn
 
     from app import logs
-    from app.service import town
-    from app.service.runtime import open_database
+    from app.service import demo
+    from app.service.runtime.resources import open_database
     from app.settings import Settings
 
     check_free("127.0.0.1", port)
@@ -34,9 +34,9 @@ def demo(port: Port = 8000) -> None:
 
         typer.echo("Simulating a town's readings, and training its zones...")
         database = open_database(Settings())
-        founded, stop = town.found(database), threading.Event()
-        sender = threading.Thread(target=town.keep_sending, args=(database, founded, stop))
-        zone = next(iter(town.MEAN_FLOWS))
+        founded, stop = demo.found(database), threading.Event()
+        sender = threading.Thread(target=demo.keep_sending, args=(database, founded, stop))
+        zone = next(iter(demo.MEAN_FLOWS))
         typer.echo(
             "\nAll of this data is simulated. Ctrl-C ends the demo and deletes it.\n\n"
             f"Dashboard: {url}/#key={key}\n"

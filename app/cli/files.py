@@ -10,7 +10,7 @@ from app.cli.options import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 from app.cli.progress import progress_bar, report_rejections
 
 if TYPE_CHECKING:
-    from app.demand.record import Record
+    from app.metering.zone_data import ZoneData
 
 File = Annotated[Path, READINGS]
 Timezone = Annotated[str, typer.Option(help="The zone's, such as Europe/Rome.")]
@@ -38,17 +38,18 @@ def forecast(
     decimal: Decimal = None,
 ) -> None:
     """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
-    from app.demand import forecast, training, zone
-    from app.formats import exports
+    from app.forecasting import forecast, training
+    from app.formats.exports import tables
+    from app.metering import zone
 
-    record = _record(context.params)
-    start = zone.latest(record)
+    data = _zone_data(context.params)
+    start = zone.latest(data)
     assert start is not None  # the record has a usable reading
-    week = forecast.forecast(training.train(record, start, method=method).model, record, start)
-    measured = record.feeds[0].meter
+    week = forecast.forecast(training.train(data, start, method=method).model, data, start)
+    measured = data.meter_series[0].meter
     flow_unit = measured.unit if measured.kind == "flow" else "m3/h"
-    table = exports.forecast_table(week.times, week.series, record.calendar.timezone, flow_unit)
-    typer.echo(exports.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
+    table = tables.forecast_table(week.times, week.series, data.calendar.timezone, flow_unit)
+    typer.echo(tables.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
 
 
 def backtest(
@@ -71,24 +72,24 @@ def backtest(
     decimal: Decimal = None,
 ) -> None:
     """Forecast a file's last weeks as if live, and compare the methods' errors."""
-    from app.demand.backtest import backtest
+    from app.forecasting.evaluation.backtest import backtest
 
-    record = _record(context.params)
+    data = _zone_data(context.params)
     with progress_bar("Backtesting") as progress:
-        result = backtest(record, origins=origins, progress=progress)
+        result = backtest(data, origins=origins, progress=progress)
     if as_json:
         typer.echo(json.dumps(result, indent=2))
     else:
         _show(result)
 
 
-def _record(given: dict[str, Any]) -> "Record":
+def _zone_data(given: dict[str, Any]) -> "ZoneData":
     from dataclasses import replace
 
     from app import clock
     from app.formats.batch import ReadOptions
-    from app.service import files
-    from app.service.descriptions import MeterSettings, ZoneSettings
+    from app.service.catalog.schemas import MeterSettings, ZoneSettings
+    from app.service.ingestion import files
 
     def among(*names: str) -> dict[str, Any]:
         return {name: given[name] for name in names if given[name] is not None}
@@ -99,14 +100,14 @@ def _record(given: dict[str, Any]) -> "Record":
         clock.now(), zone.timezone, **among("meter", "encoding", "date_order", "decimal")
     )
     with Path(given["file"]).open("rb") as source:
-        record, receipt = files.record_of(source, options, meter, zone.calendar())
+        data, receipt = files.zone_data_of(source, options, meter, zone.calendar())
     report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
     if not given.get("weather"):
-        return record
+        return data
     with Path(given["weather"]).open("rb") as source:
         weather, rejected = files.weather_of(source, options)
     report_rejections(given["weather"], len(rejected), rejected)
-    return replace(record, weather=weather)
+    return replace(data, weather=weather)
 
 
 def _show(result: dict[str, Any]) -> None:

@@ -7,11 +7,11 @@ import typer
 from app.cli.database import the_database
 from app.cli.options import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 from app.cli.progress import progress_bar, report_rejections
-from app.errors import BadInput
+from app.core.errors import BadInput
 
 if TYPE_CHECKING:
     from app.formats.batch import Batch, ReadOptions
-    from app.service.importing import Summary
+    from app.service.ingestion.importing import Summary
 
 SHOWN_METERS = 20
 
@@ -38,8 +38,9 @@ def import_files(
 
     from app import clock
     from app.formats.batch import ReadOptions
-    from app.service import importing, meters
-    from app.service.descriptions import MeterSettings, known_timezone
+    from app.service.catalog import meters
+    from app.service.catalog.schemas import MeterSettings, known_timezone
+    from app.service.ingestion import importing
 
     timezone = timezone and known_timezone(timezone)
     if (kind or stamp) and not unit:
@@ -85,7 +86,7 @@ def _batches(
 
 
 def _show(file: Path, summary: "Summary", timezone: str | None) -> None:
-    from app.demand.time import moment_of
+    from app.core.time import moment_of
 
     receipt = summary.receipt
     replaced = f", {receipt.replaced:,} replaced" if receipt.replaced else ""

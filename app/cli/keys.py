@@ -17,7 +17,7 @@ def create(
     zone: Annotated[list[str] | None, typer.Option(help="Limit it to a zone. Repeatable.")] = None,
 ) -> None:
     """Print a new key. It cannot be shown again."""
-    from app.service import keys, zones
+    from app.service.catalog import keys, zones
 
     database = the_database()
     typer.echo(keys.create(database, name, role, zone or ()))
@@ -31,8 +31,8 @@ def list_keys() -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from app.demand.time import moment_of
-    from app.service import keys
+    from app.core.time import moment_of
+    from app.service.catalog import keys
 
     table = Table("name", "role", "zones", "made", "revoked", box=None)
     for key in keys.every(the_database()):
@@ -46,7 +46,7 @@ def list_keys() -> None:
 @commands.command()
 def revoke(name: str) -> None:
     """Stop a key from working, at once."""
-    from app.service import keys
+    from app.service.catalog import keys
 
     keys.revoke(the_database(), name)
     typer.echo(f"Revoked {name}.")

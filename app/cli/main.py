@@ -6,7 +6,7 @@ import sys
 import typer
 
 from app.cli import backup, demo, files, importing, keys, serve, study
-from app.errors import DiurnalError, explain
+from app.core.errors import DiurnalError, explain
 
 commands = typer.Typer(
     help="Water demand forecasts and burst alerts.",

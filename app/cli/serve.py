@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 
 Host = Annotated[str, typer.Option(help="0.0.0.0 lets other machines in.")]
 Port = Annotated[int, typer.Option(min=1, max=65535)]
@@ -36,8 +36,8 @@ def serve(
     import uvicorn
 
     from app import logs
-    from app.service import keys
-    from app.service.runtime import open_database
+    from app.service.catalog import keys
+    from app.service.runtime.resources import open_database
     from app.settings import Settings
 
     settings = Settings()

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.studies.recipes import Form, RecipeName, Select, Start, Train
 
 
@@ -61,8 +61,8 @@ def study(
 
     from rich.console import Console, Group
 
-    from app.formats import study_report
-    from app.formats.study_terminal import terminal
+    from app.formats.reports import study_report
+    from app.formats.reports.study_terminal import terminal
     from app.service import studies
     from app.studies.options import Options
 

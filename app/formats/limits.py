@@ -1,6 +1,6 @@
 """How much a sender may send, and what counts as a plausible reading."""
 
-from app.demand.time import DAY
+from app.core.time import DAY
 
 MIB = 2**20
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from app.formats.batch import Batch, ReadOptions
-from app.formats.cells import is_json, open_sheets
-from app.formats.checks import batches
-from app.formats.files import file_drafts
-from app.formats.gateways import sent_in
-from app.formats.json_body import load_json
-from app.formats.layout import layout_of
-from app.formats.local_time import check_timezone
-from app.formats.messages import message_draft
-from app.formats.survey import find_table
+from app.formats.gateways.json_body import load_json
+from app.formats.gateways.messages import message_draft
+from app.formats.gateways.payloads import sent_in
+from app.formats.tables.cells import is_json, open_sheets
+from app.formats.tables.column_mapping import layout_of
+from app.formats.tables.dialect import find_table
+from app.formats.tables.files import file_drafts
+from app.formats.validation import batches
+from app.formats.values.local_time import check_timezone
 
 
 def read_readings(source: BinaryIO, options: ReadOptions) -> Iterator[Batch]:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from app.errors import BadInput, TooLarge
+from app.core.errors import BadInput, TooLarge
 from app.formats.batch import shown
 from app.formats.limits import MIB
 

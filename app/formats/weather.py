@@ -9,21 +9,21 @@ from typing import Any, BinaryIO
 import numpy as np
 import pandas as pd
 
-from app.demand.time import DAY
-from app.errors import BadInput
+from app.core.errors import BadInput
+from app.core.time import DAY
 from app.formats.batch import ReadOptions, Rejection
-from app.formats.cells import is_json, open_sheets
-from app.formats.checks import batches
-from app.formats.draft import Draft
-from app.formats.files import file_drafts
-from app.formats.json_body import load_json
-from app.formats.layout import Layout, Series
+from app.formats.gateways.json_body import load_json
+from app.formats.gateways.messages import Sent, check_row_count, message_draft
 from app.formats.limits import MAX_WHOLE_BODY
-from app.formats.local_time import check_timezone
-from app.formats.messages import Sent, check_row_count, message_draft
-from app.formats.survey import find_table
+from app.formats.tables.cells import is_json, open_sheets
+from app.formats.tables.column_mapping import Layout, Series
+from app.formats.tables.dialect import find_table
+from app.formats.tables.files import file_drafts
+from app.formats.tables.words import plain
 from app.formats.text import check_size, size_of
-from app.formats.words import plain
+from app.formats.unvalidated import Draft
+from app.formats.validation import batches
+from app.formats.values.local_time import check_timezone
 
 # A little past the records measured on Earth. Wind may be in m/s or km/h.
 RANGES = {"temperature": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 410)}

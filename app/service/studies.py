@@ -6,8 +6,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from app.errors import NotReady
-from app.formats.table import read_table
+from app.core.errors import NotReady
+from app.formats.tables.study_table import read_table
 from app.studies.options import Options
 from app.studies.scenarios import bounds, scenarios
 from app.studies.table import Table, prepare

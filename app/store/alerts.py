@@ -3,8 +3,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.demand.time import Instant
-from app.store.database import Connection, Row
+from app.core.time import Instant
+from app.store.engine.database import Connection, Row
 from app.store.tables import alerts, exclusions, zones
 
 _STANDS = alerts.c.ended.is_(None)
@@ -16,7 +16,7 @@ _OVERLAPPING = (
     .limit(sa.bindparam("most"))
 )
 _LOCK = (
-    sa.select(zones.c.watched_at, zones.c.muted_until)
+    sa.select(zones.c.detected_at, zones.c.muted_until)
     .where(zones.c.id == sa.bindparam("zone"))
     .with_for_update(key_share=True)
 )

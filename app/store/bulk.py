@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from app.store.database import Connection
+from app.store.engine.database import Connection
 
 READING = np.dtype(
     [("meter_id", "i8"), ("time", "i8"), ("value", "O"), ("quality", "O"), ("verdict", "i1")]
@@ -19,8 +19,8 @@ _WORTH_A_COPY = 5000  # rows: PostgreSQL's COPY is slower to start than an INSER
 
 
 def lock_meters(connection: Connection, names: Sequence[str]) -> list[tuple[str, int, int]]:
-    """Return the name, id and horizon of those that exist. One order of locking: no deadlock."""
-    select = "SELECT name, id, horizon FROM meters WHERE name "
+    """Return the name, id and watermark of those that exist. One order of locking: no deadlock."""
+    select = "SELECT name, id, watermark FROM meters WHERE name "
     if _on_sqlite(connection):
         return _run(connection, select + "IN (SELECT value FROM json_each(?))", _json(names))
     names_sent = "IN (SELECT json_array_elements_text(%s::json)) ORDER BY id FOR NO KEY UPDATE"
@@ -28,21 +28,21 @@ def lock_meters(connection: Connection, names: Sequence[str]) -> list[tuple[str,
 
 
 def note_writes(
-    connection: Connection, ids: np.ndarray, horizons: np.ndarray, history_changed: np.ndarray
+    connection: Connection, ids: np.ndarray, watermarks: np.ndarray, history_changed: np.ndarray
 ) -> None:
     """Raise the meters' revisions. A `history_changed` of 0 leaves the stored one."""
     update = "UPDATE meters SET revision = revision + 1, "
     if _on_sqlite(connection):
         _cursor(connection).executemany(
-            update + "horizon = ?, history_changed = max(history_changed, ?) WHERE id = ?",
-            zip(horizons.tolist(), history_changed.tolist(), ids.tolist(), strict=True),
+            update + "watermark = ?, history_changed = max(history_changed, ?) WHERE id = ?",
+            zip(watermarks.tolist(), history_changed.tolist(), ids.tolist(), strict=True),
         )
     else:
         _cursor(connection).execute(
-            update + "horizon = latest, history_changed = greatest(history_changed, changed) "
+            update + "watermark = latest, history_changed = greatest(history_changed, changed) "
             "FROM unnest(%s::int[], %s::int8[], %s::int8[]) AS sent(meter, latest, changed) "
             "WHERE id = meter",
-            [_array(column) for column in (ids, horizons, history_changed)],
+            [_array(column) for column in (ids, watermarks, history_changed)],
         )
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.demand.time import Instant
-from app.store.database import Connection, Row, upsert
+from app.core.time import Instant
+from app.store.engine.database import Connection, Row, upsert
 from app.store.tables import channels, outbox
 
 _ITS_OUTBOX = outbox.c.channel_id == channels.c.id

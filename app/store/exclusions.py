@@ -2,8 +2,8 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from app.demand.time import Instant
-from app.store.database import Connection, Row
+from app.core.time import Instant
+from app.store.engine.database import Connection, Row
 from app.store.tables import exclusions
 
 _OF_ZONE = exclusions.select().where(exclusions.c.zone_id == sa.bindparam("zone")).order_by("start")

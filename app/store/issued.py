@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.demand.time import Instant
-from app.store.database import Connection, upsert
+from app.core.time import Instant
+from app.store.engine.database import Connection, upsert
 from app.store.tables import issued_forecasts as issued
 
 

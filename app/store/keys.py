@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from app import clock
-from app.store.database import Connection, Database, Row
+from app.store.engine.database import Connection, Database, Row
 from app.store.tables import keys
 from app.store.zones import ITS_VERSION
 

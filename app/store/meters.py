@@ -4,7 +4,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app import clock
-from app.store.database import Connection, Row, upsert
+from app.store.engine.database import Connection, Row, upsert
 from app.store.tables import meters, zone_meters, zones
 
 _NAMES_A_STATEMENT = 10_000  # either database refuses one with many more values

@@ -3,8 +3,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from app.demand.time import Instant
-from app.store.database import Connection, Row
+from app.core.time import Instant
+from app.store.engine.database import Connection, Row
 from app.store.tables import models, zones
 
 _NEWEST_FIRST = (models.c.created.desc(), models.c.id.desc())

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from app.demand.time import Instant
+from app.core.time import Instant
 from app.formats.batch import Verdict
-from app.store.database import Connection
+from app.store.engine.database import Connection
 from app.store.tables import readings, replaced_readings
 
 _SAMPLE = np.dtype([("time", "i8"), ("value", "f8")])

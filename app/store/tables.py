@@ -45,7 +45,7 @@ meters = Table(
     Column("settings", JSON, nullable=False, server_default="{}"),
     _zero_at_first("revision"),
     _zero_at_first("history_changed"),
-    _zero_at_first("horizon"),  # no stored reading is later, so a later one is certainly new
+    _zero_at_first("watermark"),  # no stored reading is later, so a later one is certainly new
     Column("declared", Boolean, nullable=False, server_default=false()),  # or set by a zone
     sqlite_autoincrement=True,
 )
@@ -88,8 +88,8 @@ zones = Table(
     Column("trained_version", Text),
     _zero_at_first("trained_history"),
     Column("training_problem", Text),
-    _zero_at_first("watched_at"),
-    Column("watched_version", Text),
+    _zero_at_first("detected_at"),
+    Column("detected_version", Text),
     Column("status", JSON),
     _zero_at_first("issued_for"),
     _zero_at_first("weather_due"),
@@ -138,7 +138,9 @@ models = Table(
     _zone_id(),
     Column("created", BigInteger, nullable=False),
     Column("newest_reading", BigInteger, nullable=False),
-    Column("basis", Text, nullable=False),  # a digest of the settings that it was trained under
+    Column(
+        "settings_hash", Text, nullable=False
+    ),  # a digest of the settings that it was trained under
     Column("accepted", Boolean, nullable=False),
     Column("report", JSON, nullable=False),
     Column("parameters", JSON, nullable=False),
@@ -183,18 +185,20 @@ jobs = Table(
 )
 
 # How far the alert rules have come.
-watches = Table(
-    "watches",
+detectors = Table(
+    "detectors",
     metadata,
     _zone_id(primary_key=True),
-    Column("basis", Text, nullable=False),  # a digest of the meters that make up the zone's flow
+    Column(
+        "settings_hash", Text, nullable=False
+    ),  # a digest of the meters that make up the zone's flow
     Column("since", BigInteger),
     Column("judged", BigInteger, nullable=False),
     Column("holes", JSON, nullable=False),
 )
 
-yardsticks = Table(
-    "yardsticks",
+reference_forecasts = Table(
+    "reference_forecasts",
     metadata,
     _zone_id(primary_key=True),
     Column("day", BigInteger, primary_key=True),

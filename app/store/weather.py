@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from app.demand.record import Weather
-from app.demand.time import Instant
-from app.store.database import Connection, upsert
+from app.core.time import Instant
+from app.metering.zone_data import Weather
+from app.store.engine.database import Connection, upsert
 from app.store.tables import weather
 
 MEASURES = ("temperature", "rain", "humidity", "wind")

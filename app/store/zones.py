@@ -4,7 +4,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from app import clock
-from app.store.database import Connection, Row, upsert
+from app.store.engine.database import Connection, Row, upsert
 from app.store.tables import meters, zone_meters, zones
 
 _JOINED = zones.join(zone_meters).join(meters)
@@ -22,7 +22,7 @@ _ALL = (
         sa.literal_column(_VERSION, sa.Text).label("version"),
         _HISTORY.label("history"),
         sa.func.max(meters.c.history_changed).label("meters_changed"),
-        sa.func.min(meters.c.horizon).label("horizon"),
+        sa.func.min(meters.c.watermark).label("watermark"),
     )
     .select_from(_JOINED)
     .group_by(zones.c.id)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.studies.periods import text
 
 LARGEST = 1e30

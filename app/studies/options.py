@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.studies.recipes import (
     DEFAULT,
     PLAIN,

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 
 FIRST_YEAR, LAST_YEAR = 1700, 2200
 # Separators have all become hyphens. In a table of months or years, only one of day-first and

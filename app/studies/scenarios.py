@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from app.errors import BadInput, TooLarge
+from app.core.errors import BadInput, TooLarge
 from app.studies.columns import LARGEST, assignment
 from app.studies.options import MOST_SCENARIOS
 from app.studies.table import Table

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.errors import TooLarge
+from app.core.errors import TooLarge
 from app.neural.adam import adam
 from app.neural.ga import ga
 from app.neural.lm import lm

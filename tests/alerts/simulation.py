@@ -4,9 +4,11 @@ import threading
 
 import numpy as np
 
-from app.demand.simulate import simulated_flow
-from app.demand.time import DAY, SLOT
-from app.service import delivery, training, watch
+from app.core.time import DAY, SLOT
+from app.metering.simulation import simulated_flow
+from app.service.alerting import live_round
+from app.service.forecasting import training
+from app.service.notifications import delivery
 from tests.support import ZONE, at, iso, ok, post
 
 START = at("2026-05-12T08:00")  # a Tuesday
@@ -32,7 +34,7 @@ class Simulation:
         post(self.api, self.name, times, flow if value is None else np.full(len(times), value))
 
     def look(self):
-        watch.watch_zone(self.api.runtime.database, self.name, self.now)
+        live_round.detect_zone(self.api.runtime.database, self.name, self.now)
 
     def run(self, duration, extra=0, value=None):
         """Let time pass with that much more flow, or on one value. Returns the alerts."""

@@ -5,8 +5,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from app import clock
-from app.demand.time import DAY, HOUR, MINUTE, SECOND, SLOT, slot_of
-from app.service import channels, delivery, keys, messages, senders
+from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT, slot_of
+from app.service.catalog import keys
+from app.service.notifications import channels, delivery, messages, senders
 from tests.alerts.simulation import SETTINGS
 from tests.stand_ins import SECRET, TOKEN, webhook_receiver
 from tests.support import (
@@ -103,7 +104,7 @@ def test_a_mute_holds_back_what_ends_within_it_and_no_more(zone, receiver):
 def test_a_hanging_receiver_holds_up_nothing(zone, receiver, monkeypatch):
     with webhook_receiver() as hanging:
         hanging.answering.clear()
-        monkeypatch.setattr(senders, "PATIENCE_SECONDS", 200)
+        monkeypatch.setattr(senders, "TIMEOUT_SECONDS", 200)
         ok(zone.api.put("/v1/channels/hanging", json=hanging.channel))
         ok(zone.api.put("/v1/channels/hook", json=receiver.channel | {"endings": True}))
         for count, extra in enumerate([40, 0], 1):
@@ -113,14 +114,14 @@ def test_a_hanging_receiver_holds_up_nothing(zone, receiver, monkeypatch):
             assert len(receiver.messages) == count
         assert channel(zone.api, "hanging")["waiting"] == 1
 
-        monkeypatch.setattr(senders, "PATIENCE_SECONDS", 0.2)
+        monkeypatch.setattr(senders, "TIMEOUT_SECONDS", 0.2)
         trial = ok(zone.api.post("/v1/channels/hanging/test"))
         assert "did not answer" in trial["problem"]
     zone.deliver()
 
 
 def test_a_mail_server_that_never_answers_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(senders, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(senders, "TIMEOUT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         url = f"mailto://127.0.0.1:{mute.getsockname()[1]}?from=a@example.org&cto=900&rto=900"
         assert senders.send(senders.ChannelSettings(kind="apprise", url=url), messages.TEST)

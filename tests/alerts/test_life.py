@@ -2,8 +2,9 @@
 
 import pytest
 
-from app.demand.time import DAY, HOUR, MINUTE, SECOND, SLOT
-from app.service import watch, watches, zones
+from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT
+from app.service.alerting import detector_state, live_round
+from app.service.catalog import zones
 from tests.alerts.simulation import SETTINGS, START
 from tests.support import at, iso, ok, post, running, simulated
 
@@ -75,9 +76,9 @@ def test_an_alert_that_turns_out_not_to_be_over_is_sent_again(zone, receiver):
     [alert] = zone.run(HOUR)
     with zone.api.runtime.database.write() as connection:
         found = zones.find(connection, zone.name)
-        stored, amended = watches.load(connection, found, zone.now)
+        stored, amended = detector_state.load(connection, found, zone.now)
         amended.alerts[0].ended = None  # as late readings can
-        watches.save(connection, found, stored, amended, zone.now, muted_until=0)
+        detector_state.save(connection, found, stored, amended, zone.now, muted_until=0)
     for _ in range(3):
         zone.deliver()
     sent = sorted((message["event"], message["alert"]["id"]) for message in receiver.messages)
@@ -129,7 +130,7 @@ def test_older_history_raises_nothing_and_other_meters_end_what_stood(zone):
 
 def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
     def is_due():
-        return watch._is_due(zones.get(zone.api.runtime.database, zone.name).state, zone.now)
+        return live_round._is_due(zones.get(zone.api.runtime.database, zone.name).state, zone.now)
 
     due = []
     for _ in range(20):
@@ -149,7 +150,7 @@ def test_a_zone_that_fails_says_so_and_holds_up_no_other(zone):
         raise ValueError
 
     seen, before = [], summary(zone)
-    assert watch._each(judge, zone.api.runtime.database, [zone.name, "next"]) == 2
+    assert live_round._each(judge, zone.api.runtime.database, [zone.name, "next"]) == 2
     assert seen == [zone.name, "next"]
     assert summary(zone) == before | {"problem": summary(zone)["problem"]} != before
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from app.service import keys
+from app.service.catalog import keys
 from app.store.tables import keys as key_table
 from tests.support import ZONE, as_csv, at, bearer, connect, ok
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.demand.time import DAY
+from app.core.time import DAY
 from tests.support import ZONE, at, ok, post, simulated, trained_zone
 
 END = at("2025-10-23T09:35+02:00")  # mid-hour, in the week that the clocks go back

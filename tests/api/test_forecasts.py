@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from app import clock
-from app.demand.time import DAY, HOUR, SLOT, slot_of
+from app.core.time import DAY, HOUR, SLOT, slot_of
 from app.store.tables import models
 from tests.support import ZONE, at, iso, ok, post, simulated, trained_zone
 
@@ -150,5 +150,5 @@ def test_readings_seconds_apart_are_loaded_in_parts(api, name, monkeypatch):
         ]
 
     whole = demand()
-    monkeypatch.setattr("app.service.records.CHUNK", 1080)
+    monkeypatch.setattr("app.service.ingestion.zone_data.CHUNK", 1080)
     assert demand() == pytest.approx(whole)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.demand.time import SLOT
+from app.core.time import SLOT
 from tests.support import ZONE, as_csv, at, iso, ok, post
 
 NOON = at("2026-03-02T12:00")

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from app import clock
-from app.api import middleware
-from app.demand.time import MINUTE
-from app.errors import TooMany
-from app.service.workers import Workers
+from app.api.common import middleware
+from app.core.errors import TooMany
+from app.core.time import MINUTE
+from app.service.runtime.workers import Workers
 from tests.support import ADMIN_KEY, DIURNAL, at, environment, eventually, ok, post
 
 

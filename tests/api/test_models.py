@@ -3,8 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from app.demand.time import DAY, HOUR
-from app.service import accuracy, jobs, training, zones
+from app.core.time import DAY, HOUR
+from app.service.catalog import zones
+from app.service.forecasting import accuracy, training
+from app.service.runtime import jobs
 from tests.support import ZONE, at, eventually, iso, ok, post, simulated, trained_zone
 
 END = at("2026-05-04T00:00+02:00")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from app.demand.time import DAY
-from app.service import zones
+from app.core.time import DAY
+from app.service.catalog import zones
 from tests.support import (
     ADMIN_KEY,
     ZONE,

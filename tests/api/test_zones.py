@@ -2,7 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
-import app.service
+from app.service.catalog import meters, zones
+from app.service.notifications import channels
 from tests.support import ZONE, at, ok, post
 
 
@@ -107,7 +108,7 @@ def test_oversized_settings_are_refused(api, name):
     ],
 )
 def test_a_put_succeeds_even_if_a_delete_follows_at_once(api, monkeypatch, path, settings):
-    service = getattr(app.service, path.split("/")[2])
+    service = {"zones": zones, "meters": meters, "channels": channels}[path.split("/")[2]]
     put = service.put
 
     def put_then_delete(*arguments):

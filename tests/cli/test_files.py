@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.demand.time import DAY, HOUR
+from app.core.time import DAY, HOUR
 from tests.support import as_csv, at, diurnal, environment, simulated
 
 END = at("2026-05-04T00:00+02:00")

@@ -3,10 +3,10 @@ import io
 import pytest
 
 from app import clock
-from app.demand.time import HOUR
+from app.core.time import HOUR
 from app.formats.batch import ReadOptions
 from app.formats.readings import read_readings
-from app.service import importing
+from app.service.ingestion import importing
 from tests.support import ZONE, as_csv, at, diurnal, environment, ok, running, simulated
 
 DECLARED = ("--timezone", "Europe/Rome", "--unit", "l/s")

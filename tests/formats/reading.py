@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import xlsxwriter
 
-from app.demand.time import instant_of
+from app.core.time import instant_of
 from app.formats.batch import ReadOptions
 from app.formats.readings import read_readings
 

@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from app.errors import BadInput, TooLarge
+from app.core.errors import BadInput, TooLarge
 from app.formats.batch import Verdict
 from app.formats.limits import BATCH, MAX_COLUMNS, MAX_LINE, MAX_NAME
 from tests.formats.reading import at, batches_of, read, workbook

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from app.errors import BadInput, TooLarge
+from app.core.errors import BadInput, TooLarge
 from app.formats.batch import Verdict
 from app.formats.limits import MAX_JSON_ITEMS
-from app.formats.quality import verdict_of
+from app.formats.values.quality import verdict_of
 from tests.formats.reading import at, read
 
 T = at("2024-03-13 10:00")
@@ -128,5 +128,7 @@ def test_too_many_items_are_refused_unparsed():
 
 
 def test_the_gateway_path_needs_no_pandas():
-    code = "import sys, app.formats.readings, app.formats.line_protocol; print(*sys.modules)"
+    code = (
+        "import sys, app.formats.readings, app.formats.gateways.line_protocol; print(*sys.modules)"
+    )
     assert "pandas" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

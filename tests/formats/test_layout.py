@@ -1,8 +1,8 @@
 import pytest
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.formats.batch import Verdict
-from app.formats.files import Unnamed
+from app.formats.tables.files import Unnamed
 from tests.formats.reading import at, read
 
 A, B = "2024-03-13 10:00", "2024-03-13 10:05"

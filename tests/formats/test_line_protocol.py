@@ -5,7 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from app.formats.batch import ReadOptions, Verdict
-from app.formats.line_protocol import read_lines
+from app.formats.gateways.line_protocol import read_lines
 from tests.formats.reading import NOW, at, flatten
 
 T = at("2024-03-13 10:00")

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from app.formats import checks
+from app.formats import validation
 from tests.formats.reading import at, read
 
 ROME = "Europe/Rome"
@@ -41,7 +41,7 @@ def test_no_reading_is_lost_at_a_clock_change(timezone, start, step, way):
 
 @pytest.mark.parametrize("way", [1, -1])
 def test_the_repeated_hour_may_span_batches(monkeypatch, way):
-    monkeypatch.setattr(checks, "BATCH", 5000)
+    monkeypatch.setattr(validation, "BATCH", 5000)
     times = walls("2024-10-26 21:00", 96, "5min")[::way]
     check([(f"meter {number}", *time) for time in times for number in range(400)])
 

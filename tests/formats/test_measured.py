@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from app.demand.time import SLOT
+from app.core.time import SLOT
 from app.formats.batch import ReadOptions, Verdict
-from app.formats.table import read_table
+from app.formats.tables.study_table import read_table
 from app.formats.weather import read_weather
 from tests.formats.reading import NOW, at, read, stream
 

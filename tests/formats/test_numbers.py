@@ -1,6 +1,6 @@
 import pytest
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from tests.formats.reading import read
 
 

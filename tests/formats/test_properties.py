@@ -7,12 +7,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.demand.time import HOUR, moment_of
-from app.errors import BadInput
+from app.core.errors import BadInput
+from app.core.time import HOUR, moment_of
 from app.formats.batch import ReadOptions
+from app.formats.gateways.line_protocol import read_lines
 from app.formats.limits import EARLIEST, MAX_AHEAD, MAX_VALUE
-from app.formats.line_protocol import read_lines
-from app.formats.table import read_table
+from app.formats.tables.study_table import read_table
 from app.formats.weather import read_weather
 from tests.formats.reading import NOW, at, flatten, read, stream, workbook
 

@@ -1,7 +1,7 @@
 import pytest
 
-from app.errors import BadInput
-from app.formats.table import read_table
+from app.core.errors import BadInput
+from app.formats.tables.study_table import read_table
 from tests.formats.reading import stream, workbook
 
 TABLE = {"市": ["A", "B"], "year": [2020, 2021], "use": [1234.5, 2.125]}

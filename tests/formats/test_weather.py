@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.formats.batch import ReadOptions
 from app.formats.weather import read_weather
 from tests.formats.reading import NOW, at, stream, workbook

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from app.demand.time import SECOND
+from app.core.time import SECOND
 from tests.support import at, iso, ok
 
 START = at("2026-01-01T00:00Z")

@@ -8,9 +8,9 @@ from functools import partial
 
 import httpx
 
-from app.demand.time import HOUR
+from app.core.time import HOUR
 from app.store import tables
-from app.store.database import Database
+from app.store.engine.database import Database
 from tests.production.gateway import Gateway, repeating
 from tests.production.processes import await_end, family, signal_all
 from tests.support import at, environment, eventually, ok, spawned, trained_zone

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.demand.time import HOUR
-from app.service import cluster
+from app.core.time import HOUR
+from app.service.runtime import cluster
 from app.store import tables
 from tests.production.cluster import own_dask
 from tests.production.processes import trainings_held
@@ -76,7 +76,7 @@ def test_a_cluster_that_is_absent_empty_or_lost_gives_503_until_it_returns(
 
     with new_database("sqlite") as url, running(url, dask_address=dask.address) as api:
         ok(api.put("/v1/zones/north", json={"timezone": "UTC", "unit": "L/s"}))
-        monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 2)
+        monkeypatch.setattr(cluster, "TIMEOUT_SECONDS", 2)
         check_refused("cannot be reached")
         dask.start(workers=0)
         check_refused("has no workers")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from app.demand.time import HOUR
+from app.core.time import HOUR
 from app.settings import Settings
 from tests.production.image import Image, instructions
 from tests.production.installing import CHECKOUT, elsewhere, run

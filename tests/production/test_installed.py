@@ -8,7 +8,7 @@ import sys
 import httpx
 import pytest
 
-from app.demand.time import HOUR
+from app.core.time import HOUR
 from tests.production.installing import CHECKOUT, elsewhere, run
 from tests.support import as_csv, at, bearer, eventually, ok, simulated, spawned
 

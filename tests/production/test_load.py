@@ -4,19 +4,9 @@ import random
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from app.demand.time import HOUR, MINUTE
+from app.core.time import HOUR, MINUTE
 from tests.production.gateway import Gateway, repeating
-from tests.support import (
-    ZONE,
-    at,
-    diurnal,
-    environment,
-    iso,
-    ok,
-    running,
-    spawned,
-    trained_zone,
-)
+from tests.support import ZONE, at, diurnal, environment, iso, ok, running, spawned, trained_zone
 
 END = at("2026-05-04T00:00+02:00")
 METERS = ["north", *(f"new{number}" for number in range(7))]
@@ -41,8 +31,8 @@ def test_32_writers_with_overlapping_batches_lose_nothing(database_url, log):
                 sent[place].add(value)
 
     def change_zones():
-        feeds = dict.fromkeys(random.sample(METERS, 3), 1)
-        ok(api.put("/v1/zones/shifting", json=ZONE | {"meters": feeds}))
+        meter_series = dict.fromkeys(random.sample(METERS, 3), 1)
+        ok(api.put("/v1/zones/shifting", json=ZONE | {"meters": meter_series}))
         assert api.get("/v1/zones/shifting/forecast").status_code in (404, 409)
         if random.random() < 0.3:
             assert api.delete("/v1/zones/shifting").status_code in (204, 404)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from app import clock
-from app.demand.time import HOUR
+from app.core.time import HOUR
 from tests.support import ADMIN_KEY, at, environment, ok, spawned, trained_zone
 
 # Generated input must not make the service call out, so the scheduler is off too.

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from app.demand.time import HOUR
-from app.store import database
+from app.core.time import HOUR
+from app.store.engine import database
 from tests.production.gateway import Gateway
 from tests.production.postgres import own_postgres
 from tests.production.processes import events
@@ -51,7 +51,7 @@ def test_the_database_freezes_and_thaws(postgres, monkeypatch):
     gateway = Gateway("inlet")
     with running(f"{postgres.url}?connect_timeout=2") as api:
         trained_zone(api, "north", END, 7, step=HOUR)
-        monkeypatch.setattr(database, "PATIENCE_SECONDS", 2)
+        monkeypatch.setattr(database, "TIMEOUT_SECONDS", 2)
         api.runtime.database.close()  # only new connections are that impatient
         eventually(lambda: gateway.send(api).is_success)
         ok(api.get(FORECAST))

@@ -6,9 +6,9 @@ from contextlib import ExitStack, closing
 from prometheus_client.parser import text_string_to_metric_families
 
 from app import clock
-from app.demand.time import HOUR, slot_of
-from app.service import zones
-from app.store.database import Database
+from app.core.time import HOUR, slot_of
+from app.service.catalog import zones
+from app.store.engine.database import Database
 from tests.production.hasty import HASTY
 from tests.production.processes import await_end, events, family, workers
 from tests.support import (

@@ -1,8 +1,9 @@
 import numpy as np
 
 from app import clock
-from app.demand.time import DAY, HOUR
-from app.service import retention, zones
+from app.core.time import DAY, HOUR
+from app.service.catalog import zones
+from app.service.ingestion import retention
 from app.store import issued
 from tests.support import ZONE, at, eventually, ok, post, running
 

@@ -5,8 +5,8 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from app.demand.time import HOUR
-from app.store.database import Database
+from app.core.time import HOUR
+from app.store.engine.database import Database
 from tests.production.hasty import HASTY
 from tests.production.processes import await_end, events, family, trainings_held, workers
 from tests.support import (

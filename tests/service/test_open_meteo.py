@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from app import clock
-from app.demand.time import DAY, HOUR, MINUTE
-from app.service import open_meteo, zones
+from app.core.time import DAY, HOUR, MINUTE
+from app.service.catalog import zones
+from app.service.ingestion import open_meteo
 from app.store import weather
 from tests.support import ZONE, iso, ok, running, trained_zone
 

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from app.store.database import Database
+from app.store.engine.database import Database
 
 
 @pytest.fixture

@@ -11,6 +11,14 @@ AWKWARD = {
     sa.JSON: [{"é": [0.1, None, "\\n\n"]}, "a string", []],
     sa.String: ["tab\t 'quote' \\N 水\r\n", "", "12"],
 }
+RENAMED = {
+    "watches": "detectors",
+    "yardsticks": "reference_forecasts",
+    "horizon": "watermark",
+    "watched_at": "detected_at",
+    "watched_version": "detected_version",
+    "basis": "settings_hash",
+}
 
 
 def _tables(connection):
@@ -57,5 +65,6 @@ def contents(database):
 
 def check_kept(before, after):
     """A later schema may hold more."""
-    for place, values in before.items():
+    for old_place, values in before.items():
+        place = tuple(RENAMED.get(name, name) for name in old_place)
         assert after[place] == values, f"{place}: {values} became {after[place]}"

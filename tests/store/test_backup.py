@@ -6,11 +6,12 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from app.errors import BadInput
-from app.service import backup
-from app.store import bulk, dump, meters, tables
-from app.store.database import Database
-from app.store.migrate import migrate, schema_version, schema_versions
+from app.core.errors import BadInput
+from app.service.runtime import backup
+from app.store import bulk, meters, tables
+from app.store.engine import dump
+from app.store.engine.database import Database
+from app.store.engine.migrate import migrate, schema_version, schema_versions
 from tests.store.contents import check_kept, contents, fill
 
 

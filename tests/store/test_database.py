@@ -4,12 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from app.errors import Unavailable
-from app.store import database as database_module
-from app.store import locks, meters
-from app.store.database import Database
-from app.store.locks import Leadership
-from app.store.migrate import migrate
+from app.core.errors import Unavailable
+from app.store import meters
+from app.store.engine import database as database_module
+from app.store.engine import locks
+from app.store.engine.database import Database
+from app.store.engine.locks import Leadership
+from app.store.engine.migrate import migrate
 from tests.support import eventually
 
 
@@ -49,7 +50,7 @@ def test_a_writer_gives_up_on_one_that_never_ends(database_url, monkeypatch):
         migrate(first)
         with first.write() as connection, monkeypatch.context() as patch:
             meters.create_missing(connection, ["a"])
-            patch.setattr(database_module, "PATIENCE_SECONDS", 1)
+            patch.setattr(database_module, "TIMEOUT_SECONDS", 1)
             for database in (first, second):
                 with pytest.raises(Unavailable):
                     add(database, "a")

@@ -4,10 +4,10 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from app.errors import BadInput, Unavailable
+from app.core.errors import BadInput, Unavailable
 from app.store import bulk, tables
-from app.store.database import Database
-from app.store.migrate import maintained, migrate, schema_version, schema_versions
+from app.store.engine.database import Database
+from app.store.engine.migrate import maintained, migrate, schema_version, schema_versions
 from tests.store.contents import check_kept, contents, fill
 from tests.support import diurnal, environment, free_port
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.errors import BadInput
+from app.core.errors import BadInput
 from app.studies.drivers import LATEST_ROWS, project
 from app.studies.scenarios import bounds, scenarios
 from tests.studies.simulated import column, study, table, town

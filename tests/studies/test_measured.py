@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.formats.table import read_table
+from app.formats.tables.study_table import read_table
 from app.studies.baselines import baselines
 from app.studies.method import Method
 from app.studies.recipes import DEFAULT, RECIPES

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from app.errors import BadInput, TooLarge
+from app.core.errors import BadInput, TooLarge
 from app.studies.model import Model
 from app.studies.proportion import Proportion
 from app.studies.recipes import RECIPES, Recipe

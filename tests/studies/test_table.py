@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.errors import BadInput, TooLarge
+from app.core.errors import BadInput, TooLarge
 from app.studies.periods import periods
 from tests.studies.simulated import table, town
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from app import clock
-from app.demand.time import HOUR
-from app.service import zones
+from app.core.time import HOUR
+from app.service.catalog import zones
 from app.store import alerts
 from tests.support import ZONE
 

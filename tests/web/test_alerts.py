@@ -7,8 +7,8 @@ from urllib.parse import quote
 import pytest
 
 from app import clock
-from app.demand.time import HOUR, slot_of
-from app.service import keys
+from app.core.time import HOUR, slot_of
+from app.service.catalog import keys
 from tests.support import DIURNAL, ZONE, free_port, ok, post, simulated, trained_zone
 from tests.web.pages import BLANK, MARKUP, add_alert, card, press, refresh, tab_to
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.demand.time import HOUR
+from app.core.time import HOUR
 from tests.support import ZONE, at, ok, post, running, simulated
 from tests.web.pages import BLANK, card, drop, export, figure, press, ticks
 

@@ -3,9 +3,9 @@
 import pytest
 
 from app import clock
-from app.demand.time import HOUR
-from app.service import keys, zones
-from app.service.descriptions import ZoneSettings
+from app.core.time import HOUR
+from app.service.catalog import keys, zones
+from app.service.catalog.schemas import ZoneSettings
 from app.store import zones as stored_zones
 from tests.support import ZONE, iso, ok
 from tests.web.pages import PHONE, add_alert, card, overflows, press, refresh

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from app.service import keys
+from app.service.catalog import keys
 from tests.support import ADMIN_KEY, ZONE, ok, running
 from tests.web.pages import card, press, refresh
 

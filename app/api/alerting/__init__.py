@@ -1,0 +1,1 @@
+"""Routes for alerts, channels and the overview."""

@@ -1,0 +1,143 @@
+"""A zone's alerts, what operators do about them, and its night flow."""
+
+from datetime import date
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+from fastapi.concurrency import run_in_threadpool
+from pydantic import AwareDatetime, BaseModel, Field
+
+from app.api.common.access import OPERATE, READ, Service, TheZone
+from app.api.common.periods import When, instant, period, recent
+from app.api.common.replies import Time
+from app.core.time import DAY
+from app.core.units import to_m3h
+from app.detection.alert import Kind
+from app.service.alerting import alerts, replays
+from app.service.catalog.schemas import Note, Schema
+from app.service.ingestion import demand
+from app.service.ingestion.readings import ALWAYS
+from app.service.notifications.messages import shown
+from app.service.runtime.workers import awaited
+
+router = APIRouter(prefix="/v1/zones/{zone}", tags=["alerts"])
+
+AlertId = Annotated[int, Path(ge=1, lt=2**31)]
+
+
+class Alert(BaseModel):
+    id: int | None = Field(description="Null in a replay.")
+    kind: Kind
+    meter: str | None
+    began: AwareDatetime
+    raised: AwareDatetime = Field(description="The time of the reading that decided it.")
+    ended: AwareDatetime | None = Field(description="Null while it stands.")
+    size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
+    volume: float | None = Field(
+        description="The excess so far, in m3; a level_shift's first day's."
+    )
+    acknowledged: AwareDatetime | None
+    note: str | None
+    burst: bool = Field(description="An operator has left it out of learning.")
+
+
+class AlertList(BaseModel):
+    unit: str
+    alerts: list[Alert]
+
+
+class Acknowledgement(Schema):
+    note: Note | None = None
+    burst: bool | None = Field(None, description="Leave the event out of learning, or undo that.")
+
+
+class Mute(Schema):
+    until: str = Field(max_length=64, examples=["2026-03-02T16:00:00+01:00"])
+
+
+class Muted(BaseModel):
+    until: Time
+
+
+class Night(BaseModel):
+    date: date
+    flow: float
+
+
+class NightList(BaseModel):
+    unit: str
+    nights: list[Night]
+
+
+@router.get("/alerts", dependencies=[READ])
+def list_alerts(
+    service: Service,
+    zone: TheZone,
+    start: When = None,
+    end: When = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+) -> AlertList:
+    """Those that overlap the period, newest first."""
+    first, last = period(start, end, zone.settings.timezone, ALWAYS)
+    rows = alerts.listed(service.database, zone, first, last, limit)
+    found = [Alert(**shown(zone, row._asdict())) for row in rows]
+    return AlertList(unit=zone.settings.unit, alerts=found)
+
+
+@router.get("/alerts/replay", dependencies=[READ])
+async def replay_alerts(
+    service: Service,
+    zone: TheZone,
+    start: When = None,
+    end: When = None,
+    sensitivity: Annotated[float | None, Query(ge=0.25, le=4)] = None,
+) -> AlertList:
+    """As the live rules would have raised them, by default in the zone's last 30 days.
+
+    Nothing is stored or sent. `sensitivity` stands in for the zone's own.
+    """
+    latest = await run_in_threadpool(demand.latest_or_now, service.database, zone)
+    first, last = recent(start, end, zone.settings.timezone, (latest - 30 * DAY, latest))
+    future = await run_in_threadpool(replays.start, service, zone, first, last, sensitivity)
+    found = [Alert(**shown(zone, vars(alert))) for alert in await awaited(future)]
+    return AlertList(unit=zone.settings.unit, alerts=found)
+
+
+@router.post("/alerts/{alert}/acknowledge", dependencies=[OPERATE])
+def acknowledge_alert(
+    service: Service, zone: TheZone, alert: AlertId, body: Acknowledgement | None = None
+) -> Alert:
+    body = body or Acknowledgement()
+    row = alerts.acknowledge(service.database, zone, alert, body.note, body.burst)
+    return Alert(**shown(zone, row._asdict()))
+
+
+@router.post("/alerts/{alert}/accept", dependencies=[OPERATE])
+def accept_alert(service: Service, zone: TheZone, alert: AlertId) -> Alert:
+    """End a `level_shift` or a `night_flow`: the new level is the normal one."""
+    return Alert(**shown(zone, alerts.accept(service.database, zone, alert)._asdict()))
+
+
+@router.put("/mute", dependencies=[OPERATE])
+def mute_zone(service: Service, zone: TheZone, mute: Mute) -> Muted:
+    """For planned work. Alerts are still raised, and sent only if they outlast the mute."""
+    until = instant(mute.until, zone.settings.timezone)
+    alerts.mute(service.database, zone, until)
+    return Muted.model_validate({"until": until})
+
+
+@router.delete("/mute", status_code=204, dependencies=[OPERATE])
+def unmute_zone(service: Service, zone: TheZone) -> None:
+    alerts.mute(service.database, zone, None)
+
+
+@router.get("/night-flow", dependencies=[READ])
+def read_night_flow(
+    service: Service, zone: TheZone, start: When = None, end: When = None
+) -> NightList:
+    """The lowest hourly mean between midnight and six, by default of the zone's last 90 nights."""
+    latest, unit = demand.latest_or_now(service.database, zone), zone.settings.unit
+    first, last = recent(start, end, zone.settings.timezone, (latest - 90 * DAY, latest))
+    flows = replays.night_flows(service.database, zone, first, last)
+    nights = [Night(date=day, flow=round(flow / to_m3h(unit), 9)) for day, flow in flows.items()]
+    return NightList(unit=unit, nights=nights)

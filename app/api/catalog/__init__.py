@@ -1,0 +1,1 @@
+"""Routes for zones, meters and keys."""

@@ -1,0 +1,1 @@
+"""Routes for forecasts, models, accuracy and exports."""

@@ -1,0 +1,164 @@
+"""The forecast, as a profile and as a series."""
+
+import hashlib
+from collections.abc import Callable
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from cachetools import LRUCache
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from app import clock
+from app.api.common.access import READ, ZONE_VERSION, ZoneName, runtime_of
+from app.api.common.periods import instant
+from app.api.common.replies import Json, Time, rounded
+from app.core.time import Instant, moment_of, moments_of, slot_of
+from app.core.units import to_m3h
+from app.service.catalog import zones
+from app.service.catalog.zones import Zone
+from app.service.forecasting import forecasts
+from app.service.forecasting.forecasts import Issued
+from app.store.engine.database import Database
+
+router = APIRouter(tags=["forecasts"], dependencies=[READ])
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_BODIES: LRUCache[tuple, bytes | memoryview] = LRUCache(64 * 2**20, getsizeof=len)
+
+Start = Annotated[
+    str,
+    Query(max_length=64, description="An instant, a date or `latest`. By default, now."),
+]
+Curve = Annotated[list[float], Field(min_length=288, max_length=288)]
+
+
+class Heading(BaseModel):
+    zone: str
+    unit: str
+    timezone: str
+    model: int
+    issued: Time
+    start: Time
+    newest_reading: Time
+    stale: bool = Field(description="The newest reading is over 26 hours before the start.")
+    weather: Literal["full", "partial", "none"]
+
+
+class Day(BaseModel):
+    date: date
+    weekday: str
+    holiday: str | None
+    volume: float = Field(description="In m3.")
+    flow: Curve = Field(description="max(0, base + correction)")
+    p10: Curve
+    p90: Curve
+    base: Curve
+    correction: Curve = Field(description="The sum over weekdays j of weights[j] * errors[j].")
+    weights: list[float]
+
+
+class Profile(Heading):
+    days: list[Day]
+    errors: list[Curve] = Field(description="Each weekday's recent error, Monday first.")
+
+
+class Point(BaseModel):
+    time: Time
+    flow: float
+    p10: float
+    p90: float
+
+
+class Series(Heading):
+    points: list[Point]
+
+
+@router.get("/v1/zones/{zone}/forecast", response_model=Profile)
+async def read_profile(request: Request, zone: ZoneName, start: Start = "") -> Response:
+    """Seven days of 288 slots on the zone's wall clock."""
+    return await _reply(request, zone, start, _profile)
+
+
+@router.get("/v1/zones/{zone}/forecast/series", response_model=Series)
+async def read_series(request: Request, zone: ZoneName, start: Start = "") -> Response:
+    """2016 instants, five minutes apart."""
+    return await _reply(request, zone, start, _series)
+
+
+def issue(database: Database, zone: Zone, start: str, now: Instant) -> Issued:
+    if start == "latest":
+        return forecasts.issue(database, zone, "latest")
+    return forecasts.issue(database, zone, instant(start, zone.settings.timezone) if start else now)
+
+
+async def _reply(
+    request: Request, zone: str, start: str, shape: Callable[[Issued], dict]
+) -> Response:
+    database, slot = runtime_of(request).database, slot_of(clock.now())
+    if not (version := request.scope[ZONE_VERSION]):
+        raise zones.missing(zone)
+    state = (zone, version, start, slot)  # while this stays the same, so does the forecast
+    etag = f'W/"{hashlib.blake2s(repr(state).encode(), digest_size=12).hexdigest()}"'
+    headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
+    if etag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    if not (body := _BODIES.get(key := (database, shape, state))):
+        body = _BODIES[key] = await run_in_threadpool(_body, database, shape, zone, start, slot)
+    return Response(body, 200, headers, Json.media_type)
+
+
+def _body(
+    database: Database, shape: Callable[[Issued], dict], zone: str, start: str, slot: Instant
+) -> bytes | memoryview:
+    issued = issue(database, zones.get(database, zone), start, slot)
+    return Json(_heading(issued) | shape(issued)).body
+
+
+def _heading(issued: Issued) -> dict[str, Any]:
+    settings = issued.zone.settings
+    return {
+        "zone": issued.zone.name,
+        "unit": settings.unit,
+        "timezone": settings.timezone,
+        "model": issued.model,
+        "issued": moment_of(issued.issued, settings.timezone),
+        "start": moment_of(issued.start, settings.timezone),
+        "newest_reading": moment_of(issued.newest_reading, settings.timezone),
+        "stale": issued.stale,
+        "weather": issued.forecast.weather,
+    }
+
+
+def _profile(issued: Issued) -> dict[str, Any]:
+    forecast, unit = issued.forecast, to_m3h(issued.zone.settings.unit)
+    curves = {
+        name: rounded(getattr(forecast, name) / unit, like=forecast.p90 / unit)
+        for name in ("flow", "p10", "p90", "base", "correction", "errors")
+    }
+    errors, volumes = curves.pop("errors"), rounded(forecast.volume)
+    days = [
+        {
+            "date": day,
+            "weekday": WEEKDAYS[day.weekday()],
+            "holiday": forecast.holidays[index],
+            "volume": volumes[index],
+            **{name: curve[index] for name, curve in curves.items()},
+            "weights": forecast.weights[index].round(9).tolist(),
+        }
+        for index, day in enumerate(forecast.dates)
+    ]
+    return {"days": days, "errors": errors}
+
+
+def _series(issued: Issued) -> dict[str, Any]:
+    forecast, settings = issued.forecast, issued.zone.settings
+    unit = to_m3h(settings.unit)
+    rows = rounded(forecast.series / unit, like=forecast.p90 / unit).T.tolist()
+    times = moments_of(forecast.times.tolist(), settings.timezone)
+    points = [
+        {"time": time, "flow": flow, "p10": p10, "p90": p90}
+        for time, (p10, flow, p90) in zip(times, rows, strict=True)
+    ]
+    return {"points": points}

@@ -1,0 +1,1 @@
+"""Routes for readings, weather and measured demand."""

@@ -1,0 +1,70 @@
+"""Stored readings, as they were sent."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from app.api.common.access import ADMIN, READ, Service, check_meter
+from app.api.common.periods import Limit, When, period
+from app.api.common.replies import Json, Time, next_page
+from app.core.errors import BadInput
+from app.core.time import moment_of
+from app.service.catalog import meters
+from app.service.catalog.keys import Key
+from app.service.catalog.schemas import Name
+from app.service.ingestion import readings
+from app.service.runtime.resources import Runtime
+
+router = APIRouter(tags=["readings"])
+
+
+class Reading(BaseModel):
+    time: Time
+    value: float | None
+    quality: str | None
+    usable: bool
+    replaced: Time | None = Field(None, description="Only among replaced readings.")
+
+
+class ReadingPage(BaseModel):
+    readings: list[Reading]
+    next: str | None
+
+
+class Deleted(BaseModel):
+    deleted: int
+
+
+@router.get("/v1/readings", response_model=ReadingPage)
+def list_readings(
+    request: Request,
+    service: Service,
+    key: Annotated[Key, READ],
+    meter: Name,
+    start: When = None,
+    end: When = None,
+    limit: Limit = 10_000,
+    replaced: bool = False,
+) -> Response:
+    """Oldest first. With `replaced`, the values that later ones took the place of."""
+    check_meter(service, key, meter)
+    span = period(start, end, _timezone(service, meter) or "UTC", readings.ALWAYS)
+    rows, following = readings.page(service.database, meter, *span, limit, replaced=replaced)
+    for row in rows:
+        for column in ("time", "replaced") if replaced else ("time",):
+            row[column] = moment_of(row[column])
+    return Json({"readings": rows, "next": following and next_page(request, following)})
+
+
+@router.delete("/v1/readings", dependencies=[ADMIN])
+def delete_readings(service: Service, meter: Name, start: When = None, end: When = None) -> Deleted:
+    """Remove a wrong import: the meter's readings from `start` up to `end`."""
+    if not start or not end:
+        raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
+    span = period(start, end, _timezone(service, meter), readings.ALWAYS)
+    return Deleted(deleted=readings.delete(service.database, meter, *span))
+
+
+def _timezone(service: Runtime, meter: str) -> str | None:
+    return meters.get(service.database, meter).settings.get("timezone")

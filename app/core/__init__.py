@@ -1,0 +1,1 @@
+"""Time, units, the calendar and errors: what every other package shares."""

@@ -1,0 +1,71 @@
+"""Instants are milliseconds since 1970 UTC, and durations are milliseconds."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+Instant = int
+Duration = int
+Period = tuple[Instant, Instant]  # the end is not included
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+SLOT = 5 * MINUTE
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK = 7 * DAY
+SLOTS_A_DAY = DAY // SLOT
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def slot_of(instant: Instant) -> Instant:
+    return instant - instant % SLOT
+
+
+def instant_of(moment: datetime) -> Instant:
+    return (moment - EPOCH) // timedelta(milliseconds=1)
+
+
+def moment_of(instant: Instant, timezone: str = "UTC") -> datetime:
+    return (EPOCH + timedelta(milliseconds=int(instant))).astimezone(ZoneInfo(timezone))
+
+
+def moments_of(instants: Iterable[Instant], timezone: str = "UTC") -> list[datetime]:
+    zone = ZoneInfo(timezone)
+    return [datetime.fromtimestamp(instant / SECOND, zone) for instant in instants]
+
+
+def midnight(day: date, timezone: str) -> Instant:
+    return instant_of(datetime.combine(day, time(), ZoneInfo(timezone)))
+
+
+def date_of(day: int) -> date:
+    """`day` counts from 1970."""
+    return EPOCH.date() + timedelta(int(day))
+
+
+def local_time(instants: np.ndarray, timezone: str) -> np.ndarray:
+    """What the zone's clock shows at those instants, as milliseconds since 1970."""
+
+    def offset(instant: Instant) -> Duration:
+        shift = moment_of(instant, timezone).utcoffset() or timedelta()
+        return int(shift.total_seconds()) * SECOND
+
+    def change_after(start: Instant) -> Instant:
+        slots = range(start, start + WEEK + SLOT, SLOT)
+        return slots[bisect_left(slots, True, key=lambda slot: offset(slot) != offset(start))]
+
+    if not len(instants):
+        return instants
+    # Asking for each instant is slow: look once a week, and bisect where the clock has changed.
+    weeks = range(slot_of(int(instants.min())), int(instants.max()) + 1, WEEK)
+    local = instants + offset(weeks[0])
+    for week in weeks:
+        before, after = offset(week), offset(week + WEEK)
+        if before != after:
+            local[instants >= change_after(week)] += after - before
+    return local

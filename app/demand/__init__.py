@@ -1,1 +1,0 @@
-"""Five-minute demand. Pure: no database, clock, settings or HTTP."""

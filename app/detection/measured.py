@@ -1,0 +1,84 @@
+"""A zone's flow as measured. Cleaning would hide a gross burst, and judges with hindsight."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from app.core.arrays import take
+from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
+from app.metering.resampling import flow_and_step
+from app.metering.spans import spans
+from app.metering.steps import REACH
+from app.metering.zone_data import MeterSeries, ZoneData
+
+JITTER = 5 * SECOND  # a reading this early still completes its slot
+
+
+@dataclass(frozen=True)
+class Measured:
+    """By slot, in m3/h, NaN where unknown."""
+
+    data: ZoneData
+    start: Instant
+    meters: np.ndarray  # each one's share, by meter and slot
+    flow: np.ndarray
+    step: np.ndarray  # of the slowest meter
+
+    @classmethod
+    def of(cls, data: ZoneData, start: Instant, end: Instant) -> Self:
+        flows, steps = zip(
+            *(flow_and_step(series, start, end) for series in data.meter_series), strict=True
+        )
+        shares = np.array(flows) * [[series.coefficient] for series in data.meter_series]
+        return cls(data, start, shares, shares.sum(0), np.maximum.reduce(steps))
+
+    @property
+    def timezone(self) -> str:
+        return self.data.calendar.timezone
+
+    def slots(self, start: Instant, end: Instant) -> slice:
+        return slice(*(max((time - self.start) // SLOT, 0) for time in (start, end)))
+
+    def without(self, periods: list[Period]) -> Self:
+        flow = self.flow.copy()
+        for period in periods:
+            flow[self.slots(*period)] = np.nan
+        return replace(self, flow=flow)
+
+    def means(self, edges: np.ndarray, step: Duration) -> np.ndarray:
+        """The flow in the steps that begin at `edges`, unless the meters were slower than that."""
+        slots = (edges[..., None] - self.start + np.arange(0, step, SLOT)) // SLOT
+        return take(np.where(self.step <= step, self.flow, np.nan), slots).mean(-1)
+
+    def decided(self, end: Instant) -> Instant:
+        """The time of the reading that completed the flow up to `end`."""
+        return max(_completing(series, int(end)) for series in self.data.meter_series)
+
+
+def settled(data: ZoneData) -> Instant | None:
+    """The end of the last slot that every meter has reported in full."""
+    if not all(len(series.times) for series in data.meter_series):
+        return None
+    # A meter that reports on change is as up to date as the newest word from any.
+    front = max(int(series.times[-1]) for series in data.meter_series)
+    ends = [
+        front if series.meter.on_change else int(_ends(series, len(series.times))[1][-1])
+        for series in data.meter_series
+    ]
+    return slot_of(min(ends) + JITTER)
+
+
+def _completing(series: MeterSeries, end: Instant) -> Instant:
+    if series.meter.on_change:
+        return end
+    times, ends = _ends(series, int(np.searchsorted(series.times, end)) + 1)
+    return int(times[min(int(np.searchsorted(ends, end - JITTER)), len(times) - 1)])
+
+
+def _ends(series: MeterSeries, stop: int) -> tuple[np.ndarray, np.ndarray]:
+    """The last few readings before row `stop`, and where the time that each stands for ends."""
+    rows = slice(max(stop - 2 * REACH, 0), stop)
+    times = series.times[rows]
+    ends = spans(replace(series, times=times, values=series.values[rows])).ends
+    return times, ends if len(ends) == len(times) else times

@@ -1,0 +1,1 @@
+"""From past demand to the design matrix that the network reads."""

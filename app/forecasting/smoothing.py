@@ -1,0 +1,53 @@
+"""Smoothing of days' curves, along the last axis."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from app.core.arrays import ratio
+from app.core.time import DAY, Duration
+
+
+def smooth(days: np.ndarray, width: Duration) -> np.ndarray:
+    """A centred moving mean within each day."""
+    size = width * days.shape[-1] // DAY // 2 * 2 + 1
+    return uniform_filter1d(days, size, axis=-1, mode="nearest") if size > 1 else days
+
+
+def trailing(days: np.ndarray, width: Duration) -> np.ndarray:
+    """A moving mean that ends at each step, and so knows nothing of later ones."""
+    size = width * days.shape[-1] // DAY
+    return uniform_filter1d(days, size, axis=-1, mode="constant", origin=(size - 1) // 2)
+
+
+def hourly(days: np.ndarray) -> np.ndarray:
+    """Each hour's mean, in which an event stands out from a meter's noise."""
+    parts = days.shape[-1] // 24
+    return days.reshape(*days.shape[:-1], 24, parts) @ np.full(parts, 1 / parts, np.float32)
+
+
+def middle(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
+    """The median of three. With a third of 0, it is what the other two agree on."""
+    return np.clip(third, np.minimum(one, other), np.maximum(one, other))
+
+
+def standing_out(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Nothing of the values that are within the noise, and nearly all of those far beyond it."""
+    return values * np.maximum(1 - ratio(noise**2, values**2), 0)
+
+
+def refine(means: np.ndarray, parts: int) -> np.ndarray:
+    """Split each interval into parts that lie on a smooth curve and keep its mean."""
+    if parts == 1:
+        return means
+    from scipy.interpolate import CubicSpline  # slow to import, and only slow meters need it
+
+    count = means.shape[-1]
+    volume = np.cumsum(np.insert(means, 0, 0, axis=-1), axis=-1)
+    spline = CubicSpline(np.arange(count + 1), volume, axis=-1, bc_type="natural")
+    return parts * np.diff(spline(np.arange(count * parts + 1) / parts))
+
+
+def refine_flow(means: np.ndarray, parts: int) -> np.ndarray:
+    """The same for flows, whose curve may not swing below zero."""
+    fine = np.maximum(refine(means, parts), 0).reshape(*means.shape, parts)
+    return (fine * ratio(means, fine.mean(-1))[..., None]).reshape(*means.shape[:-1], -1)

@@ -1,0 +1,1 @@
+"""Numbers, times and quality codes, as senders spell them."""

@@ -1,0 +1,127 @@
+"""A zone's demand: the signed sum of its meters, with the reason for each slot left out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property, reduce
+
+import numpy as np
+
+from app.core.time import DAY, SLOT, Instant, slot_of
+from app.metering.cleaning.extent import usual_peak
+from app.metering.cleaning.flat import flat_runs, is_fixed_draw
+from app.metering.cleaning.outliers import outliers
+from app.metering.cleaning.spikes import spikes
+from app.metering.resampling import flow_and_step
+from app.metering.spans import longest_hold, longest_span
+from app.metering.steps import LONGEST_STEP, last_step
+from app.metering.zone_data import MeterSeries, ZoneData
+
+FURTHEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
+
+
+class Flag(IntEnum):
+    USED = 0
+    GAP = 1
+    SPIKE = 2
+    OUTLIER = 3
+    FLAT = 4
+    EXCLUDED = 5
+
+
+@dataclass(frozen=True)
+class Demand:
+    start: Instant
+    flow: np.ndarray  # m3/h as measured, NaN where any meter is missing
+    flag: np.ndarray
+    step: np.ndarray  # of the slowest meter, in ms: a whole number of slots
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        return self.start + SLOT * np.arange(len(self.flow))
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        return np.where(self.flag == Flag.USED, self.flow, np.nan)
+
+
+def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
+    """The period's slots, judged in the light of all the record's readings."""
+    first, last = _extent(data, start, end)
+    times = np.arange(first, last, SLOT)
+    excluded = np.zeros(len(times), bool)
+    for since, until in data.excluded:
+        excluded[slice(*np.searchsorted(times, [slot_of(since), until]))] = True
+
+    flow, flag, step = _summed(data.meter_series, first, last)
+    judged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
+    flag[outliers(judged, step, times, data.calendar)] = Flag.OUTLIER
+    flag[excluded] = Flag.EXCLUDED
+    flag[np.isnan(flow)] = Flag.GAP
+    period = slice(*np.searchsorted(times, [start, end]))
+    return Demand(start, flow[period], flag[period], step[period])
+
+
+def oldest(data: ZoneData) -> Instant:
+    """The time of the first reading of any meter. There must be one."""
+    return min(int(series.times[0]) for series in data.meter_series if len(series.times))
+
+
+def newest(data: ZoneData) -> Instant | None:
+    """The time of the newest usable reading of the meter that lags most."""
+    reaches = _reaches(data)
+    return min(time for time, _ in reaches) if reaches else None
+
+
+def latest(data: ZoneData) -> Instant | None:
+    """The first slot that comes after that reading, and after the time that it stands for."""
+    reaches = _reaches(data)
+    return min(slot_of(end - 1) + SLOT for _, end in reaches) if reaches else None
+
+
+def _reaches(data: ZoneData) -> list[tuple[Instant, Instant]]:
+    """For each meter, the time of its newest word and the end of what that word covers."""
+    usable = [series.times[~np.isnan(series.values)] for series in data.meter_series]
+    if not all(map(len, usable)):
+        return []
+    front = max((int(times[-1]) for times in usable), default=0)
+    reaches = []
+    for series, times in zip(data.meter_series, usable, strict=True):
+        meter, time, length = series.meter, int(times[-1]), 1
+        if meter.on_change:
+            broken = series.times[series.times > time][:1]
+            time = int(min(front, time + longest_hold(meter), *broken))
+        elif meter.stamp == "start" and meter.kind in ("flow", "volume"):
+            length = min(last_step(series.times[series.times <= time]), longest_span(meter))
+        reaches.append((time, time + length))
+    return reaches
+
+
+def _extent(data: ZoneData, start: Instant, end: Instant) -> tuple[Instant, Instant]:
+    """The period, widened to take in the readings around it."""
+    ends = [
+        int(series.times[at]) for series in data.meter_series if len(series.times) for at in (0, -1)
+    ]
+    first = max(slot_of(min(ends, default=start)) - LONGEST_STEP, start - FURTHEST_CONTEXT)
+    last = min(slot_of(max(ends, default=start)) + LONGEST_STEP, end + FURTHEST_CONTEXT)
+    return min(first, start), max(last, end)
+
+
+def _summed(
+    meter_series: tuple[MeterSeries, ...], start: Instant, end: Instant
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Flow, flag and step. Spikes and flat runs are sought per meter: a sum hides a stuck inlet."""
+    meters = []
+    for series in meter_series:
+        flow, step = flow_and_step(series, start, end)
+        flow *= series.coefficient
+        meters.append((flow, step, flat_runs(series.meter, flow, step)))
+    # A stuck value must not set the fences.
+    peak = max(usual_peak(flow[~flat]) for flow, _, flat in meters)
+
+    flag = np.zeros(len(meters[0][0]), np.uint8)
+    for flow, step, flat in meters:
+        stuck = flat & (not is_fixed_draw(flow, flat, peak))
+        flag[spikes(np.where(stuck, np.nan, flow), step, peak=peak)] = Flag.SPIKE
+        flag[stuck] = Flag.FLAT
+    flows, steps, _ = zip(*meters, strict=True)
+    return reduce(np.add, flows), flag, reduce(np.maximum, steps)

@@ -1,0 +1,77 @@
+"""What is known of a zone: the one input of cleaning, training, forecasting and alarms."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from app.core.calendar import Calendar
+from app.core.time import DAY, Duration, Instant, Period
+
+Kind = Literal["flow", "volume", "totalizer", "level"]
+Stamp = Literal["start", "end"]
+
+
+@dataclass(frozen=True)
+class Meter:
+    id: str
+    unit: str
+    kind: Kind = "flow"
+    stamp: Stamp = "start"
+    max_gap: Duration | None = None
+    on_change: bool = False  # silence means "unchanged", up to max_gap
+
+
+@dataclass(frozen=True)
+class MeterSeries:
+    """A meter's readings, oldest first. A value that is not usable is NaN."""
+
+    meter: Meter
+    times: np.ndarray
+    values: np.ndarray
+    coefficient: float = 1.0  # for a level: minus the tank's area in m2
+
+    def between(self, start: Instant, end: Instant) -> Self:
+        rows = slice(*np.searchsorted(self.times, [start, end]))
+        return replace(self, times=self.times[rows], values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class Weather:
+    """Observed and forecast weather, oldest first, NaN where unknown."""
+
+    times: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    temperature: np.ndarray = field(default_factory=lambda: np.empty(0))  # degrees Celsius
+    rain: np.ndarray = field(default_factory=lambda: np.empty(0))  # mm, for one step
+
+    def filled_from(self, other: "Weather") -> "Weather":
+        """With the other's values where this has none. Rain is never counted twice."""
+        times = np.union1d(self.times, other.times)
+        temperature, rain = np.full((2, len(times)), np.nan)
+        theirs, ours = np.searchsorted(times, other.times), np.searchsorted(times, self.times)
+        temperature[theirs] = other.temperature
+        rain[theirs] = np.where(self._has_rain_for(other.times), np.nan, other.rain)
+        for merged, own in (temperature, self.temperature), (rain, self.rain):
+            merged[ours] = np.where(np.isnan(own), merged[ours], own)
+        return Weather(times, temperature, rain)
+
+    def _has_rain_for(self, times: np.ndarray) -> np.ndarray:
+        """A sum stands for as long as it is from the nearest other one, and at most for a day."""
+        starts = self.times[~np.isnan(self.rain)]
+        gaps = np.diff(starts, prepend=starts[:1] - DAY, append=starts[-1:] + DAY)
+        ends = starts + np.minimum(gaps[:-1], gaps[1:]).clip(max=DAY)
+        return np.searchsorted(starts, times, "right") > np.searchsorted(ends, times, "right")
+
+
+@dataclass(frozen=True)
+class ZoneData:
+    meter_series: tuple[MeterSeries, ...]
+    calendar: Calendar
+    weather: Weather = field(default_factory=Weather)
+    excluded: tuple[Period, ...] = ()
+
+    def between(self, start: Instant, end: Instant) -> Self:
+        """Keep that period's readings. Later weather stays: it stands for the weather forecast."""
+        return replace(
+            self, meter_series=tuple(series.between(start, end) for series in self.meter_series)
+        )

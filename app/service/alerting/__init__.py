@@ -1,0 +1,1 @@
+"""The live round, and what operators do with its alerts."""

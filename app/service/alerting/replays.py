@@ -1,0 +1,56 @@
+"""A look back at a zone: the alerts that it would have had, and its night flows."""
+
+from concurrent.futures import Future
+from datetime import date
+
+import numpy as np
+
+from app import clock
+from app.core.errors import BadInput
+from app.core.time import DAY, Instant, slot_of
+from app.detection import night_flow
+from app.detection.alert import Alert
+from app.detection.replay import replay
+from app.forecasting.training import TRAINING_SPAN
+from app.service.catalog import zones
+from app.service.catalog.zones import Zone
+from app.service.ingestion import demand, zone_data
+from app.service.runtime.resources import Runtime
+from app.store.engine.database import Database
+
+LONGEST_REPLAY = 400 * DAY
+MOST_AT_ONCE = 8
+MOST_NIGHTS = 3 * 366
+
+
+def start(
+    runtime: Runtime, zone: Zone, first: Instant, last: Instant, sensitivity: float | None
+) -> Future[list[Alert]]:
+    if last - first > LONGEST_REPLAY:
+        raise BadInput(f"Replay at most {LONGEST_REPLAY // DAY} days at a time.")
+    task = (_replay_zone, runtime.database, zone.name, first, last, sensitivity)
+    return runtime.trainers.submit_within(MOST_AT_ONCE, "replays", *task)
+
+
+def _replay_zone(
+    database: Database, name: str, start: Instant, end: Instant, sensitivity: float | None
+) -> list[Alert]:
+    """Newest first. It runs in a worker."""
+    with database.read() as connection:
+        zone = zones.find(connection, name)
+        # Where an export ends, no meter fell silent.
+        end = min(end, zone_data.latest(connection, zone), clock.now())
+        data = zone_data.load(connection, zone, start - TRAINING_SPAN, end)
+    sensitivity = sensitivity or zone.settings.sensitivity
+    found = replay(data, start, end, sensitivity=sensitivity, method=zone.settings.method)
+    return sorted(found, key=lambda alert: -alert.raised)
+
+
+def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[date, float]:
+    """In m3/h, for the nights that end in the period and were measured."""
+    if end - start > MOST_NIGHTS * DAY:
+        raise BadInput("Ask for at most three years at a time.")
+    nights = night_flow.nights(start, end, zone.settings.timezone)
+    found = demand.between(database, zone, slot_of(start - night_flow.NIGHT), slot_of(end))
+    lows = night_flow.lowest_hours(found.start, found.used, list(nights.values()))
+    return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}

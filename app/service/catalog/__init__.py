@@ -1,0 +1,1 @@
+"""What a utility has declared: zones, meters, exclusions and keys."""

@@ -1,0 +1,91 @@
+"""API keys. Only their digests are stored."""
+
+import hashlib
+import hmac
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from app.core.errors import BadInput, NotFound
+from app.settings import Settings
+from app.store import keys
+from app.store.engine.database import Connection, Database, Row
+from app.store.engine.locks import one_at_a_time
+
+Role = Literal["read", "write", "operate", "admin"]
+
+# Not a ladder: a gateway's key is the most exposed, so it can neither read nor delete.
+GRANTS: dict[Role, set[Role]] = {
+    "read": {"read"},
+    "write": {"write"},
+    "operate": {"read", "operate"},
+    "admin": {"read", "write", "operate", "admin"},
+}
+
+
+@dataclass(frozen=True)
+class Key:
+    name: str
+    role: Role
+    zones: Sequence[str] | None = None  # None: every zone
+
+    def sees(self, zone: str) -> bool:
+        return self.zones is None or zone in self.zones
+
+
+_ADMIN = Key("DIURNAL_ADMIN_KEY", "admin")
+
+
+async def identify(
+    database: Database, settings: Settings, secret: str, zone: str
+) -> tuple[Key | None, str | None]:
+    """Whose secret it is, and the version of the zone that is asked for, if they exist.
+
+    Both come from the database each time, since another process may have changed them.
+    """
+    digest, admin = _digest(secret), settings.admin_key
+    is_admin = admin and hmac.compare_digest(digest, _digest(admin.get_secret_value()))
+    if is_admin and not zone:
+        return _ADMIN, None  # so that metrics can be read while the database is down
+    found, version = await keys.valid(database, digest, zone.replace("\0", ""))
+    return _ADMIN if is_admin else Key(*found) if found else None, version
+
+
+def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:
+    if zones and role == "admin":
+        raise BadInput("An admin key can change any zone. Limit a key of role operate instead.")
+    with database.write() as connection:
+        one_at_a_time(connection)
+        if any(row.name == name and not row.revoked for row in keys.every(connection)):
+            raise BadInput(f"A key named {name!r} exists. Revoke it, or choose another name.")
+        return _add(connection, name, role, zones)
+
+
+def create_first(database: Database) -> str | None:
+    """An admin key, if the database has never held a key."""
+    with database.write() as connection:
+        one_at_a_time(connection)
+        return None if keys.every(connection) else _add(connection, "admin", "admin")
+
+
+def revoke(database: Database, name: str) -> None:
+    with database.write() as connection:
+        if not keys.revoke(connection, name):
+            raise NotFound(f"No valid key is named {name!r}. `diurnal key list` shows them.")
+
+
+def every(database: Database) -> Sequence[Row]:
+    with database.read() as connection:
+        return keys.every(connection)
+
+
+def _add(connection: Connection, name: str, role: Role, zones: Sequence[str] = ()) -> str:
+    secret = f"dk_{secrets.token_hex(24)}"
+    keys.add(connection, name=name, digest=_digest(secret), role=role, zones=list(zones) or None)
+    return secret
+
+
+def _digest(secret: str) -> str:
+    # Keys are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,134 @@
+"""How users describe zones and meters: what the API takes, and the database keeps."""
+
+from datetime import date, timedelta
+from functools import cache
+from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from app.core.calendar import Calendar
+from app.core.errors import BadInput
+from app.core.units import canonical
+from app.forecasting.model import Method
+from app.formats.limits import MAX_NAME
+from app.metering.zone_data import Kind, Meter, Stamp
+
+
+@cache
+def _timezones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+
+
+def known_timezone(name: str) -> str:
+    if name.lower() not in _timezones():
+        raise BadInput(f"Unknown time zone {name!r}. Send an IANA name, such as Europe/Rome.")
+    return _timezones()[name.lower()]
+
+
+def _not_zero(coefficient: float) -> float:
+    if not coefficient:
+        raise BadInput("A coefficient cannot be 0. Send 1 or -1, or leave the meter out.")
+    return coefficient
+
+
+Timezone = Annotated[str, StringConstraints(max_length=64), AfterValidator(known_timezone)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
+Note = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
+Coefficient = Annotated[float, Field(ge=-1e9, le=1e9), AfterValidator(_not_zero)]
+Region = Annotated[str, StringConstraints(max_length=64)]
+
+
+class Schema(BaseModel):
+    # A misspelt field must not pass for a default.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, ser_json_timedelta="float")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_reply_fields(cls, sent: object) -> object:
+        """So that what a GET gave can be changed and PUT back."""
+        if not isinstance(sent, dict):
+            return sent
+        return {name: value for name, value in sent.items() if name not in ("id", "state")}
+
+
+class MeterSettings(Schema):
+    unit: Name = Field(examples=["m3/h"])
+    kind: Kind = "flow"
+    stamp: Stamp = Field("start", description="Which end of its interval a reading's time marks.")
+    timezone: Timezone | None = Field(None, description="For times sent without an offset.")
+    max_gap: timedelta | None = Field(
+        None,
+        ge=timedelta(seconds=1),
+        le=timedelta(days=28),
+        description="The longest silence that is not a gap: seconds, or ISO 8601 such as PT2H.",
+    )
+    on_change: bool = Field(False, description="The meter reports only when its value changes.")
+    quality: Literal["da", "ua"] | None = Field(
+        None, description="Which OPC codes it speaks: a bare 0 is bad in DA and good in UA."
+    )
+
+    @model_validator(mode="after")
+    def _unit_suits_kind(self) -> Self:
+        self.unit = canonical(self.unit, self.kind)
+        return self
+
+    def meter(self, name: str) -> Meter:
+        max_gap = self.max_gap // timedelta(milliseconds=1) if self.max_gap else None
+        return Meter(name, self.unit, self.kind, self.stamp, max_gap, self.on_change)
+
+
+class ZoneSettings(Schema):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"timezone": "Europe/Rome", "unit": "L/s", "country": "IT"}]
+        }
+    )
+
+    timezone: Timezone
+    unit: Name = Field(description="Of its forecasts, and of meters that have none yet.")
+    country: Region | None = Field(None, description="ISO 3166 code, for public holidays.")
+    subdivision: Region | None = None
+    latitude: float | None = Field(None, ge=-90, le=90, description="To fetch the weather.")
+    longitude: float | None = Field(None, ge=-180, le=180)
+    meters: dict[Name, Coefficient] | None = Field(
+        None,
+        min_length=1,
+        max_length=200,
+        description="Each meter's coefficient: 1 in, -1 out, minus the area in m2 for a tank's "
+        "level. By default the meter with the zone's own id.",
+    )
+    method: Method = "default"
+    sensitivity: float = Field(1, ge=0.25, le=4, description="Higher raises more flow alerts.")
+    days_off: dict[date, Name] = Field({}, max_length=2000, description="Its own, with names.")
+    working_days: list[date] = Field([], max_length=2000)
+
+    @field_validator("unit")
+    @classmethod
+    def _flow_unit(cls, unit: str) -> str:
+        return canonical(unit)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.latitude is None) != (self.longitude is None):
+            raise BadInput("Send both latitude and longitude, or neither.")
+        if both := self.days_off.keys() & set(self.working_days):
+            raise BadInput(f"{min(both)} is in both days_off and working_days. Keep one of them.")
+        # Codes are in capitals. A subdivision may also go by its name.
+        self.country = self.country and self.country.upper()
+        if self.subdivision and len(self.subdivision) <= 3 and self.subdivision.islower():
+            self.subdivision = self.subdivision.upper()
+        self.calendar()
+        return self
+
+    def calendar(self) -> Calendar:
+        days_off, working_days = tuple(sorted(self.days_off.items())), tuple(self.working_days)
+        return Calendar(self.timezone, self.country, self.subdivision, days_off, working_days)

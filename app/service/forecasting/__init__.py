@@ -1,0 +1,1 @@
+"""Training models, issuing forecasts and evaluating them."""

@@ -1,0 +1,1 @@
+"""Readings and weather: storing them, and loading them again."""

@@ -1,0 +1,120 @@
+"""The one path by which every sender's readings are stored."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app import clock
+from app.core.time import DAY, Instant
+from app.formats.batch import Batch, Rejection
+from app.service.catalog import meters
+from app.service.runtime import metrics
+from app.store import bulk
+from app.store.engine.database import Connection, Database
+
+NAMED_REJECTIONS = 1000
+
+
+@dataclass
+class Receipt:
+    accepted: int = 0
+    replaced: int = 0  # of the accepted, those that changed a stored reading
+    rejected_count: int = 0
+    rejected: list[Rejection] = field(default_factory=list)
+
+    def count(self, batch: Batch) -> None:
+        self.accepted += len(batch.time)
+        self.rejected_count += len(batch.rejected)
+        self.rejected += batch.rejected[: NAMED_REJECTIONS - len(self.rejected)]
+
+
+def ingest(database: Database, batches: Iterable[Batch], only: set[str] | None = None) -> Receipt:
+    """Store each batch in a transaction of its own, so that live readings get their turn."""
+    receipt = Receipt()
+    for whole in batches:
+        batch = whole if only is None else _limited(whole, only)
+        if len(batch.time):
+            receipt.replaced += _store(database, batch)
+        receipt.count(batch)
+        metrics.ACCEPTED.inc(len(batch.time))
+        metrics.REJECTED.inc(len(batch.rejected))
+    return receipt
+
+
+def _limited(batch: Batch, only: set[str]) -> Batch:
+    keep = np.array([name in only for name in batch.meters], bool)[batch.meter]
+    refused = [
+        Rejection(row, f"This key is limited to zones that {batch.meters[meter]!r} does not feed.")
+        for row, meter in zip(batch.row[~keep].tolist(), batch.meter[~keep], strict=True)
+    ]
+    return batch.take(keep, sorted(batch.rejected + refused))
+
+
+def _store(database: Database, batch: Batch) -> int:
+    order = np.lexsort((batch.time, batch.meter))
+    place = batch.meter[order]
+    sent = np.zeros(len(order), bulk.READING)  # `empty` is slower, with objects
+    sent["time"], sent["quality"] = batch.time[order], batch.quality[order]
+    sent["value"], sent["verdict"] = batch.value[order], batch.verdict[order]
+    sent["value"][np.isnan(batch.value[order])] = None
+    # Of one instant sent twice, the later row stands.
+    stands = np.append((np.diff(place) != 0) | (np.diff(sent["time"]) != 0), True)
+
+    places, place = np.unique(place, return_inverse=True)
+    names = [batch.meters[index] for index in places.tolist()]
+    with meters.locked(database, names) as (connection, found):
+        _, *numbers = zip(*map(found.__getitem__, names), strict=True)
+        ids, watermarks = np.array(numbers)
+        sent["meter_id"] = ids[place]
+        new, changed, old = _compare(connection, sent, stands, watermarks[place])
+        written = new | changed
+        if not written.any():
+            return 0
+        bulk.insert_readings(connection, sent[new])
+        if len(old):
+            bulk.overwrite_readings(connection, sent[changed])
+        now = clock.now()
+        outdone = old.tolist() + _overruled(sent, stands, written).tolist()
+        bulk.insert(connection, "replaced_readings", [(*row, now) for row in outdone])
+        _note_writes(connection, sent["time"][written], place[written], ids, watermarks, now)
+    return len(outdone)
+
+
+def _compare(
+    connection: Connection, sent: np.ndarray, stands: np.ndarray, watermarks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Mark the new rows and the changed ones, and return what the changed ones replace."""
+    new, changed = stands.copy(), np.zeros_like(stands)
+    doubtful = np.flatnonzero(stands & (sent["time"] <= watermarks))
+    if not len(doubtful):
+        return new, changed, sent[:0]
+    places, stored = bulk.find_readings(connection, sent[doubtful])
+    known = doubtful[places]
+    new[known], changed[known] = False, stored != sent[known]
+    return new, changed, stored[changed[known]]
+
+
+def _overruled(sent: np.ndarray, stands: np.ndarray, written: np.ndarray) -> np.ndarray:
+    """Rows that a later, different row of the batch replaced. A resent batch has none."""
+    earlier = np.flatnonzero(~stands)
+    standing = np.flatnonzero(stands)
+    winner = standing[np.searchsorted(standing, earlier)]
+    return sent[earlier[written[winner] & (sent[earlier] != sent[earlier + 1])]]
+
+
+def _note_writes(
+    connection: Connection,
+    times: np.ndarray,
+    place: np.ndarray,
+    ids: np.ndarray,
+    watermarks: np.ndarray,
+    now: Instant,
+) -> None:
+    touched, first, count = np.unique(place, return_index=True, return_counts=True)
+    earliest, latest, watermark = times[first], times[first + count - 1], watermarks[touched]
+    # A backfill asks for retraining. A feed that is merely days late asks only once a day.
+    backfill = (earliest < now - DAY) & (
+        (earliest <= watermark) | (latest // DAY > watermark // DAY)
+    )
+    bulk.note_writes(connection, ids[touched], np.maximum(watermark, latest), backfill * now)

@@ -1,0 +1,1 @@
+"""Sending alerts to webhooks, e-mail and chat."""

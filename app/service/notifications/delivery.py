@@ -1,0 +1,76 @@
+"""The outbox: written in an alert's own transaction, and emptied by the leader."""
+
+import threading
+from collections.abc import Callable
+
+import structlog
+
+from app import clock
+from app.core.errors import Unavailable
+from app.core.time import MINUTE, SECOND
+from app.service.catalog.zones import Zone
+from app.service.notifications import messages
+from app.service.notifications.channels import addressed, settings_of
+from app.service.notifications.senders import send
+from app.service.runtime import metrics
+from app.service.runtime.resources import Runtime
+from app.store import channels
+from app.store.engine.database import Connection, Database, Row
+
+FIRST_RETRY, SLOWEST_RETRY = 5 * SECOND, 10 * MINUTE
+# Longer than any attempt, so that a new leader does not repeat one that is under way.
+RESERVED_FOR = MINUTE
+
+log = structlog.get_logger()
+
+
+def announce(connection: Connection, zone: Zone, alert: Row, event: str) -> None:
+    message = messages.about(zone, alert._asdict(), event)
+    for row in channels.held(connection):
+        channel = settings_of(row)
+        if zone.name in (channel.zones or [zone.name]) and (event == "raised" or channel.endings):
+            channels.enqueue(connection, row.id, zone.id, addressed(message))
+
+
+def deliver_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
+    """Each channel gets a thread that nothing waits for: a hanging receiver holds up no other."""
+    with runtime.database.read() as connection:
+        waiting = channels.with_mail(connection, clock.now())
+    for channel_id in waiting:
+        task = (runtime.database, channel_id, leading)
+        threading.Thread(name="job delivery", target=_drain, args=task, daemon=True).start()
+
+
+def _drain(database: Database, channel_id: int, leading: Callable[[], bool]) -> None:
+    try:
+        while leading() and _deliver_next(database, channel_id):
+            pass
+    except Unavailable as error:
+        log.error("job failed", job="delivery", problem=str(error))
+
+
+def _deliver_next(database: Database, channel_id: int) -> bool:
+    with database.write() as connection:
+        now = clock.now()
+        channel = channels.claim(connection, channel_id, now, now + RESERVED_FOR)
+        if not channel:
+            return False
+        mail = channels.next_due(connection, channel_id, now)
+        if not mail:
+            channels.note(connection, channel_id, busy_until=0)
+            return False
+
+    problem = send(settings_of(channel), mail.message)
+
+    with database.write() as connection:
+        now = clock.now()
+        if problem:
+            log.warning("delivery failed", channel=channel.name, problem=problem)
+            metrics.JOB_FAILURES.labels("delivery").inc()
+            channels.note(connection, channel_id, busy_until=0, problem=problem)
+            pause = min(FIRST_RETRY * 2**mail.attempts, SLOWEST_RETRY)
+            channels.postpone(connection, mail.id, now + pause)
+        else:
+            channels.note(connection, channel_id, busy_until=0, problem=None, last_delivered=now)
+            channels.remove(connection, mail.id)
+    return not problem

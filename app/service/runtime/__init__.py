@@ -1,0 +1,1 @@
+"""What keeps the service running: workers, the scheduler, metrics and backups."""

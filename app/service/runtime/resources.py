@@ -1,0 +1,38 @@
+"""What a running service holds."""
+
+from dataclasses import dataclass
+
+from app.service.runtime.workers import Workers
+from app.settings import Settings
+from app.store.engine.database import Database
+from app.store.engine.migrate import migrate
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    database: Database
+    trainers: Workers  # training, backtests and studies
+    watchers: Workers  # the live round, which must never queue behind those
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Runtime":
+        """Nothing is opened or started until it is used."""
+        database = Database(settings.database_url.get_secret_value())
+        trainers = Workers(settings.training_processes, settings.dask_address)
+        return cls(settings, database, trainers, Workers(1))
+
+    def stop_workers(self) -> None:
+        self.trainers.close()
+        self.watchers.close()
+
+    def close(self) -> None:
+        self.stop_workers()
+        self.database.close()
+
+
+def open_database(settings: Settings) -> Database:
+    """The database, created or upgraded as needed."""
+    database = Database(settings.database_url.get_secret_value())
+    migrate(database)
+    return database

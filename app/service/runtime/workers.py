@@ -1,0 +1,116 @@
+"""The one seam between the service and whatever runs its heavy work: processes, or Dask."""
+
+import asyncio
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
+from contextlib import suppress
+from functools import cache
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from app import logs
+from app.core.errors import TooMany, Unavailable
+
+T = TypeVar("T")
+
+
+class Workers:
+    """Started on first use, and again after a worker or the cluster is lost."""
+
+    def __init__(self, processes: int, dask_address: str | None = None) -> None:
+        self._processes, self._dask_address = processes, dask_address
+        self._executor: Executor | None = None
+        self._guard = threading.RLock()
+        self._under_way: defaultdict[str, set[Future]] = defaultdict(set)
+        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
+
+    @property
+    def size(self) -> int:
+        """How many tasks can run at once."""
+        return getattr(self._executor, "size", self._processes)
+
+    def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
+        with self._guard:
+            if self._held_end.closed:
+                raise Unavailable("The service is stopping. Try again.")
+            try:
+                if self._executor:
+                    with suppress(BrokenExecutor):
+                        return self._executor.submit(_on_one_core, task, *arguments)
+                self._executor = self._start()
+                return self._executor.submit(_on_one_core, task, *arguments)
+            except (OSError, BrokenExecutor) as error:
+                raise Unavailable("No worker process can be started. Try again.") from error
+
+    def submit_within(
+        self, most: int, what: str, task: Callable[..., T], *arguments: Any
+    ) -> Future[T]:
+        """Refuse a task if `most` like it are under way: they would hold up all others."""
+        with self._guard:
+            under_way = self._under_way[what]
+            if len(under_way) >= most:
+                raise TooMany(f"{most:,} {what} are under way. Try again soon.")
+            under_way.add(future := self.submit(task, *arguments))
+        future.add_done_callback(under_way.discard)
+        return future
+
+    def close(self) -> None:
+        """Abandon what is running: a task writes all of its result or none."""
+        with self._guard:
+            self._held_end.close()
+        if self._executor:
+            self._executor.shutdown(cancel_futures=True)
+
+    def _start(self) -> Executor:
+        if self._dask_address:
+            from app.service.runtime.cluster import Cluster  # it needs the extra
+
+            return Cluster(self._dask_address)
+        context, level = multiprocessing.get_context("spawn"), logging.root.level
+        return ProcessPoolExecutor(self._processes, context, _prepare, (self._lifeline, level))
+
+
+def outcome(future: Future[T]) -> T:
+    """Wait for a task. The loss of its worker is something to try again."""
+    try:
+        return future.result()
+    except (BrokenExecutor, CancelledError) as error:
+        raise Unavailable("The worker process was lost. Try again.") from error
+
+
+async def awaited(future: Future[T]) -> T:
+    """As `outcome`, without holding a thread meanwhile."""
+    await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
+    return outcome(future)
+
+
+def _on_one_core(task: Callable[..., T], *arguments: Any) -> T:
+    _settle_in()
+    return task(*arguments)
+
+
+@cache
+def _settle_in() -> None:
+    """Once the first task's libraries have loaded."""
+    # Threads slow matrices this small, and would make results differ between machines.
+    threadpool_limits(1)
+    if hasattr(os, "nice"):
+        os.nice(5)  # requests come first, but must not starve the rest
+
+
+def _prepare(lifeline: Connection, log_level: int) -> None:
+    def end_with_service() -> None:
+        wait([lifeline])
+        os._exit(0)
+
+    threading.Thread(target=end_with_service, daemon=True).start()
+    logs.configure(log_level)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the service to handle

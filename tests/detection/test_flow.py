@@ -1,0 +1,171 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.core.time import DAY, HOUR, MINUTE, SLOT
+from app.detection.replay import replay
+from tests.detection.zones import (
+    NOON,
+    SENSITIVITY,
+    TODAY,
+    added,
+    changed,
+    only,
+    replayed,
+    without,
+    zone,
+)
+from tests.support import at
+
+
+def test_an_ordinary_month_raises_little():
+    assert len(replayed(zone(days=28), 28, sensitivity=1)) <= 3
+
+
+@pytest.mark.parametrize(("size", "kind"), [(30, "high_flow"), (-30, "low_flow")])
+@pytest.mark.parametrize("hour", [7, 12, 16.5, 22, 24])  # over the next forecast's origin and day
+def test_an_event_is_one_alert_with_its_start_size_and_volume(size, kind, hour):
+    start = TODAY + int(hour * HOUR)
+    [alert] = replayed(added(zone(), start, start + 4 * HOUR, size))
+    assert (alert.kind, alert.began, alert.raised) == (kind, start, start + SLOT)
+    assert alert.ended == start + 4 * HOUR + 2 * SLOT
+    assert alert.size == pytest.approx(size, rel=0.15)
+    assert alert.volume == pytest.approx(4 * alert.size)
+
+
+def test_a_long_burst_is_not_learned_while_it_stands():
+    [alert] = replayed(added(zone(days=4), NOON, NOON + 22 * HOUR, 30), 4)
+    assert alert.ended == NOON + 22 * HOUR + 2 * SLOT
+    assert alert.volume == pytest.approx(22 * 30, rel=0.15)
+
+
+def test_a_gross_burst_is_not_taken_for_a_fault_of_the_meter():
+    [alert] = replayed(added(zone(), NOON, NOON + HOUR, 2000))
+    assert (alert.kind, alert.raised) == ("high_flow", NOON + SLOT)
+    assert alert.volume == pytest.approx(2000, rel=0.02)
+
+
+def test_no_flow_at_all_is_low_flow():
+    [alert] = replayed(changed(zone(), NOON, NOON + 5 * HOUR, np.zeros_like))
+    assert (alert.kind, alert.began, alert.ended) == ("low_flow", NOON, NOON + 5 * HOUR + 2 * SLOT)
+
+
+def test_a_burst_that_is_half_shut_off_still_stands():
+    data = added(added(zone(), NOON, NOON + 6 * HOUR, 30), NOON, NOON + HOUR, 30)
+    [alert] = replayed(data)
+    assert alert.ended == NOON + 6 * HOUR + 2 * SLOT
+
+
+def test_a_tank_that_fills_at_no_set_hour_soon_raises_nothing_but_a_larger_burst_does():
+    data, hours = zone(days=16), np.random.default_rng(0).integers(7, 20, 15)
+    for day, hour in enumerate(hours):
+        start = TODAY + day * DAY + hour * HOUR
+        data = added(data, start, start + HOUR, 40)
+    burst = NOON + 15 * DAY
+    alerts = replayed(added(data, burst, burst + HOUR, 150), 16)
+    assert alerts[0].began == TODAY + hours[0] * HOUR
+    assert [alert.began for alert in alerts if alert.began > TODAY + 12 * DAY] == [burst]
+
+
+def test_two_bursts_are_two_alerts():
+    data = added(added(zone(), NOON, NOON + HOUR, 40), NOON + 2 * HOUR, NOON + 3 * HOUR, 40)
+    assert [alert.began for alert in replayed(data)] == [NOON, NOON + 2 * HOUR]
+
+
+@pytest.mark.parametrize("offset", [0, 2 * MINUTE])
+@pytest.mark.parametrize("step", [SLOT, HOUR])
+def test_one_wild_reading_raises_nothing_and_ends_nothing(step, offset):
+    data = added(zone(days=3, step=step, offset=offset), NOON + DAY, NOON + DAY + 10 * HOUR, 40)
+    for hour, value in {7: 1e30, 11: 0, 15: 900, 23: -500, 41: 0}.items():
+        time = TODAY + hour * HOUR
+        data = changed(data, time, time + step, lambda _, value=value: value)
+    [alert] = replayed(data, 3)
+    assert alert.began == pytest.approx(NOON + DAY, abs=step)
+    assert alert.ended >= NOON + DAY + 10 * HOUR
+
+
+def test_sensitivity_decides_on_a_small_burst():
+    data = added(zone(), NOON, NOON + 2 * HOUR, 9)
+    assert replayed(data, 1, sensitivity=0.25) == []
+    assert NOON in [alert.began for alert in replayed(data, 1, sensitivity=2)]
+
+
+@pytest.mark.parametrize("size", [25, -25])
+def test_after_a_day_it_is_a_level_shift_and_is_not_raised_again(size):
+    event, shift = replayed(added(zone(days=21), NOON, NOON + 21 * DAY, size), 21)
+    assert (event.began, event.ended) == (NOON, NOON + DAY - SLOT)
+    assert (shift.kind, shift.began, shift.raised) == ("level_shift", NOON, event.ended)
+    assert shift.stands
+    assert shift.size == pytest.approx(size, rel=0.15)
+
+
+def test_a_burst_on_top_of_a_shift_is_raised():
+    data = added(zone(days=5), NOON, NOON + 5 * DAY, 25)
+    *_, burst = replayed(added(data, NOON + 4 * DAY, NOON + 4 * DAY + HOUR, 50), 5)
+    assert (burst.kind, burst.began) == ("high_flow", NOON + 4 * DAY)
+
+
+def test_a_burst_that_began_in_a_gap_is_raised_when_readings_resume():
+    data = without(added(zone(), NOON, NOON + 5 * HOUR, 40), NOON - HOUR // 2, NOON + HOUR // 2)
+    [alert] = replayed(data)
+    assert (alert.began, alert.raised) == (NOON + HOUR // 2, NOON + HOUR // 2 + SLOT)
+
+
+def test_a_burst_whose_meter_falls_silent_is_no_level_shift():
+    data = without(added(zone(days=3), NOON, NOON + DAY, 40), NOON + HOUR, NOON + 30 * HOUR)
+    alerts = {alert.kind: alert for alert in replayed(data, 3)}
+    assert set(alerts) == {"high_flow", "meter_silent"}
+    assert alerts["high_flow"].ended == NOON + 30 * HOUR
+
+
+@pytest.mark.parametrize("step", [MINUTE, 15 * MINUTE, HOUR])
+def test_any_step(step):
+    [alert] = replayed(added(zone(step=step), NOON, NOON + 6 * HOUR, 40))
+    assert (alert.kind, alert.began) == ("high_flow", NOON)
+    assert alert.raised == NOON + max(step, 2 * SLOT - step)  # the second reading, or slot
+    assert alert.volume == pytest.approx(240, rel=0.15)
+
+
+def test_readings_stamped_at_their_end():
+    data = added(zone(stamp="end"), NOON + SLOT, NOON + SLOT + HOUR, 40)
+    [alert] = replayed(data)
+    assert (alert.began, alert.raised) == (NOON, NOON + 2 * SLOT)
+
+
+def test_a_totalizer():
+    data = added(zone(), NOON, NOON + 2 * HOUR, 40)
+    [series] = data.meter_series
+    meter, totals = (
+        replace(series.meter, unit="m3", kind="totalizer"),
+        np.cumsum(series.values) / 12,
+    )
+    counter = replace(series, meter=meter, times=series.times + SLOT, values=totals)
+    [alert] = replayed(replace(data, meter_series=(counter,)))
+    assert (alert.began, alert.raised) == (NOON, NOON + 2 * SLOT)
+    assert alert.volume == pytest.approx(80, rel=0.15)
+
+
+def test_a_meter_that_reports_on_change():
+    data = added(zone(on_change=True), NOON, NOON + 3 * HOUR, 40)
+    data = changed(data, 0, TODAY + 2 * DAY, lambda values: np.round(values / 8) * 8)
+    moves = np.diff(data.meter_series[0].values, prepend=0) != 0
+    [alert] = replayed(only(data, lambda _: moves))
+    assert (alert.kind, alert.began) == ("high_flow", NOON)
+    assert alert.raised <= NOON + 3 * SLOT
+    assert alert.volume == pytest.approx(120, rel=0.15)
+
+
+@pytest.mark.parametrize("change", ["2026-03-29T01:00", "2025-10-26T01:00"])
+def test_a_burst_across_a_clock_change_is_the_only_alert_and_keeps_its_volume(change):
+    today = at(change) - HOUR - DAY
+    data = added(zone(today=today, days=4), at(change) - 2 * HOUR, at(change) + 2 * HOUR, 30)
+    [alert] = replay(data, today, today + 4 * DAY, sensitivity=SENSITIVITY)
+    assert alert.began == at(change) - 2 * HOUR
+    assert alert.volume == pytest.approx(120, rel=0.15)
+
+
+def test_a_zone_of_four_days_is_judged_and_one_of_a_day_is_not():
+    data = added(zone(), NOON, NOON + 2 * HOUR, 60)
+    assert NOON in [alert.began for alert in replayed(without(data, 0, TODAY - 4 * DAY), 1)]
+    assert replayed(without(data, 0, TODAY - DAY), 1) == []

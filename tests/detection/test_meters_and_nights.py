@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from app.core.time import DAY, HOUR, MINUTE, SLOT
+from app.detection.detector import DetectorState
+from app.detection.night_flow import lowest_hours
+from app.metering.zone_data import Meter, MeterSeries
+from tests.detection.zones import (
+    NOON,
+    START,
+    TODAY,
+    added,
+    changed,
+    live,
+    look,
+    replayed,
+    without,
+    zone,
+)
+
+
+@pytest.mark.parametrize(("step", "patience"), [(SLOT, 70 * MINUTE), (HOUR, 3 * HOUR)])
+def test_a_silent_meter(step, patience):
+    [alert] = replayed(without(zone(step=step), NOON, NOON + 5 * HOUR))
+    assert (alert.kind, alert.meter, alert.began) == ("meter_silent", "inlet", NOON - step)
+    assert (alert.raised, alert.ended) == (alert.began + patience, NOON + 5 * HOUR)
+
+
+def test_bad_readings_are_silence_and_a_short_gap_is_not():
+    data = changed(without(zone(), START, START + HOUR), NOON, NOON + 2 * HOUR, lambda _: np.nan)
+    assert [(a.kind, a.ended) for a in replayed(data)] == [("meter_silent", NOON + 2 * HOUR)]
+
+
+def test_a_meter_that_reports_on_change_may_rest_for_its_max_gap():
+    data = zone(on_change=True, max_gap=3 * HOUR)
+    data = without(without(data, START, START + 3 * HOUR), NOON, NOON + 5 * HOUR)
+    [alert] = [alert for alert in replayed(data) if alert.kind == "meter_silent"]
+    assert alert.raised == NOON - SLOT + 4 * HOUR
+
+
+def test_a_file_every_night_is_silence_only_twice():
+    data, watch = zone(days=5), DetectorState()
+    for now in range(TODAY, TODAY + 5 * DAY, 4 * HOUR):
+        look(watch, without(data, now - now % DAY, TODAY + 5 * DAY), now)
+    assert [(a.kind, a.stands) for a in watch.alerts] == [("meter_silent", False)] * 2
+
+
+def test_readings_that_always_come_late_are_one_silence():
+    data = zone()
+    watch = live(data, [START])
+    for now in range(START + 2 * HOUR, NOON, HOUR // 2):
+        look(watch, data.between(0, now - 2 * HOUR + 1), now)
+    assert [(a.kind, a.stands) for a in watch.alerts] == [("meter_silent", True)]
+
+
+def test_a_stuck_meter_ends_the_flow_alert_that_it_caused():
+    flow, stuck = sorted(
+        replayed(changed(zone(), NOON, NOON + 9 * HOUR, lambda _: 55)), key=lambda a: a.raised
+    )
+    assert (stuck.kind, stuck.meter, stuck.began) == ("meter_stuck", "inlet", NOON)
+    assert (stuck.raised, stuck.ended) == (NOON + 2 * HOUR + 25 * MINUTE, NOON + 9 * HOUR)
+    assert (flow.kind, flow.ended) == ("low_flow", stuck.raised)
+
+
+def test_a_stuck_inlet_is_seen_inside_a_sum_and_a_fixed_draw_is_not():
+    data = changed(zone(), NOON, NOON + 5 * HOUR, lambda _: 110)
+    [other] = zone(seed=1).meter_series
+    other = replace(other, meter=replace(other.meter, id="other"))
+    export = replace(other, meter=replace(other.meter, id="export"), values=0 * other.values + 20)
+    alerts = replayed(replace(data, meter_series=(*data.meter_series, other, export)))
+    assert [alert.meter for alert in alerts if alert.kind == "meter_stuck"] == ["inlet"]
+
+
+def beside(data, meter, values, coefficient):
+    [inlet] = data.meter_series
+    return replace(data, meter_series=(inlet, MeterSeries(meter, inlet.times, values, coefficient)))
+
+
+def test_a_fixed_draw_that_pauses_is_not_stuck_and_hides_no_burst():
+    data = added(zone(), NOON + DAY, NOON + DAY + 2 * HOUR, 60)
+    paused = (data.meter_series[0].times - NOON) // HOUR == 0
+    [alert] = replayed(beside(data, Meter("export", "m3/h"), np.where(paused, 0, 5.0), -1))
+    assert (alert.kind, alert.began) == ("high_flow", NOON + DAY)
+
+
+def test_a_tank_that_fills_steadily_is_not_stuck():
+    data = zone()
+    times = data.meter_series[0].times
+    rises = np.random.default_rng(0).normal(0, 0.002, len(times))
+    rises[(times >= NOON) & (times < NOON + 5 * HOUR)] = 0.01
+    assert replayed(beside(data, Meter("tank", "m", "level"), 3 + np.cumsum(rises), -20)) == []
+
+
+@pytest.mark.parametrize(("hours", "stuck"), [(7, False), (10, True)])
+def test_a_meter_that_reports_on_change_is_stuck_only_past_its_max_gap(hours, stuck):
+    data = changed(zone(on_change=True, max_gap=8 * HOUR), NOON, NOON + hours * HOUR, lambda _: 55)
+    assert any(alert.kind == "meter_stuck" for alert in replayed(data)) == stuck
+
+
+def test_a_leak_that_grows_slowly_shows_at_night_until_it_is_mended():
+    data = zone(days=16)
+    leak = np.clip((data.meter_series[0].times - TODAY) / DAY * 2, 0, 12)
+    alerts = replayed(added(data, TODAY, NOON + 12 * DAY, leak), 16)
+    [alert] = [alert for alert in alerts if alert.kind == "night_flow"]
+    assert alert is alerts[0]
+    assert TODAY < alert.began < alert.raised < TODAY + 8 * DAY
+    assert alert.size == pytest.approx(12, rel=0.2)
+    assert alert.ended == TODAY + 14 * DAY + 4 * HOUR - SLOT  # six in Rome, the second low night
+
+
+def test_the_lowest_hour_ignores_a_dropout_and_needs_most_of_the_night():
+    flow = np.full(2 * DAY // SLOT, 50.0)
+    flow[24:36], flow[50], flow[288:310] = 30, 0, np.nan
+    assert lowest_hours(0, flow, [0, DAY]) == pytest.approx([30, np.nan], nan_ok=True)

@@ -1,0 +1,90 @@
+"""A simulated zone of 100 m3/h, and the two ways of judging it."""
+
+from dataclasses import astuple, replace
+from functools import cache
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from app.core.calendar import Calendar
+from app.core.time import DAY, HOUR, SLOT
+from app.detection.detector import DetectorState, advance
+from app.detection.reference import LEAD
+from app.detection.replay import replay
+from app.forecasting.training import train
+from app.metering.simulation import simulated_flow
+from app.metering.zone_data import Meter, MeterSeries, ZoneData
+from tests.support import at
+
+TIMEZONE = "Europe/Rome"
+TODAY = at("2026-05-12")  # a Tuesday
+START = TODAY + LEAD  # so that a replay's first model is that of `training`
+NOON = TODAY + 12 * HOUR
+SENSITIVITY = 0.5  # so that no chance alert comes between a test and its event
+
+
+def zone(*, days=2, step=SLOT, today=TODAY, offset=0, seed=0, **meter):
+    """Four weeks of history, and `days` more."""
+    times = np.arange(today - 28 * DAY, today + days * DAY, step) + offset
+    values = simulated_flow(times + (step - SLOT) // 2, timezone=TIMEZONE, seed=seed)
+    return ZoneData(
+        (MeterSeries(Meter("inlet", "m3/h", **meter), times, values),), Calendar(TIMEZONE)
+    )
+
+
+def changed(data, start, end, change):
+    """With `change` applied to the first meter's values in that period."""
+    series, *others = data.meter_series
+    during = (series.times >= start) & (series.times < end)
+    values = np.where(during, change(series.values), series.values)
+    return replace(data, meter_series=(replace(series, values=values), *others))
+
+
+def added(data, start, end, size):
+    return changed(data, start, end, lambda values: values + size)
+
+
+def only(data, wanted):
+    """The readings at whose times `wanted` is true."""
+    kept = [(series, wanted(series.times)) for series in data.meter_series]
+    meter_series = (
+        replace(series, times=series.times[rows], values=series.values[rows])
+        for series, rows in kept
+    )
+    return replace(data, meter_series=tuple(meter_series))
+
+
+def without(data, start, end):
+    return only(data, lambda times: (times < start) | (times >= end))
+
+
+@cache
+def training():
+    return train(zone(), TODAY - LEAD)
+
+
+def replayed(data, days=2, sensitivity=SENSITIVITY):
+    """With one model for all tests, which saves most of their time."""
+    with patch("app.detection.replay.train", return_value=training()):
+        return replay(data, START, TODAY + days * DAY, sensitivity=sensitivity)
+
+
+def look(watch, data, now):
+    """One live round, which knows `record` up to `now`."""
+    known = data.between(watch.needs_from(now), now + 1)
+    advance(watch, known, data.between, training().model, now, SENSITIVITY)
+    return watch.alerts
+
+
+def live(data, moments):
+    watch = DetectorState()
+    for now in moments:
+        look(watch, data, int(now))
+    return watch
+
+
+def facts(alerts):
+    """For comparing lists of alerts."""
+    ordered = sorted(alerts, key=lambda alert: (alert.raised, alert.kind))
+    return [(*astuple(a)[:5], a.size and pytest.approx(a.size, rel=1e-3)) for a in ordered]
