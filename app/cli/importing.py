@@ -37,9 +37,10 @@ def import_files(
     from functools import partial
 
     from app import clock
+    from app.core.time import known_timezone
     from app.formats.batch import ReadOptions
     from app.service.catalog import meters
-    from app.service.catalog.schemas import MeterSettings, known_timezone
+    from app.service.catalog.schemas import MeterSettings
     from app.service.ingestion import importing
 
     timezone = timezone and known_timezone(timezone)

@@ -1,4 +1,4 @@
-"""Which kind of day each date is."""
+"""Which type of day each date is."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -10,11 +10,12 @@ from holidays.registry import EntityLoader
 
 from app.core.errors import BadInput
 
-# A day's role is its place in the working week. The names are those of a Saturday and Sunday
-# weekend: where the weekend ends on Saturday, that day has the role SUNDAY.
+# A day's type is its place in the working week. The names are those of a Saturday and Sunday
+# weekend: where the weekend ends on Saturday, that day has the type SUNDAY.
 MIDWEEK, SATURDAY, SUNDAY, HOLIDAY = 2, 5, 6, 7
-ROLES = 8
-KINDS = np.array([0, 0, 0, 0, 0, 1, 2, 2])  # by role: working day, Saturday, Sunday or holiday
+DAY_TYPES = 8
+# By day type: working day, Saturday, or Sunday and holiday.
+DAY_CLASSES = np.array([0, 0, 0, 0, 0, 1, 2, 2])
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Calendar:
         own = next((name for off, name in self.days_off if off == day), None)
         return self._public(day).get(day) if own is None else own
 
-    def role(self, day: date) -> int:
+    def day_type(self, day: date) -> int:
         if self.holiday(day) is not None:
             return HOLIDAY
         public = self._public(day)
@@ -45,13 +46,13 @@ class Calendar:
         made_up = day in self.working_days or day in public.weekend_workdays
         return MIDWEEK if made_up and day.weekday() in weekend else place
 
-    def roles(self, first: date, days: int) -> np.ndarray:
-        return np.array([self.role(first + timedelta(day)) for day in range(days)])
+    def day_types(self, first: date, days: int) -> np.ndarray:
+        return np.array([self.day_type(first + timedelta(day)) for day in range(days)])
 
     def is_working_day(self, day: date) -> bool:
-        role = self.role(day)
-        return role < SATURDAY or (
-            role != HOLIDAY and day.weekday() not in self._public(day).weekend
+        day_type = self.day_type(day)
+        return day_type < SATURDAY or (
+            day_type != HOLIDAY and day.weekday() not in self._public(day).weekend
         )
 
     def _public(self, day: date) -> holidays.HolidayBase:

@@ -3,9 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
+
+from app.core.errors import BadInput
 
 Instant = int
 Duration = int
@@ -20,6 +23,17 @@ WEEK = 7 * DAY
 SLOTS_A_DAY = DAY // SLOT
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@cache
+def _timezones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones() - {"localtime"}}
+
+
+def known_timezone(name: str) -> str:
+    if name.lower() not in _timezones():
+        raise BadInput(f"Unknown time zone {name!r}. Send an IANA name, such as Europe/Rome.")
+    return _timezones()[name.lower()]
 
 
 def slot_of(instant: Instant) -> Instant:

@@ -7,9 +7,7 @@ import numpy as np
 
 from app.core.arrays import take
 from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
-from app.metering.resampling import flow_and_step
-from app.metering.spans import spans
-from app.metering.steps import REACH
+from app.metering.resampling import REACH, flow_and_step, spans
 from app.metering.zone_data import MeterSeries, ZoneData
 
 JITTER = 5 * SECOND  # a reading this early still completes its slot

@@ -4,8 +4,7 @@ import numpy as np
 
 from app.core.time import DAY, HOUR, Duration, Instant
 from app.detection.alert import Alert
-from app.metering.spans import longest_hold
-from app.metering.steps import LONGEST_STEP, last_step
+from app.metering.resampling import LONGEST_STEP, last_step, longest_hold
 from app.metering.zone_data import MeterSeries
 
 GRACE = HOUR  # gateways send late, and in bunches

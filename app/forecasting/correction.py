@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.core.arrays import ratio
-from app.core.calendar import KINDS
+from app.core.calendar import DAY_CLASSES
 from app.core.time import HOUR, MINUTE
 from app.forecasting.features.residuals import Outlook, Rows
 from app.forecasting.smoothing import smooth
@@ -25,7 +25,7 @@ def traits(outlook: Outlook, rows: Rows) -> np.ndarray:
     then = today[:, None] - AGES
     roles, role = days.roles[np.maximum(then, 0)], days.roles[day][:, None]
     # Whether the days are of one kind, how near the target is, and how fresh the curve.
-    alike = (KINDS[roles] == KINDS[role]).astype(np.float32)
+    alike = (DAY_CLASSES[roles] == DAY_CLASSES[role]).astype(np.float32)
     near = (0.5 ** (np.maximum(day - today, 0) / 2)).astype(np.float32)[:, None]
     fresh = (0.5 ** (AGES - 1.0)).astype(np.float32)
     same_weekday = ((day[:, None] - then) % 7 == 0).astype(np.float32)

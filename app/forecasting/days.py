@@ -65,7 +65,7 @@ def tabulate(data: ZoneData, demand: Demand, step: Duration, until: Instant = 0)
         first,
         timezone,
         flow.reshape(count, -1),
-        data.calendar.roles(date_of(first), count + AHEAD),
+        data.calendar.day_types(date_of(first), count + AHEAD),
         *_daily_weather(data.weather, timezone, first, count + AHEAD),
     )
 

@@ -1,14 +1,31 @@
-"""A meter's readings as one flow for each five-minute slot of UTC."""
+"""A meter's readings as one flow for each five-minute slot of UTC.
+
+The times of the readings tell the meter's step. The step tells the span of time that each reading
+stands for. A slot's flow is the time-weighted mean of the spans that overlap it.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from app.core.time import SLOT, Instant, slot_of
-from app.metering.spans import Spans, longest_hold, longest_span, spans
-from app.metering.steps import LONGEST_STEP, REACH, steps_between
-from app.metering.zone_data import MeterSeries
+from app.core.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
+from app.core.units import to_m, to_m3, to_m3h
+from app.metering.totalizer import counted
+from app.metering.zone_data import Meter, MeterSeries
+
+REACH = 14  # how many intervals on each side bear on a step
+LONGEST_STEP = HOUR
+MISSED = 1.5  # steps: in a longer interval, a reading is missing
+LARGEST = 1e18  # keeps sums and squares finite
+
+
+class Spans(NamedTuple):
+    starts: np.ndarray
+    ends: np.ndarray
+    flow: np.ndarray  # m3/h, or m/h for a level; NaN where unknown
 
 
 def meter_flow(series: MeterSeries, start: Instant, end: Instant) -> np.ndarray:
@@ -56,6 +73,103 @@ def condensed(meter_series: Iterable[MeterSeries]) -> MeterSeries:
     max_gap = max(longest_hold(meter) - SLOT, SLOT) if meter.on_change else SLOT
     slotted = replace(meter, unit="m3/h", kind="flow", stamp="start", max_gap=max_gap)
     return MeterSeries(slotted, start + SLOT * slots, flow[slots], held.coefficient)
+
+
+def steps_between(times: np.ndarray) -> np.ndarray:
+    """The meter's step at each interval between two readings."""
+    intervals = np.diff(times)
+    if not len(intervals) or intervals.min() == intervals.max():
+        return intervals
+    padded, half = np.pad(intervals, REACH, "reflect"), REACH // 2
+    nearby = np.sort(sliding_window_view(padded, REACH + 1))
+    # A median keeps a change of step sharp.
+    median = nearby[half:-half, half]
+    # Where every other reading is lost, it is a multiple of the step that the rest still keep.
+    lower_quartile = nearby[:, half // 2]
+    before, after = lower_quartile[:-REACH], lower_quartile[REACH:]
+    beat = np.maximum(np.maximum(before, after), 1)
+    beats = median / beat
+    whole = np.abs(beats - beats.round()) < 0.05
+    return np.where((beats > MISSED) & whole, beat, median)
+
+
+def last_step(times: np.ndarray) -> int:
+    """The step at the newest reading. It follows a meter that speeds up within two readings."""
+    if len(times) < 2:
+        return SLOT
+    return int(min(steps_between(times[-2 * REACH :])[-1], np.diff(times[-3:]).max()))
+
+
+def spans(series: MeterSeries, steps: np.ndarray | None = None) -> Spans:
+    """`steps` are those between the feed's readings, for a caller that has them."""
+    meter, times = series.meter, series.times
+    values = np.clip(series.values, -LARGEST, LARGEST)
+    if not len(times):
+        return Spans(times, times, values)
+    steps = steps_between(times) if steps is None else steps
+    if meter.kind in ("totalizer", "level"):
+        return _changes(meter, times, values, steps)
+    return _held(meter, times, values, steps)
+
+
+def longest_hold(meter: Meter) -> Duration:
+    """For how long an on-change meter's silence means "unchanged"."""
+    return meter.max_gap or DAY
+
+
+def longest_span(meter: Meter) -> Duration:
+    """The most that another meter's reading stands for, beside a gap."""
+    return meter.max_gap or LONGEST_STEP
+
+
+def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray) -> Spans:
+    """A flow or a volume speaks of the interval on one side of its time."""
+    backward = meter.stamp == "end" and not meter.on_change
+    if backward:
+        steps = np.append(steps[:1] if len(steps) else SLOT, steps)
+        intervals = np.append(steps[0], np.diff(times))
+    else:
+        steps = np.append(steps, last_step(times))
+        intervals = np.append(np.diff(times), longest_hold(meter) if meter.on_change else steps[-1])
+
+    unbroken = _unbroken(meter, intervals, steps)
+    # A reading stands for its length, and a volume passed in the time that was metered.
+    if meter.on_change:
+        lengths, metered = np.minimum(intervals, longest_hold(meter)), steps
+    else:
+        lengths = np.where(unbroken, intervals, np.minimum(steps, longest_span(meter)))
+        metered = np.where(unbroken, intervals, steps)
+
+    if meter.kind == "flow":
+        flow = values * to_m3h(meter.unit)
+    else:
+        # A lone volume does not say how long it took to pass.
+        flow = values * (to_m3(meter.unit) * HOUR / metered if len(times) > 1 else np.nan)
+    return Spans(times - lengths, times, flow) if backward else Spans(times, times + lengths, flow)
+
+
+def _changes(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray) -> Spans:
+    """A totalizer or a level speaks through the difference between two readings."""
+    intervals = np.diff(times)
+    if meter.kind == "level":
+        change = np.diff(values) * to_m(meter.unit)
+    else:
+        change = counted(values, intervals) * to_m3(meter.unit)
+    flow = np.where(_unbroken(meter, intervals, steps), change * (HOUR / intervals), np.nan)
+    if not meter.on_change:
+        return Spans(times[:-1], times[1:], flow)
+    # Silence counts from the next slot on: the rest of this one may not have happened yet.
+    return Spans(
+        np.append(times[:-1], slot_of(times[-1] + SLOT - 1)),
+        np.append(times[1:], times[-1] + longest_hold(meter)),
+        np.append(flow, 0 * values[-1]),  # NaN if that reading is unusable
+    )
+
+
+def _unbroken(meter: Meter, intervals: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    if meter.on_change:
+        return intervals <= longest_hold(meter)
+    return intervals <= (meter.max_gap or MISSED * np.minimum(steps, LONGEST_STEP))
 
 
 def _means(stretches: Spans, start: Instant, end: Instant) -> np.ndarray:

@@ -11,9 +11,13 @@ from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import flat_runs, is_fixed_draw
 from app.metering.cleaning.outliers import outliers
 from app.metering.cleaning.spikes import spikes
-from app.metering.resampling import flow_and_step
-from app.metering.spans import longest_hold, longest_span
-from app.metering.steps import LONGEST_STEP, last_step
+from app.metering.resampling import (
+    LONGEST_STEP,
+    flow_and_step,
+    last_step,
+    longest_hold,
+    longest_span,
+)
 from app.metering.zone_data import MeterSeries, ZoneData
 
 FURTHEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory

@@ -5,7 +5,7 @@ trust each, so a cue only has to point the right way. They are measured in sprea
 import numpy as np
 
 from app.core.arrays import ratio
-from app.core.calendar import HOLIDAY, KINDS, SATURDAY
+from app.core.calendar import DAY_CLASSES, HOLIDAY, SATURDAY
 from app.core.time import MINUTE
 from app.forecasting.days import fading, past
 from app.forecasting.features.latest import latest_errors
@@ -38,11 +38,13 @@ def of(view: View, opinions: np.ndarray, past_shapes: np.ndarray, levels: Levels
 def _habit(view: View) -> np.ndarray:
     """How this time of day has strayed in the last weeks, on days of the target's kind."""
     outlook = view.outlook
-    kinds = KINDS[past(outlook.days.roles, outlook.mornings, 0)[:, 1:]]
-    weights = (kinds[:, None] == np.unique(KINDS)[:, None]) * fading(7)  # by morning, kind and age
+    kinds = DAY_CLASSES[past(outlook.days.roles, outlook.mornings, 0)[:, 1:]]
+    weights = (kinds[:, None] == np.unique(DAY_CLASSES)[:, None]) * fading(
+        7
+    )  # by morning, kind and age
     weights /= weights.sum(-1, keepdims=True) + 0.45  # a few days make less of a habit
     by_kind = smooth(weights @ outlook.lasting, 20 * MINUTE)
-    return by_kind[view.morning, KINDS[view.role], view.step]
+    return by_kind[view.morning, DAY_CLASSES[view.role], view.step]
 
 
 def _weeks(view: View, past_shapes: np.ndarray, levels: Levels) -> Cues:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from app.core.arrays import ratio
-from app.core.calendar import HOLIDAY, KINDS, ROLES, SATURDAY, SUNDAY
+from app.core.calendar import DAY_CLASSES, DAY_TYPES, HOLIDAY, SATURDAY, SUNDAY
 from app.core.time import MINUTE, Duration
 from app.forecasting.days import Days
 from app.forecasting.smoothing import middle, smooth, standing_out
@@ -20,17 +20,17 @@ UNLIKE, WITHIN_WEEKEND, HOLIDAY_FOR_SUNDAY = 0.01, 0.15, 0.5
 
 def _likeness(*, extra_for_same_role: float) -> np.ndarray:
     """How much a day of each role (columns) counts towards the shape of each role (rows)."""
-    table = np.where(KINDS[:, None] == KINDS, 1.0, UNLIKE)
+    table = np.where(DAY_CLASSES[:, None] == DAY_CLASSES, 1.0, UNLIKE)
     table[SATURDAY, SUNDAY:] = table[SUNDAY:, SATURDAY] = WITHIN_WEEKEND
     table[SUNDAY, HOLIDAY] = HOLIDAY_FOR_SUNDAY
-    return table + extra_for_same_role * np.eye(ROLES)
+    return table + extra_for_same_role * np.eye(DAY_TYPES)
 
 
 POOLS = np.stack(
     [
         _likeness(extra_for_same_role=1),  # days of the same kind
         _likeness(extra_for_same_role=30),  # above all the same weekday
-        np.ones((ROLES, ROLES)),  # all days alike
+        np.ones((DAY_TYPES, DAY_TYPES)),  # all days alike
     ]
 )
 # The first is the usual shape. The last two are that one again, unsmoothed and much smoothed.
@@ -48,7 +48,7 @@ class Memory:
 
     @classmethod
     def blank(cls, steps: int) -> Self:
-        return cls(0, np.zeros((ROLES, steps)), np.zeros((ROLES, steps)), 0.0)
+        return cls(0, np.zeros((DAY_TYPES, steps)), np.zeros((DAY_TYPES, steps)), 0.0)
 
 
 def shapes_on(

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from app.core.arrays import medians, take
-from app.core.calendar import HOLIDAY, KINDS, Calendar
+from app.core.calendar import DAY_CLASSES, HOLIDAY, Calendar
 from app.core.time import DAY, HOUR, MINUTE, SLOT, SLOTS_A_DAY, WEEK, date_of, local_time
 from app.metering.cleaning.extent import habit, usual_peak
 
@@ -22,32 +22,32 @@ def outliers(
     """Mark brief departures from what like days nearby did at that time on the wall clock."""
     local = local_time(times, calendar.timezone)
     first, last = int(local.min() // DAY), int(local.max() // DAY)
-    roles = calendar.roles(date_of(first), last - first + 1)
+    day_types = calendar.day_types(date_of(first), last - first + 1)
     places = (local - first * DAY) // SLOT  # in the table
-    table = np.full(len(roles) * SLOTS_A_DAY, np.nan)
+    table = np.full(len(day_types) * SLOTS_A_DAY, np.nan)
     table[places] = flow
 
-    sizes = np.abs(flow - _like_days(table.reshape(len(roles), -1), roles).ravel()[places])
+    sizes = np.abs(flow - _like_days(table.reshape(len(day_types), -1), day_types).ravel()[places])
     marked, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(sizes))
     if not len(known):
         return marked
     least = max(usual_peak(flow) / LEAST_PART, habit(sizes, step))
     sizes, places = sizes[known], places[known]
 
-    far = np.flatnonzero(_far_from_normal(sizes, _windows(places, len(roles)), beyond=least))
+    far = np.flatnonzero(_far_from_normal(sizes, _windows(places, len(day_types)), beyond=least))
     brief = far[sizes[far] > STANDS_OUT * _surroundings(sizes, far)]
     routine = _repeated(table, places[brief], flow[known[brief]], within=sizes[brief] / 2)
     marked[known[brief[~routine]]] = True
     return marked
 
 
-def _like_days(table: np.ndarray, roles: np.ndarray) -> np.ndarray:
+def _like_days(table: np.ndarray, day_types: np.ndarray) -> np.ndarray:
     """For each day and slot, the median over the nearest other days of its kind."""
     usual = np.full(table.shape, np.nan)
     # No other day says what is usual on a holiday.
-    comparable = ~np.isnan(table).all(axis=1) & (roles != HOLIDAY)
-    for kind in np.unique(KINDS):
-        days = np.flatnonzero((KINDS[roles] == kind) & comparable)
+    comparable = ~np.isnan(table).all(axis=1) & (day_types != HOLIDAY)
+    for kind in np.unique(DAY_CLASSES):
+        days = np.flatnonzero((DAY_CLASSES[day_types] == kind) & comparable)
         width = min(NEIGHBOURS, len(days) - 1)
         if width < FEWEST:
             continue

@@ -1,9 +1,7 @@
 """How users describe zones and meters: what the API takes, and the database keeps."""
 
 from datetime import date, timedelta
-from functools import cache
 from typing import Annotated, Literal, Self
-from zoneinfo import available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -17,21 +15,11 @@ from pydantic import (
 
 from app.core.calendar import Calendar
 from app.core.errors import BadInput
+from app.core.time import known_timezone
 from app.core.units import canonical
 from app.forecasting.model import Method
 from app.formats.limits import MAX_NAME
 from app.metering.zone_data import Kind, Meter, Stamp
-
-
-@cache
-def _timezones() -> dict[str, str]:
-    return {name.lower(): name for name in available_timezones() - {"localtime"}}
-
-
-def known_timezone(name: str) -> str:
-    if name.lower() not in _timezones():
-        raise BadInput(f"Unknown time zone {name!r}. Send an IANA name, such as Europe/Rome.")
-    return _timezones()[name.lower()]
 
 
 def _not_zero(coefficient: float) -> float:
