@@ -189,12 +189,10 @@ detectors = Table(
     "detectors",
     metadata,
     _zone_id(primary_key=True),
-    Column(
-        "settings_hash", Text, nullable=False
-    ),  # a digest of the meters that make up the zone's flow
-    Column("since", BigInteger),
-    Column("judged", BigInteger, nullable=False),
-    Column("holes", JSON, nullable=False),
+    Column("settings_hash", Text, nullable=False),  # of the meters that make up the zone's flow
+    Column("live_since", BigInteger),
+    Column("watermark", BigInteger, nullable=False),
+    Column("gaps", JSON, nullable=False),
 )
 
 reference_forecasts = Table(
@@ -203,6 +201,7 @@ reference_forecasts = Table(
     _zone_id(primary_key=True),
     Column("day", BigInteger, primary_key=True),
     Column("numbers", LargeBinary, nullable=False),
+    Column("version", Integer, nullable=False, server_default="1"),  # of the format of `numbers`
 )
 
 alerts = Table(

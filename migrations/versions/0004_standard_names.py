@@ -1,5 +1,6 @@
-"""Tables and columns go by the field's words."""
+"""Tables and columns go by the field's words, and reference forecasts state their format."""
 
+import sqlalchemy as sa
 from alembic import op
 
 revision = "0004"
@@ -12,6 +13,9 @@ COLUMNS = {
     ("zones", "watched_version"): "detected_version",
     ("models", "basis"): "settings_hash",
     ("watches", "basis"): "settings_hash",
+    ("watches", "since"): "live_since",
+    ("watches", "judged"): "watermark",
+    ("watches", "holes"): "gaps",
 }
 
 
@@ -20,3 +24,5 @@ def upgrade() -> None:
         op.alter_column(table, old, new_column_name=new)
     for old, new in TABLES.items():
         op.rename_table(old, new)
+    version = sa.Column("version", sa.Integer, nullable=False, server_default="1")
+    op.add_column("reference_forecasts", version)

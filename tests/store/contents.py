@@ -18,6 +18,9 @@ RENAMED = {
     "watched_at": "detected_at",
     "watched_version": "detected_version",
     "basis": "settings_hash",
+    "since": "live_since",
+    "judged": "watermark",
+    "holes": "gaps",
 }
 
 

@@ -32,7 +32,11 @@ def load(connection: Connection, zone: Zone, now: Instant) -> tuple[DetectorStat
         return stored, DetectorState(
             alerts=[replace(a, ended=a.ended or now) for a in stored.alerts]
         )
-    stored.since, stored.judged, stored.holes = row.since, row.judged, [*map(tuple, row.holes)]
+    stored.since, stored.judged, stored.holes = (
+        row.live_since,
+        row.watermark,
+        [*map(tuple, row.gaps)],
+    )
     days = detectors.references_of(connection, zone.id)
     stored.references = {day: ReferenceForecast.from_bytes(day, days[day]) for day in days}
     return stored, replace(stored, alerts=deepcopy(stored.alerts), references={**stored.references})
@@ -47,7 +51,7 @@ def save(
     muted_until: Instant,
 ) -> None:
     """The caller holds the zone's lock."""
-    place = {"since": new.since, "judged": new.judged, "holes": new.holes}
+    place = {"live_since": new.since, "watermark": new.judged, "gaps": new.holes}
     detectors.save(connection, zone.id, settings_hash=_settings_hash(zone), **place)
     made = {day: one for day, one in new.references.items() if one is not old.references.get(day)}
     if made or new.since != old.since:
