@@ -1,1 +1,4 @@
-"""From readings to five-minute slots to a zone's demand. Pure: no database, clock or HTTP."""
+"""From readings to five-minute slots to a zone's demand. Pure: no database, clock or HTTP.
+
+Read `zone_data`, then `resampling`, then `zone`, which calls the filters in `cleaning`.
+"""

@@ -29,8 +29,8 @@ class Spans(NamedTuple):
 
 
 def meter_flow(series: MeterSeries, start: Instant, end: Instant) -> np.ndarray:
-    """Each slot's mean flow in m3/h (a level's rise in m/h), without the feed's coefficient."""
-    return _means(spans(series), start, end)
+    """Each slot's mean flow in m3/h (a level's rise in m/h), without the coefficient."""
+    return _slot_means(spans(series), start, end)
 
 
 def flow_and_step(
@@ -38,7 +38,7 @@ def flow_and_step(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`meter_flow`, and the meter's step at each slot, rounded to a whole number of slots."""
     steps = steps_between(series.times)
-    flow = _means(spans(series, steps), start, end)
+    flow = _slot_means(spans(series, steps), start, end)
     if series.meter.on_change or steps.max(initial=0) < 1.5 * SLOT:
         return flow, np.full(len(flow), SLOT)
     middles = start + SLOT // 2 + SLOT * np.arange(len(flow))
@@ -47,7 +47,7 @@ def flow_and_step(
 
 
 def condensed(meter_series: Iterable[MeterSeries]) -> MeterSeries:
-    """Consecutive chunks of one meter, as a feed of one reading a slot with the same slot flows."""
+    """Consecutive chunks of one meter, as a series of one reading a slot with the same slot flows."""
     chunks = iter(meter_series)
     held = next(chunks)
     meter, margin = held.meter, 2 * REACH
@@ -87,10 +87,10 @@ def steps_between(times: np.ndarray) -> np.ndarray:
     # Where every other reading is lost, it is a multiple of the step that the rest still keep.
     lower_quartile = nearby[:, half // 2]
     before, after = lower_quartile[:-REACH], lower_quartile[REACH:]
-    beat = np.maximum(np.maximum(before, after), 1)
-    beats = median / beat
-    whole = np.abs(beats - beats.round()) < 0.05
-    return np.where((beats > MISSED) & whole, beat, median)
+    shorter_step = np.maximum(np.maximum(before, after), 1)
+    multiple = median / shorter_step
+    whole = np.abs(multiple - multiple.round()) < 0.05
+    return np.where((multiple > MISSED) & whole, shorter_step, median)
 
 
 def last_step(times: np.ndarray) -> int:
@@ -101,7 +101,7 @@ def last_step(times: np.ndarray) -> int:
 
 
 def spans(series: MeterSeries, steps: np.ndarray | None = None) -> Spans:
-    """`steps` are those between the feed's readings, for a caller that has them."""
+    """`steps` are those between the readings, for a caller that has them."""
     meter, times = series.meter, series.times
     values = np.clip(series.values, -LARGEST, LARGEST)
     if not len(times):
@@ -123,7 +123,7 @@ def longest_span(meter: Meter) -> Duration:
 
 
 def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray) -> Spans:
-    """A flow or a volume speaks of the interval on one side of its time."""
+    """A flow or a volume describes the interval on one side of its time."""
     backward = meter.stamp == "end" and not meter.on_change
     if backward:
         steps = np.append(steps[:1] if len(steps) else SLOT, steps)
@@ -149,7 +149,7 @@ def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray
 
 
 def _changes(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray) -> Spans:
-    """A totalizer or a level speaks through the difference between two readings."""
+    """A totalizer or a level gives a flow by the difference between two readings."""
     intervals = np.diff(times)
     if meter.kind == "level":
         change = np.diff(values) * to_m(meter.unit)
@@ -172,12 +172,12 @@ def _unbroken(meter: Meter, intervals: np.ndarray, steps: np.ndarray) -> np.ndar
     return intervals <= (meter.max_gap or MISSED * np.minimum(steps, LONGEST_STEP))
 
 
-def _means(stretches: Spans, start: Instant, end: Instant) -> np.ndarray:
+def _slot_means(readings: Spans, start: Instant, end: Instant) -> np.ndarray:
     count = len(range(start, end, SLOT))
-    starts = np.maximum(stretches.starts - start, 0)
-    ends = np.minimum(stretches.ends - start, count * SLOT)
-    inside = (starts < ends) & ~np.isnan(stretches.flow)
-    starts, ends, flow = starts[inside], ends[inside], stretches.flow[inside]
+    starts = np.maximum(readings.starts - start, 0)
+    ends = np.minimum(readings.ends - start, count * SLOT)
+    inside = (starts < ends) & ~np.isnan(readings.flow)
+    starts, ends, flow = starts[inside], ends[inside], readings.flow[inside]
 
     # Cut spans at the slots' edges. A running sum would be shorter, but one absurd value would
     # drown every slot after it.
@@ -193,7 +193,7 @@ def _means(stretches: Spans, start: Instant, end: Instant) -> np.ndarray:
 
     # A reading counts for its own slot at once, but the seconds by which a late one overhangs
     # the next slot do not make that slot known.
-    own = ((stretches.starts + stretches.ends)[inside] // 2 - start) // SLOT
+    own = ((readings.starts + readings.ends)[inside] // 2 - start) // SLOT
     known = covered >= 0.5
     known[own[(own >= 0) & (own < count)]] = True
     total = np.bincount(slot, share * flow, count)

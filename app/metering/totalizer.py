@@ -2,32 +2,37 @@
 
 import numpy as np
 
-# A rate is a jump if it is so many times a brisk one, and so many times those beside it.
-OVER_BRISK, OVER_BESIDE = 5, 3
+# A rate is a jump if it is so many times the 90th percentile, and so many times its neighbours.
+OVER_HIGH_RATE, OVER_NEIGHBOURS = 5, 3
 FEWEST_BITS = 15  # of a binary counter
 
 
 def counted(totals: np.ndarray, intervals: np.ndarray) -> np.ndarray:
-    """The volume between each two readings: NaN where the counter moved for another reason."""
+    """The volume between each two readings: NaN where the counter moved for another reason.
+
+    `totals` has shape (readings,). `intervals` (ms) and the result, in its unit, have one less.
+    """
     volume = np.diff(totals)
     rate = volume / intervals
 
     # A new counter that starts higher, or an old one that returns from a false zero.
     if (rate > 0).any():
-        brisk = np.quantile(rate[rate > 0], 0.9, method="lower")
-        jumped = rate > np.fmax(OVER_BRISK * brisk, OVER_BESIDE * _beside(rate))
+        high_rate = np.quantile(rate[rate > 0], 0.9, method="lower")
+        jumped = rate > np.fmax(
+            OVER_HIGH_RATE * high_rate, OVER_NEIGHBOURS * _neighbouring_rate(rate)
+        )
         # If it stood still until it jumped, it was frozen: those zeros are not true.
         moves = np.flatnonzero(volume != 0)
         untrue = np.repeat(jumped[moves], np.diff(moves, prepend=-1))
         volume[np.flatnonzero(untrue)] = np.nan
 
     fell = np.flatnonzero(volume < 0)
-    expected = _beside(volume / intervals) * intervals
+    expected = _neighbouring_rate(volume / intervals) * intervals
     volume[fell] = _past_a_fall(totals[fell], totals[fell + 1], expected[fell])
     return volume
 
 
-def _beside(rate: np.ndarray) -> np.ndarray:
+def _neighbouring_rate(rate: np.ndarray) -> np.ndarray:
     """The greater of the rates before and after."""
     padded = np.r_[np.nan, np.where(rate >= 0, rate, np.nan), np.nan]
     return np.fmax(padded[:-2], padded[2:])

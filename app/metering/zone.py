@@ -20,7 +20,7 @@ from app.metering.resampling import (
 )
 from app.metering.zone_data import MeterSeries, ZoneData
 
-FURTHEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
+LONGEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
 
 
 class Flag(IntEnum):
@@ -49,7 +49,10 @@ class Demand:
 
 
 def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
-    """The period's slots, judged in the light of all the record's readings."""
+    """Resample, sum and clean the zone's meters, for each slot of the period.
+
+    Readings outside the period bear on the flags, so `data` should hold some weeks around it.
+    """
     first, last = _extent(data, start, end)
     times = np.arange(first, last, SLOT)
     excluded = np.zeros(len(times), bool)
@@ -57,8 +60,8 @@ def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
         excluded[slice(*np.searchsorted(times, [slot_of(since), until]))] = True
 
     flow, flag, step = _summed(data.meter_series, first, last)
-    judged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
-    flag[outliers(judged, step, times, data.calendar)] = Flag.OUTLIER
+    unflagged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
+    flag[outliers(unflagged, step, times, data.calendar)] = Flag.OUTLIER
     flag[excluded] = Flag.EXCLUDED
     flag[np.isnan(flow)] = Flag.GAP
     period = slice(*np.searchsorted(times, [start, end]))
@@ -72,23 +75,23 @@ def oldest(data: ZoneData) -> Instant:
 
 def newest(data: ZoneData) -> Instant | None:
     """The time of the newest usable reading of the meter that lags most."""
-    reaches = _reaches(data)
-    return min(time for time, _ in reaches) if reaches else None
+    spans = _newest_spans(data)
+    return min(time for time, _ in spans) if spans else None
 
 
 def latest(data: ZoneData) -> Instant | None:
     """The first slot that comes after that reading, and after the time that it stands for."""
-    reaches = _reaches(data)
-    return min(slot_of(end - 1) + SLOT for _, end in reaches) if reaches else None
+    spans = _newest_spans(data)
+    return min(slot_of(end - 1) + SLOT for _, end in spans) if spans else None
 
 
-def _reaches(data: ZoneData) -> list[tuple[Instant, Instant]]:
-    """For each meter, the time of its newest word and the end of what that word covers."""
+def _newest_spans(data: ZoneData) -> list[tuple[Instant, Instant]]:
+    """For each meter, the time of its newest usable reading and the end of that reading's span."""
     usable = [series.times[~np.isnan(series.values)] for series in data.meter_series]
     if not all(map(len, usable)):
         return []
     front = max((int(times[-1]) for times in usable), default=0)
-    reaches = []
+    spans = []
     for series, times in zip(data.meter_series, usable, strict=True):
         meter, time, length = series.meter, int(times[-1]), 1
         if meter.on_change:
@@ -96,8 +99,8 @@ def _reaches(data: ZoneData) -> list[tuple[Instant, Instant]]:
             time = int(min(front, time + longest_hold(meter), *broken))
         elif meter.stamp == "start" and meter.kind in ("flow", "volume"):
             length = min(last_step(series.times[series.times <= time]), longest_span(meter))
-        reaches.append((time, time + length))
-    return reaches
+        spans.append((time, time + length))
+    return spans
 
 
 def _extent(data: ZoneData, start: Instant, end: Instant) -> tuple[Instant, Instant]:
@@ -105,8 +108,8 @@ def _extent(data: ZoneData, start: Instant, end: Instant) -> tuple[Instant, Inst
     ends = [
         int(series.times[at]) for series in data.meter_series if len(series.times) for at in (0, -1)
     ]
-    first = max(slot_of(min(ends, default=start)) - LONGEST_STEP, start - FURTHEST_CONTEXT)
-    last = min(slot_of(max(ends, default=start)) + LONGEST_STEP, end + FURTHEST_CONTEXT)
+    first = max(slot_of(min(ends, default=start)) - LONGEST_STEP, start - LONGEST_CONTEXT)
+    last = min(slot_of(max(ends, default=start)) + LONGEST_STEP, end + LONGEST_CONTEXT)
     return min(first, start), max(last, end)
 
 

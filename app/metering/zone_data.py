@@ -1,4 +1,4 @@
-"""What is known of a zone: the one input of cleaning, training, forecasting and alarms."""
+"""What is known of a zone: the one input of cleaning, training, forecasting and detection."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self

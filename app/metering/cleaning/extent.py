@@ -1,15 +1,18 @@
-"""How far a meter's flows usually reach."""
+"""The usual range of a meter's flows, by robust statistics."""
 
 import numpy as np
 
 from app.core.time import SLOT, SLOTS_A_DAY
 
-ONE_DAY_IN, FEWEST_DAYS = 5, 3  # how often a height must be reached to be a habit
-OVER_HABIT = 1.25
+ONE_DAY_IN, FEWEST_DAYS = 5, 3  # how often a height must be reached to count as recurring
+RECURRING_MARGIN = 1.25  # a factor
 
 
 def box(flow: np.ndarray, tails: float = 1 / 20) -> tuple[float, float]:
-    """By default the middle nine tenths: quartiles would fence out a summer evening's peak."""
+    """The lower and upper quantile of the known flows, with the share `tails` beyond each.
+
+    By default that is the middle nine tenths: quartiles would fence out a summer evening's peak.
+    """
     ordered = np.sort(flow[~np.isnan(flow)])
     if not len(ordered):
         return 0.0, 0.0
@@ -18,10 +21,11 @@ def box(flow: np.ndarray, tails: float = 1 / 20) -> tuple[float, float]:
 
 
 def usual_peak(flow: np.ndarray) -> float:
+    """The size that the flow exceeds a twentieth of the time, in either direction."""
     return max(map(abs, box(flow)))
 
 
-def habit(values: np.ndarray, step: np.ndarray) -> float:
+def recurring_high(values: np.ndarray, step: np.ndarray) -> float:
     """A little over the height that is held for several readings on one day in five.
 
     An estate's tank fills at three times the usual peak, at no set hour, and that is demand.
@@ -31,4 +35,4 @@ def habit(values: np.ndarray, step: np.ndarray) -> float:
     daily_highs = np.fmax.reduceat(held, np.arange(0, len(held), SLOTS_A_DAY))
     highs = np.sort(daily_highs[~np.isnan(daily_highs)])
     days = max(len(highs) // ONE_DAY_IN, FEWEST_DAYS)
-    return OVER_HABIT * max(float(highs[-days]), 0) if len(highs) >= days else 0
+    return RECURRING_MARGIN * max(float(highs[-days]), 0) if len(highs) >= days else 0

@@ -21,9 +21,10 @@ MOSTLY = 0.9  # of a fixed draw's time
 
 
 def flat_runs(meter: Meter, flow: np.ndarray, step: Duration | np.ndarray) -> np.ndarray:
-    """Mark runs of one value, give or take a last digit, that are far longer than its usual rests.
+    """Flag runs of one value, give or take a last digit, that are far longer than its usual rests.
 
-    Gaps do not end a run: a dead meter also drops out.
+    `flow` (m3/h) and the result have shape (slots,). Gaps do not end a run: a dead meter also
+    drops out.
     """
     flat, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(flow))
     values = flow[known]
@@ -32,11 +33,11 @@ def flat_runs(meter: Meter, flow: np.ndarray, step: Duration | np.ndarray) -> np
         return flat
     digit = _last_digit(values)
     allowed = np.broadcast_to(_longest_rest(meter, step), flow.shape)[known]
-    for digits, patience in TOLERANCES:
+    for digits, factor in TOLERANCES:
         lengths = _rest_lengths(values, within=digits * digit)
         firsts = np.cumsum(lengths) - lengths
         levels = np.abs(values[firsts])
-        suspect = (lengths * SLOT > patience * allowed[firsts]) & (levels > digit)
+        suspect = (lengths * SLOT > factor * allowed[firsts]) & (levels > digit)
         if suspect.any():
             flat[known] |= np.repeat(_unusual(lengths, levels, suspect), lengths)
     return flat
@@ -58,7 +59,7 @@ def _is_on_or_off(values: np.ndarray) -> bool:
 
 
 def _last_digit(values: np.ndarray) -> float:
-    """Judged from the changes alone, so that a stuck value does not set its own tolerance."""
+    """Estimated from the changes alone, so that a stuck value does not set its own tolerance."""
     changed = np.append(True, values[1:] != values[:-1])
     low, high = box(values[changed], tails=1 / 4)
     return max((high - low) / DIGITS_IN_RANGE, abs(low + high) / 2 / DIGITS_IN_FLOW)

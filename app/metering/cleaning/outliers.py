@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from app.core.arrays import medians, take
 from app.core.calendar import DAY_CLASSES, HOLIDAY, Calendar
 from app.core.time import DAY, HOUR, MINUTE, SLOT, SLOTS_A_DAY, WEEK, date_of, local_time
-from app.metering.cleaning.extent import habit, usual_peak
+from app.metering.cleaning.extent import recurring_high, usual_peak
 
 WINDOW, SEASON = 2 * HOUR, 5 * WEEK  # errors are pooled over this time of day and of year
 NEIGHBOURS, FEWEST = 6, 3  # like days
@@ -19,7 +19,10 @@ ONGOING = 10 * MINUTE  # what has gone on for this long at the end may be the st
 def outliers(
     flow: np.ndarray, step: np.ndarray, times: np.ndarray, calendar: Calendar
 ) -> np.ndarray:
-    """Mark brief departures from what like days nearby did at that time on the wall clock."""
+    """Flag brief departures from the median of like days nearby, by iterated sigma clipping.
+
+    `flow` (m3/h), `step` (ms), `times` and the result have shape (slots,).
+    """
     local = local_time(times, calendar.timezone)
     first, last = int(local.min() // DAY), int(local.max() // DAY)
     day_types = calendar.day_types(date_of(first), last - first + 1)
@@ -28,26 +31,26 @@ def outliers(
     table[places] = flow
 
     sizes = np.abs(flow - _like_days(table.reshape(len(day_types), -1), day_types).ravel()[places])
-    marked, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(sizes))
+    flagged, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(sizes))
     if not len(known):
-        return marked
-    least = max(usual_peak(flow) / LEAST_PART, habit(sizes, step))
+        return flagged
+    least = max(usual_peak(flow) / LEAST_PART, recurring_high(sizes, step))
     sizes, places = sizes[known], places[known]
 
     far = np.flatnonzero(_far_from_normal(sizes, _windows(places, len(day_types)), beyond=least))
     brief = far[sizes[far] > STANDS_OUT * _surroundings(sizes, far)]
     routine = _repeated(table, places[brief], flow[known[brief]], within=sizes[brief] / 2)
-    marked[known[brief[~routine]]] = True
-    return marked
+    flagged[known[brief[~routine]]] = True
+    return flagged
 
 
 def _like_days(table: np.ndarray, day_types: np.ndarray) -> np.ndarray:
-    """For each day and slot, the median over the nearest other days of its kind."""
+    """For each day and slot, the median over the nearest other days of its class."""
     usual = np.full(table.shape, np.nan)
     # No other day says what is usual on a holiday.
     comparable = ~np.isnan(table).all(axis=1) & (day_types != HOLIDAY)
-    for kind in np.unique(DAY_CLASSES):
-        days = np.flatnonzero((DAY_CLASSES[day_types] == kind) & comparable)
+    for day_class in np.unique(DAY_CLASSES):
+        days = np.flatnonzero((DAY_CLASSES[day_types] == day_class) & comparable)
         width = min(NEIGHBOURS, len(days) - 1)
         if width < FEWEST:
             continue

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.core.time import MINUTE, SLOT
-from app.metering.cleaning.extent import box, habit
+from app.metering.cleaning.extent import box, recurring_high
 
 WHISKER = 2  # box lengths
 ABSURD = 10  # peaks: a spike, however long it lasts
@@ -11,23 +11,26 @@ LEAST_SPACING = 15 * MINUTE  # of the flows that show whether it lasts
 
 
 def spikes(flow: np.ndarray, step: np.ndarray, *, peak: float) -> np.ndarray:
-    """Mark flows beyond the fences, unless they last or recur. `peak` is the zone's."""
+    """Flag the flows beyond Tukey's fences, unless they last or recur.
+
+    `flow` (m3/h), `step` (ms) and the result have shape (slots,). `peak` is the zone's usual one.
+    """
     low, high = box(flow)
     whisker = max(WHISKER * (high - low), peak) or np.inf
-    marked = (flow < low - whisker) | (flow > high + whisker)
-    if not marked.any():
-        return marked
-    beyond = flow[marked]
-    brief = np.abs(beyond - _median_around(marked, flow, step)) > whisker / 2
-    rare = (beyond > habit(flow, step)) | (-beyond > habit(-flow, step))
-    marked[np.flatnonzero(marked)] = (brief & rare) | (np.abs(beyond) > ABSURD * peak)
-    return marked
+    flagged = (flow < low - whisker) | (flow > high + whisker)
+    if not flagged.any():
+        return flagged
+    beyond = flow[flagged]
+    brief = np.abs(beyond - _median_around(flagged, flow, step)) > whisker / 2
+    rare = (beyond > recurring_high(flow, step)) | (-beyond > recurring_high(-flow, step))
+    flagged[np.flatnonzero(flagged)] = (brief & rare) | (np.abs(beyond) > ABSURD * peak)
+    return flagged
 
 
-def _median_around(marked: np.ndarray, flow: np.ndarray, step: np.ndarray) -> np.ndarray:
-    """Of each marked flow and two known ones on either side of it."""
+def _median_around(flagged: np.ndarray, flow: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """Of each flagged flow and two known ones on either side of it."""
     known = ~np.isnan(flow)
-    values, spacing = flow[known], np.maximum(step[marked], LEAST_SPACING) // SLOT
-    around = np.abs(np.flatnonzero(marked[known]) + spacing * np.arange(-2, 3)[:, None])
+    values, spacing = flow[known], np.maximum(step[flagged], LEAST_SPACING) // SLOT
+    around = np.abs(np.flatnonzero(flagged[known]) + spacing * np.arange(-2, 3)[:, None])
     around = np.minimum(around, 2 * (len(values) - 1) - around).clip(0)  # mirrored at both ends
     return np.median(values[around], axis=0)
