@@ -1,12 +1,12 @@
 """Instants are milliseconds since 1970 UTC, and durations are milliseconds."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
+import pandas as pd
 
 from app.core.errors import BadInput
 
@@ -64,22 +64,11 @@ def date_of(day: int) -> date:
 
 def local_time(instants: np.ndarray, timezone: str) -> np.ndarray:
     """What the zone's clock shows at those instants, as milliseconds since 1970."""
-
-    def offset(instant: Instant) -> Duration:
-        shift = moment_of(instant, timezone).utcoffset() or timedelta()
-        return int(shift.total_seconds()) * SECOND
-
-    def change_after(start: Instant) -> Instant:
-        slots = range(start, start + WEEK + SLOT, SLOT)
-        return slots[bisect_left(slots, True, key=lambda slot: offset(slot) != offset(start))]
-
-    if not len(instants):
-        return instants
-    # Asking for each instant is slow: look once a week, and bisect where the clock has changed.
-    weeks = range(slot_of(int(instants.min())), int(instants.max()) + 1, WEEK)
-    local = instants + offset(weeks[0])
-    for week in weeks:
-        before, after = offset(week), offset(week + WEEK)
-        if before != after:
-            local[instants >= change_after(week)] += after - before
-    return local
+    utc = pd.DatetimeIndex(instants.ravel().astype("datetime64[ms]"), tz="UTC")
+    return (
+        utc.tz_convert(timezone)
+        .tz_localize(None)
+        .to_numpy()
+        .astype(np.int64)
+        .reshape(instants.shape)
+    )

@@ -47,7 +47,7 @@ def flow_and_step(
 
 
 def condensed(meter_series: Iterable[MeterSeries]) -> MeterSeries:
-    """Consecutive chunks of one meter, as a series of one reading a slot with the same slot flows."""
+    """Consecutive chunks of one meter, as one reading a slot that gives the same slot flows."""
     chunks = iter(meter_series)
     held = next(chunks)
     meter, margin = held.meter, 2 * REACH
