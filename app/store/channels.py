@@ -1,25 +1,43 @@
 """Where alerts go, and the outbox of those that have yet to get there."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.time import Instant
-from app.store.engine.database import Connection, Row, upsert
+from app.store.engine.database import Connection, upsert
+from app.store.records import all_of, first_of
 from app.store.tables import channels, outbox
 
 _ITS_OUTBOX = outbox.c.channel_id == channels.c.id
 _WAITING = sa.select(sa.func.count()).where(_ITS_OUTBOX).scalar_subquery().label("waiting")
 
 
-def listed(connection: Connection) -> Sequence[Row]:
-    return connection.execute(sa.select(channels, _WAITING).order_by(channels.c.name)).all()
+class Channel(NamedTuple):
+    id: int
+    name: str
+    settings: dict[str, Any]
+    busy_until: Instant
+    last_delivered: Instant | None
+    problem: str | None
+    waiting: int | None = None  # messages in its outbox, which only `listed` counts
 
 
-def held(connection: Connection) -> Sequence[Row]:
+class OutboxMessage(NamedTuple):
+    id: int
+    message: dict[str, Any]
+    attempts: int
+
+
+def listed(connection: Connection) -> list[Channel]:
+    query = sa.select(channels, _WAITING).order_by(channels.c.name)
+    return all_of(Channel, connection.execute(query))
+
+
+def held(connection: Connection) -> list[Channel]:
     """All channels. None can be deleted until the transaction ends."""
-    return connection.execute(channels.select().with_for_update(read=True, key_share=True)).all()
+    query = channels.select().with_for_update(read=True, key_share=True)
+    return all_of(Channel, connection.execute(query))
 
 
 def save(connection: Connection, name: str, settings: dict[str, Any]) -> None:
@@ -45,28 +63,29 @@ def enqueue(connection: Connection, channel_id: int, zone_id: int, message: dict
     connection.execute(outbox.insert().values(row))
 
 
-def with_mail(connection: Connection, now: Instant) -> Sequence[int]:
+def with_messages_due(connection: Connection, now: Instant) -> list[int]:
     """The ids of the idle channels that have a message due."""
     due = sa.exists().where(_ITS_OUTBOX, outbox.c.due <= now)
     query = sa.select(channels.c.id).where(channels.c.busy_until <= now, due)
-    return connection.scalars(query).all()
+    return list(connection.scalars(query))
 
 
-def claim(connection: Connection, channel_id: int, now: Instant, until: Instant) -> Row | None:
+def claim(connection: Connection, channel_id: int, now: Instant, until: Instant) -> Channel | None:
     """Reserve an idle channel for one sender, and return it."""
     idle = channels.update().where(channels.c.id == channel_id, channels.c.busy_until <= now)
-    return connection.execute(idle.values(busy_until=until).returning(channels)).first()
+    return first_of(Channel, connection.execute(idle.values(busy_until=until).returning(channels)))
 
 
-def next_due(connection: Connection, channel_id: int, now: Instant) -> Row | None:
-    query = outbox.select().where(outbox.c.channel_id == channel_id, outbox.c.due <= now)
-    return connection.execute(query.order_by(outbox.c.due, outbox.c.id).limit(1)).first()
+def next_due(connection: Connection, channel_id: int, now: Instant) -> OutboxMessage | None:
+    due = (outbox.c.channel_id == channel_id) & (outbox.c.due <= now)
+    query = sa.select(*outbox.c[OutboxMessage._fields]).where(due).order_by("due", "id").limit(1)
+    return first_of(OutboxMessage, connection.execute(query))
 
 
-def postpone(connection: Connection, mail_id: int, due: Instant) -> None:
-    update = outbox.update().where(outbox.c.id == mail_id)
+def postpone(connection: Connection, message_id: int, due: Instant) -> None:
+    update = outbox.update().where(outbox.c.id == message_id)
     connection.execute(update.values(due=due, attempts=outbox.c.attempts + 1))
 
 
-def remove(connection: Connection, mail_id: int) -> None:
-    connection.execute(outbox.delete().where(outbox.c.id == mail_id))
+def remove(connection: Connection, message_id: int) -> None:
+    connection.execute(outbox.delete().where(outbox.c.id == message_id))

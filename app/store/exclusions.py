@@ -1,21 +1,34 @@
-from collections.abc import Sequence
+"""Periods that a zone leaves out of learning."""
+
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.time import Instant
-from app.store.engine.database import Connection, Row
+from app.store.engine.database import Connection
+from app.store.records import all_of, one_of
 from app.store.tables import exclusions
 
 _OF_ZONE = exclusions.select().where(exclusions.c.zone_id == sa.bindparam("zone")).order_by("start")
 
 
-def of_zone(connection: Connection, zone_id: int) -> Sequence[Row]:
-    return connection.execute(_OF_ZONE, {"zone": zone_id}).all()
+class Exclusion(NamedTuple):
+    id: int
+    zone_id: int
+    start: Instant
+    end: Instant
+    reason: str
 
 
-def add(connection: Connection, zone_id: int, start: Instant, end: Instant, reason: str) -> Row:
+def of_zone(connection: Connection, zone_id: int) -> list[Exclusion]:
+    return all_of(Exclusion, connection.execute(_OF_ZONE, {"zone": zone_id}))
+
+
+def add(
+    connection: Connection, zone_id: int, start: Instant, end: Instant, reason: str
+) -> Exclusion:
     insert = exclusions.insert().values(zone_id=zone_id, start=start, end=end, reason=reason)
-    return connection.execute(insert.returning(exclusions)).one()
+    return one_of(Exclusion, connection.execute(insert.returning(exclusions)))
 
 
 def delete(connection: Connection, zone_id: int, exclusion_id: int) -> bool:

@@ -1,14 +1,43 @@
-from collections.abc import Collection, Sequence
-from typing import Any
+"""Zones, with what the scheduled jobs last did for each."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app import clock
-from app.store.engine.database import Connection, Row, upsert
+from app.core.time import Instant
+from app.store.engine.database import Connection, upsert
+from app.store.meters import StoredMeter
+from app.store.records import all_of
 from app.store.tables import meters, zone_meters, zones
 
-_JOINED = zones.join(zone_meters).join(meters)
-# Changes whenever anything that a forecast of the zone rests on does.
+
+class ZoneState(NamedTuple):
+    id: int
+    name: str
+    settings: dict[str, Any]
+    revision: int
+    history_changed: Instant
+    pinned_model: int | None
+    trained_at: Instant
+    trained_version: str | None
+    trained_history: int
+    training_problem: str | None
+    detected_at: Instant
+    detected_version: str | None
+    status: dict[str, Any] | None
+    issued_for: Instant
+    weather_due: Instant
+    weather_failures: int
+    weather_problem: str | None
+    muted_until: Instant
+    version: str  # changes whenever anything that a forecast of the zone rests on does
+    history: int  # changes whenever the past or the settings do, its own or its meters'
+    meters_changed: Instant  # when the past or the settings of one of its meters last did
+    watermark: Instant  # of the meter that lags most
+
+
 _VERSION = "zones.history_changed || '.' || zones.revision || '.' || sum(meters.revision)"
 ITS_VERSION = (
     f"SELECT {_VERSION} FROM zones JOIN zone_meters ON zone_id = zones.id "
@@ -16,7 +45,7 @@ ITS_VERSION = (
 )
 # A sum, unlike the latest time, also moves when the writer's clock is behind.
 _HISTORY = sa.cast(zones.c.history_changed + sa.func.sum(meters.c.history_changed), sa.BigInteger)
-_ALL = (
+_STATES = (
     sa.select(
         zones,
         sa.literal_column(_VERSION, sa.Text).label("version"),
@@ -24,26 +53,34 @@ _ALL = (
         sa.func.max(meters.c.history_changed).label("meters_changed"),
         sa.func.min(meters.c.watermark).label("watermark"),
     )
-    .select_from(_JOINED)
+    .select_from(zones.join(zone_meters).join(meters))
     .group_by(zones.c.id)
 )
-_ONE = _ALL.where(zones.c.name == sa.bindparam("zone"))
-_ITS_METERS = (
-    sa.select(meters)
-    .join(zone_meters)
-    .where(zone_meters.c.zone_id == sa.bindparam("zone"))
+_STATE = _STATES.where(zones.c.name == sa.bindparam("zone")).subquery()
+_ITS_VERSION = sa.select(_STATE.c.version)
+_WITH_METERS = (
+    sa.select(*_STATE.c[ZoneState._fields], *meters.c[StoredMeter._fields])
+    .select_from(_STATE.join(zone_meters).join(meters))
     .order_by(meters.c.name)
 )
 
 
-def named(connection: Connection, name: str) -> tuple[Row, Sequence[Row]] | None:
-    """The zone and its meters."""
-    zone = connection.execute(_ONE, {"zone": name}).first()
-    return zone and (zone, connection.execute(_ITS_METERS, {"zone": zone.id}).all())
+def named(connection: Connection, name: str) -> tuple[ZoneState, list[StoredMeter]] | None:
+    """The zone and its meters. One statement reads both, so they agree even while it changes."""
+    rows = connection.execute(_WITH_METERS, {"zone": name}).all()
+    if not rows:
+        return None
+    width = len(ZoneState._fields)
+    return ZoneState(*rows[0][:width]), [StoredMeter(*row[width:]) for row in rows]
 
 
-def every(connection: Connection) -> Sequence[Row]:
-    return connection.execute(_ALL.order_by(zones.c.name)).all()
+def version(connection: Connection, name: str) -> str | None:
+    """The zone's `ZoneState.version` alone, or None if there is no such zone."""
+    return connection.scalar(_ITS_VERSION, {"zone": name})
+
+
+def every(connection: Connection) -> list[ZoneState]:
+    return all_of(ZoneState, connection.execute(_STATES.order_by(zones.c.name)))
 
 
 def save(

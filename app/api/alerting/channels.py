@@ -10,7 +10,7 @@ from app.api.common.replies import Time
 from app.service.catalog.schemas import Name
 from app.service.notifications import channels
 from app.service.notifications.senders import ChannelSettings
-from app.store.engine.database import Row
+from app.store.channels import Channel as StoredChannel
 
 router = APIRouter(tags=["alerts"], dependencies=[ADMIN])
 
@@ -37,14 +37,16 @@ class Trial(BaseModel):
     problem: str | None
 
 
-def _described(row: Row) -> Channel:
-    target = channels.settings_of(row).target()
-    return Channel(**row._asdict() | row.settings | {"id": row.name, "target": target})
+def _described(stored: StoredChannel) -> Channel:
+    target = channels.settings_of(stored).target()
+    return Channel(**stored._asdict() | stored.settings | {"id": stored.name, "target": target})
 
 
 @router.get("/v1/channels")
 def list_channels(service: Service) -> ChannelList:
-    return ChannelList(channels=[_described(row) for row in channels.listed(service.database)])
+    return ChannelList(
+        channels=[_described(stored) for stored in channels.listed(service.database)]
+    )
 
 
 @router.get("/v1/channels/{channel}")
@@ -57,9 +59,9 @@ def put_channel(
     service: Service, channel: ChannelName, settings: ChannelSettings, response: Response
 ) -> Channel:
     """Create the channel, or replace all its settings."""
-    row, created = channels.put(service.database, channel, settings)
+    stored, created = channels.put(service.database, channel, settings)
     response.status_code = 201 if created else 200
-    return _described(row)
+    return _described(stored)
 
 
 @router.delete("/v1/channels/{channel}", status_code=204)

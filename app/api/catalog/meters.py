@@ -9,6 +9,7 @@ from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import MeterSettings, Name
 from app.service.ingestion import readings
+from app.store.meters import StoredMeter
 
 router = APIRouter(tags=["meters"])
 
@@ -27,16 +28,20 @@ class MeterList(BaseModel):
 _UNDECLARED = MeterSettings(unit="L/s").model_dump(mode="json") | {"unit": None}
 
 
-def _described(row: Any) -> dict[str, Any]:
-    return {"id": row.name, **(row.settings or _UNDECLARED)}
+def _described(stored: StoredMeter) -> dict[str, Any]:
+    return {"id": stored.name, **(stored.settings or _UNDECLARED)}
 
 
 @router.get("/v1/meters", response_model=MeterList)
 def list_meters(service: Service, key: Annotated[Key, READ]) -> Response:
     """Every meter that was declared, is used by a zone, or has sent a reading."""
-    allowed, rows = meters_of(service, key), meters.every(service.database)
+    allowed, every = meters_of(service, key), meters.every(service.database)
     return Json(
-        {"meters": [_described(row) for row in rows if allowed is None or row.name in allowed]}
+        {
+            "meters": [
+                _described(stored) for stored in every if allowed is None or stored.name in allowed
+            ]
+        }
     )
 
 
@@ -54,8 +59,8 @@ def read_meter(service: Service, key: Annotated[Key, READ], meter: MeterName) ->
 )
 def put_meter(service: Service, meter: MeterName, settings: MeterSettings) -> Response:
     """Say what the meter measures. Stored readings are read the new way, with no new upload."""
-    row, created = meters.put(service.database, meter, settings)
-    return Json(_described(row), 201 if created else 200)
+    stored, created = meters.put(service.database, meter, settings)
+    return Json(_described(stored), 201 if created else 200)
 
 
 @router.delete("/v1/meters/{meter:path}", status_code=204, dependencies=[ADMIN])

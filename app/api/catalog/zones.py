@@ -9,6 +9,7 @@ from app.core.time import moment_of
 from app.service.catalog import zones
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import ZoneSettings
+from app.store.zones import ZoneState
 
 router = APIRouter(tags=["zones"])
 
@@ -29,20 +30,20 @@ class ZoneList(BaseModel):
     zones: list[ZoneReply]
 
 
-def _described(row: Any) -> dict[str, Any]:
-    state = {
-        "pinned_model": row.pinned_model,
-        "training_tried": moment_of(row.trained_at) if row.trained_at else None,
-        "training_problem": row.training_problem,
-        "weather_problem": row.weather_problem,
+def _described(state: ZoneState) -> dict[str, Any]:
+    jobs = {
+        "pinned_model": state.pinned_model,
+        "training_tried": moment_of(state.trained_at) if state.trained_at else None,
+        "training_problem": state.training_problem,
+        "weather_problem": state.weather_problem,
     }
-    return {"id": row.name, **row.settings, "state": state}
+    return {"id": state.name, **state.settings, "state": jobs}
 
 
 @router.get("/v1/zones", response_model=ZoneList)
 def list_zones(service: Service, key: Annotated[Key, READ]) -> Response:
-    rows = zones.every(service.database)
-    return Json({"zones": [_described(row) for row in rows if key.sees(row.name)]})
+    states = zones.every(service.database)
+    return Json({"zones": [_described(state) for state in states if key.sees(state.name)]})
 
 
 @router.get("/v1/zones/{zone}", response_model=ZoneReply, dependencies=[READ])
@@ -58,8 +59,8 @@ def read_zone(zone: TheZone) -> Response:
 )
 def put_zone(service: Service, zone: ZoneName, settings: ZoneSettings) -> Response:
     """Create the zone, or replace all its settings."""
-    row, created = zones.put(service.database, zone, settings)
-    return Json(_described(row), 201 if created else 200)
+    state, created = zones.put(service.database, zone, settings)
+    return Json(_described(state), 201 if created else 200)
 
 
 @router.delete("/v1/zones/{zone}", status_code=204, dependencies=[ADMIN])

@@ -10,7 +10,8 @@ from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings, ZoneSettings
 from app.store import jobs, weather, zones
 from app.store import meters as stored_meters
-from app.store.engine.database import Connection, Database, Row
+from app.store.engine.database import Connection, Database
+from app.store.zones import ZoneState
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,14 @@ class Zone:
     name: str
     settings: ZoneSettings
     meters: tuple[ZoneMeter, ...]
-    state: Row  # its version, and what the scheduled jobs last did
+    state: ZoneState  # its version, and what the scheduled jobs last did
 
     @property
     def settings_hash(self) -> str:
         """A digest of the settings that a model is only good for."""
         zone = self.settings.model_dump(mode="json", exclude={"unit", "sensitivity"})
-        meter_series = [meter.settings.model_dump(mode="json") for meter in self.meters]
-        return hashlib.sha256(
-            orjson.dumps([zone, meter_series], option=orjson.OPT_SORT_KEYS)
-        ).hexdigest()
+        meters = [meter.settings.model_dump(mode="json") for meter in self.meters]
+        return hashlib.sha256(orjson.dumps([zone, meters], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
 def missing(name: str) -> NotFound:
@@ -47,18 +46,13 @@ def find(connection: Connection, name: str) -> Zone:
     found = zones.named(connection, name)
     if not found:
         raise missing(name)
-    row, meter_rows = found
-    settings, shares = ZoneSettings(**row.settings), row.settings["meters"]
-    meter_series = tuple(
-        ZoneMeter(meter.id, meter.name, MeterSettings(**meter.settings), shares[meter.name])
-        for meter in meter_rows
-        if meter.name in shares  # they differ only while the zone is being changed
+    state, stored = found
+    coefficients = state.settings["meters"]
+    zone_meters = tuple(
+        ZoneMeter(meter.id, meter.name, MeterSettings(**meter.settings), coefficients[meter.name])
+        for meter in stored
     )
-    return (
-        Zone(row.id, name, settings, meter_series, row)
-        if len(meter_series) == len(shares)
-        else find(connection, name)
-    )
+    return Zone(state.id, name, ZoneSettings(**state.settings), zone_meters, state)
 
 
 def get(database: Database, name: str) -> Zone:
@@ -66,22 +60,22 @@ def get(database: Database, name: str) -> Zone:
         return find(connection, name)
 
 
-def every(database: Database) -> list[Row]:
+def every(database: Database) -> list[ZoneState]:
     with database.read() as connection:
-        return list(zones.every(connection))
+        return zones.every(connection)
 
 
-def put(database: Database, name: str, settings: ZoneSettings) -> tuple[Row, bool]:
+def put(database: Database, name: str, settings: ZoneSettings) -> tuple[ZoneState, bool]:
     """Create or replace the zone. Return it as this call left it, and whether it is new."""
     fresh = settings.model_dump(mode="json") | {"meters": settings.meters or {name: 1.0}}
     with meters.locked(database, list(fresh["meters"])) as (connection, _):
-        rows = stored_meters.named(connection, list(fresh["meters"]))
-        for row in rows:
-            meters.adopt(connection, row, name, settings.unit, settings.timezone)
+        its_meters = stored_meters.named(connection, list(fresh["meters"]))
+        for meter in its_meters:
+            meters.adopt(connection, meter, name, settings.unit, settings.timezone)
         old = zones.named(connection, name)
         if old and old[0].settings == fresh:
             return old[0], False
-        zones.save(connection, name, fresh, [row.id for row in rows])
+        zones.save(connection, name, fresh, [meter.id for meter in its_meters])
         if old and any(old[0].settings[key] != fresh[key] for key in ("latitude", "longitude")):
             weather.forget_fetched(connection, old[0].id)
             zones.note(connection, old[0].id, weather_due=0, weather_problem=None)

@@ -22,7 +22,8 @@ from app.service.runtime.resources import Runtime
 from app.settings import Settings
 from app.store import weather as stored_weather
 from app.store import zones as stored_zones
-from app.store.engine.database import Database, Row
+from app.store.engine.database import Database
+from app.store.zones import ZoneState
 
 REFRESH = 3 * HOUR  # 1,000 zones then stay within the free service's 10,000 calls a day
 PAST_DAYS = 6  # the archive lags by about five
@@ -40,13 +41,13 @@ class FetchFailed(Exception):
 def fetch_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     """One failure ends the round, so that a service in trouble is not pressed."""
     now = clock.now()
-    rows = [row for row in zones.every(runtime.database) if _is_due(row, now)]
-    for row in sorted(rows, key=lambda row: (row.weather_failures, row.weather_due)):
-        if not leading() or not fetch(runtime.database, runtime.settings, row.name):
+    due = [zone for zone in zones.every(runtime.database) if _is_due(zone, now)]
+    for zone in sorted(due, key=lambda zone: (zone.weather_failures, zone.weather_due)):
+        if not leading() or not fetch(runtime.database, runtime.settings, zone.name):
             return
 
 
-def _is_due(zone: Row, now: Instant) -> bool:
+def _is_due(zone: ZoneState, now: Instant) -> bool:
     # Readings that were backfilled since the last fetch need the weather of their days.
     backfilled = not zone.weather_failures and zone.meters_changed > zone.weather_due - REFRESH
     return zone.settings["latitude"] is not None and (now >= zone.weather_due or backfilled)

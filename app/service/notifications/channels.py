@@ -1,41 +1,43 @@
 """The channels that alerts are sent through."""
 
 import uuid
-from collections.abc import Sequence
 from typing import Any
 
 from app.core.errors import BadInput, NotFound
 from app.service.notifications import messages
 from app.service.notifications.senders import ChannelSettings, send
 from app.store import channels
-from app.store.engine.database import Connection, Database, Row
+from app.store.channels import Channel
+from app.store.engine.database import Connection, Database
 
-MOST = 100
+MAX_CHANNELS = 100
 
 
-def listed(database: Database) -> Sequence[Row]:
+def listed(database: Database) -> list[Channel]:
     with database.read() as connection:
         return channels.listed(connection)
 
 
-def get(database: Database, name: str) -> Row:
+def get(database: Database, name: str) -> Channel:
     with database.read() as connection:
         return _find(connection, name)
 
 
-def _find(connection: Connection, name: str) -> Row:
-    for row in channels.listed(connection):
-        if row.name == name:
-            return row
+def _find(connection: Connection, name: str) -> Channel:
+    for channel in channels.listed(connection):
+        if channel.name == name:
+            return channel
     raise _missing(name)
 
 
-def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Row, bool]:
+def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Channel, bool]:
     """Create or replace the channel. Return it as this call left it, and whether it is new."""
     with database.write() as connection:
-        names = [row.name for row in channels.listed(connection)]
-        if name not in names and len(names) >= MOST:
-            raise BadInput(f"There are {MOST} channels, which is the most. Delete one first.")
+        names = [channel.name for channel in channels.listed(connection)]
+        if name not in names and len(names) >= MAX_CHANNELS:
+            raise BadInput(
+                f"There are {MAX_CHANNELS} channels, which is the most. Delete one first."
+            )
         channels.save(connection, name, settings.model_dump())
         return _find(connection, name), name not in names
 
@@ -51,7 +53,7 @@ def try_out(database: Database, name: str) -> str | None:
     return send(settings_of(get(database, name)), addressed(messages.TEST))
 
 
-def settings_of(channel: Row) -> ChannelSettings:
+def settings_of(channel: Channel) -> ChannelSettings:
     return ChannelSettings.model_construct(**channel.settings)
 
 

@@ -35,7 +35,7 @@ def announce(connection: Connection, zone: Zone, alert: Row, event: str) -> None
 def deliver_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     """Each channel gets a thread that nothing waits for: a hanging receiver holds up no other."""
     with runtime.database.read() as connection:
-        waiting = channels.with_mail(connection, clock.now())
+        waiting = channels.with_messages_due(connection, clock.now())
     for channel_id in waiting:
         task = (runtime.database, channel_id, leading)
         threading.Thread(name="job delivery", target=_drain, args=task, daemon=True).start()
@@ -55,12 +55,12 @@ def _deliver_next(database: Database, channel_id: int) -> bool:
         channel = channels.claim(connection, channel_id, now, now + RESERVED_FOR)
         if not channel:
             return False
-        mail = channels.next_due(connection, channel_id, now)
-        if not mail:
+        queued = channels.next_due(connection, channel_id, now)
+        if not queued:
             channels.note(connection, channel_id, busy_until=0)
             return False
 
-    problem = send(settings_of(channel), mail.message)
+    problem = send(settings_of(channel), queued.message)
 
     with database.write() as connection:
         now = clock.now()
@@ -68,9 +68,9 @@ def _deliver_next(database: Database, channel_id: int) -> bool:
             log.warning("delivery failed", channel=channel.name, problem=problem)
             metrics.JOB_FAILURES.labels("delivery").inc()
             channels.note(connection, channel_id, busy_until=0, problem=problem)
-            pause = min(FIRST_RETRY * 2**mail.attempts, SLOWEST_RETRY)
-            channels.postpone(connection, mail.id, now + pause)
+            pause = min(FIRST_RETRY * 2**queued.attempts, SLOWEST_RETRY)
+            channels.postpone(connection, queued.id, now + pause)
         else:
             channels.note(connection, channel_id, busy_until=0, problem=None, last_delivered=now)
-            channels.remove(connection, mail.id)
+            channels.remove(connection, queued.id)
     return not problem
