@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, closing, nullcontext
 from importlib.metadata import metadata
 
 from fastapi import FastAPI
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
 
 from app import logs
@@ -66,6 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.runtime = runtime
     app.state.large_uploads = asyncio.Semaphore(uploads.LARGE_AT_ONCE)
+    app.add_middleware(GZipMiddleware, compresslevel=1)  # higher levels cost much and gain little
     app.add_middleware(LimitsMiddleware)
     problems.install(app)
     for resource in RESOURCES:

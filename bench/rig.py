@@ -75,7 +75,7 @@ def storage(kind: str) -> Iterator[tuple[str, Path]]:
 @contextmanager
 def serving(url: str, folder: Path, seed: int, *, scheduler: bool = False) -> Iterator[Rig]:
     env = environment(url, SCHEDULER=str(scheduler))
-    with spawned(env, folder / "log") as api, closing(Database(url, patient=True)) as database:
+    with spawned(env, folder / "log") as api, closing(Database(url, timeout=False)) as database:
         yield Rig(api, database, env, folder, seed)
 
 

@@ -20,8 +20,6 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 SERVER: dict[str, Any] = {
     "http": "h11",  # httptools loses the body of a POST that carries Java's `Upgrade: h2c`
     "ws": "none",
-    # psycopg cannot wait on the loop that Windows would choose.
-    "loop": "asyncio:SelectorEventLoop" if sys.platform == "win32" else "auto",
     "log_config": None,
     "access_log": False,
     "timeout_graceful_shutdown": 20,

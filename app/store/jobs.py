@@ -1,11 +1,23 @@
-from typing import Any
+"""The progress and results of backtests and studies."""
+
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from app import clock
 from app.core.time import Instant
-from app.store.engine.database import Connection, Row
+from app.store.engine.database import Connection
 from app.store.tables import jobs
+
+
+class Job(NamedTuple):
+    id: str
+    state: Literal["running", "done", "failed"]
+    progress: float
+    created: Instant
+    updated: Instant
+    problem: str | None
+    result: dict[str, Any] | None
 
 
 def add(connection: Connection, job_id: str, kind: str, zone: str | None) -> None:
@@ -14,8 +26,10 @@ def add(connection: Connection, job_id: str, kind: str, zone: str | None) -> Non
     connection.execute(jobs.insert().values(**row, state="running", progress=0))
 
 
-def get(connection: Connection, job_id: str) -> Row | None:
-    return connection.execute(jobs.select().where(jobs.c.id == job_id)).first()
+def get(connection: Connection, job_id: str, kind: str, zone: str | None) -> Job | None:
+    query = sa.select(*jobs.c[Job._fields]).filter_by(id=job_id, kind=kind, zone=zone)
+    row = connection.execute(query).first()
+    return Job(*row) if row else None
 
 
 def running(connection: Connection, since: Instant) -> int:

@@ -1,26 +1,36 @@
-import json
-from collections.abc import Sequence
-from typing import Any
+"""API keys, found by the digest of their secret."""
+
+from typing import Any, Literal, NamedTuple
+
+import sqlalchemy as sa
 
 from app import clock
-from app.store.engine.database import Connection, Database, Row
+from app.core.time import Instant
+from app.store.engine.database import Connection
 from app.store.tables import keys
-from app.store.zones import ITS_VERSION
 
-_VALID = (
-    f"SELECT ({ITS_VERSION}), name, role, CAST(keys.zones AS TEXT) "
-    "FROM (SELECT 1) AS one LEFT JOIN keys ON digest = $2 AND revoked IS NULL"
-)
+Role = Literal["read", "write", "operate", "admin"]
 
 
-async def valid(database: Database, digest: str, zone: str) -> tuple[tuple | None, str | None]:
-    """The key's name, role and zones, and in the same round trip the zone's version."""
-    version, name, role, zones = await database.glance(_VALID, zone, digest)
-    return (name, role, zones and json.loads(zones)) if role else None, version
+class StoredKey(NamedTuple):
+    name: str
+    role: Role
+    zones: list[str] | None
+    created: Instant
+    revoked: Instant | None
 
 
-def every(connection: Connection) -> Sequence[Row]:
-    return connection.execute(keys.select().order_by("id")).all()
+_ALL = sa.select(*keys.c[StoredKey._fields]).order_by(keys.c.id)
+_VALID = _ALL.where(keys.c.digest == sa.bindparam("digest"), keys.c.revoked.is_(None))
+
+
+def valid(connection: Connection, digest: str) -> StoredKey | None:
+    row = connection.execute(_VALID, {"digest": digest}).first()
+    return StoredKey(*row) if row else None
+
+
+def every(connection: Connection) -> list[StoredKey]:
+    return [StoredKey(*row) for row in connection.execute(_ALL)]
 
 
 def add(connection: Connection, **values: Any) -> None:

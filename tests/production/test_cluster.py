@@ -1,9 +1,13 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
+from app.core.errors import Unavailable
 from app.core.time import HOUR
 from app.service.runtime import cluster
+from app.service.runtime.workers import Workers, outcome
 from app.store import tables
 from tests.production.cluster import own_dask
 from tests.production.processes import trainings_held
@@ -48,12 +52,12 @@ def test_dask_makes_the_same_models_also_when_a_worker_is_killed(database_url, d
             parameters(api, trained_zone(api, zone, END, 21, step=HOUR, seed=seed))
             for seed, zone in enumerate(ZONES)
         ]
-        marks = backtest(api)
+        metrics = backtest(api)
 
     workers = dask.start(workers=2)
     with running(database_url, dask_address=dask.address) as api, ThreadPoolExecutor() as pool:
         assert [parameters(api, ok(reply)) for reply in pool.map(train, [api] * 2, ZONES)] == local
-        assert backtest(api) == marks
+        assert backtest(api) == metrics
 
         with dask.client() as client, trainings_held(api.runtime.database):
             eventually(lambda: not any(client.has_what().values()), 10)  # nothing to run twice
@@ -74,9 +78,9 @@ def test_a_cluster_that_is_absent_empty_or_lost_gives_503_until_it_returns(
 
         eventually(refused_so)
 
+    monkeypatch.setattr(cluster, "TIMEOUT_SECONDS", 2)
     with new_database("sqlite") as url, running(url, dask_address=dask.address) as api:
         ok(api.put("/v1/zones/north", json={"timezone": "UTC", "unit": "L/s"}))
-        monkeypatch.setattr(cluster, "TIMEOUT_SECONDS", 2)
         check_refused("cannot be reached")
         dask.start(workers=0)
         check_refused("has no workers")
@@ -85,3 +89,15 @@ def test_a_cluster_that_is_absent_empty_or_lost_gives_503_until_it_returns(
         monkeypatch.undo()
         dask.start(workers=1)
         eventually(lambda: train(api).status_code == 409)  # a worker found too few readings
+
+
+@pytest.mark.parametrize("victim", ["scheduler", "worker"])
+def test_a_task_under_way_is_lost_with_the_scheduler_or_the_last_worker(dask, monkeypatch, victim):
+    dask.start(workers=1)
+    monkeypatch.setattr(cluster, "TIMEOUT_SECONDS", 3)
+    with closing(Workers(1, dask.address)) as workers:
+        task = eventually(lambda: workers._executor.size and workers.submit(time.sleep, 600))
+        dask.processes[["scheduler", "worker"].index(victim)].kill()
+        eventually(task.done)
+        with pytest.raises(Unavailable, match="lost"):
+            outcome(task)

@@ -52,7 +52,7 @@ def test_the_database_freezes_and_thaws(postgres, monkeypatch):
     with running(f"{postgres.url}?connect_timeout=2") as api:
         trained_zone(api, "north", END, 7, step=HOUR)
         monkeypatch.setattr(database, "TIMEOUT_SECONDS", 2)
-        api.runtime.database.close()  # only new connections are that impatient
+        api.runtime.database.close()  # only new connections take the new timeout
         eventually(lambda: gateway.send(api).is_success)
         ok(api.get(FORECAST))
         with postgres.frozen():

@@ -1,4 +1,3 @@
-import asyncio
 import pickle
 from contextlib import closing
 
@@ -78,12 +77,3 @@ def test_a_leader_that_falls_silent_loses_the_lead_and_learns_it(new_database, m
         assert [silent.held(), silent.held()] == [False, False]
         silent.release()
         other.release()
-
-
-def test_glances_at_once_each_get_their_own_answer(database):
-    async def ask():
-        words = [f"word {number}" for number in range(50)]
-        rows = await asyncio.gather(*(database.glance("SELECT $1", word) for word in words))
-        assert [row[0] for row in rows] == words
-
-    asyncio.run(ask())

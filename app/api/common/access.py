@@ -17,8 +17,6 @@ from app.service.catalog.schemas import Name
 from app.service.catalog.zones import Zone
 from app.service.runtime.resources import Runtime
 
-ZONE_VERSION = "diurnal.zone_version"  # in the scope: None if there is no such zone
-
 
 def runtime_of(request: Request) -> Runtime:
     return request.app.state.runtime
@@ -31,18 +29,16 @@ class Needs(HTTPBearer):
         super().__init__(scheme_name="key", description="Also as `Token KEY`, or Basic's password.")
         self.role = role
 
-    async def __call__(self, request: Request) -> Key:  # type: ignore[override]
+    def __call__(self, request: Request) -> Key:  # type: ignore[override]
         runtime, secret = runtime_of(request), _secret(request.headers.get("authorization", ""))
-        zone = request.path_params.get("zone", "")
-        key, version = await keys.identify(runtime.database, runtime.settings, secret, zone)
+        key = keys.identify(runtime.database, runtime.settings, secret)
         if not key:
             detail = "Send a valid key, as Authorization: Bearer KEY."
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
         if self.role not in GRANTS[key.role]:
             raise HTTPException(403, f"This needs a key of role {self.role}, not {key.role}.")
-        if zone:
+        if zone := request.path_params.get("zone"):
             check_sees(key, zone)
-            request.scope[ZONE_VERSION] = version
         if request.scope["query_string"] and request.scope["route"].path.startswith("/v1/"):
             _check_query(request)
         return key

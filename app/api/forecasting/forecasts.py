@@ -1,17 +1,17 @@
 """The forecast, as a profile and as a series."""
 
 import hashlib
+import threading
 from collections.abc import Callable
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app import clock
-from app.api.common.access import READ, ZONE_VERSION, ZoneName, runtime_of
+from app.api.common.access import READ, ZoneName, runtime_of
 from app.api.common.periods import instant
 from app.api.common.replies import Json, Time, rounded
 from app.core.time import Instant, moment_of, moments_of, slot_of
@@ -26,6 +26,7 @@ router = APIRouter(tags=["forecasts"], dependencies=[READ])
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _BODIES: LRUCache[tuple, bytes | memoryview] = LRUCache(64 * 2**20, getsizeof=len)
+_BODIES_LOCK = threading.Lock()
 
 Start = Annotated[
     str,
@@ -76,15 +77,15 @@ class Series(Heading):
 
 
 @router.get("/v1/zones/{zone}/forecast", response_model=Profile)
-async def read_profile(request: Request, zone: ZoneName, start: Start = "") -> Response:
+def read_profile(request: Request, zone: ZoneName, start: Start = "") -> Response:
     """Seven days of 288 slots on the zone's wall clock."""
-    return await _reply(request, zone, start, _profile)
+    return _reply(request, zone, start, _profile)
 
 
 @router.get("/v1/zones/{zone}/forecast/series", response_model=Series)
-async def read_series(request: Request, zone: ZoneName, start: Start = "") -> Response:
+def read_series(request: Request, zone: ZoneName, start: Start = "") -> Response:
     """2016 instants, five minutes apart."""
-    return await _reply(request, zone, start, _series)
+    return _reply(request, zone, start, _series)
 
 
 def issue(database: Database, zone: Zone, start: str, now: Instant) -> Issued:
@@ -93,27 +94,21 @@ def issue(database: Database, zone: Zone, start: str, now: Instant) -> Issued:
     return forecasts.issue(database, zone, instant(start, zone.settings.timezone) if start else now)
 
 
-async def _reply(
-    request: Request, zone: str, start: str, shape: Callable[[Issued], dict]
-) -> Response:
+def _reply(request: Request, name: str, start: str, shape: Callable[[Issued], dict]) -> Response:
     database, slot = runtime_of(request).database, slot_of(clock.now())
-    if not (version := request.scope[ZONE_VERSION]):
-        raise zones.missing(zone)
-    state = (zone, version, start, slot)  # while this stays the same, so does the forecast
+    zone = zones.get(database, name)
+    state = (name, zone.state.version, start, slot)  # while it stays the same, so does the forecast
     etag = f'W/"{hashlib.blake2s(repr(state).encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
-    if not (body := _BODIES.get(key := (database, shape, state))):
-        body = _BODIES[key] = await run_in_threadpool(_body, database, shape, zone, start, slot)
-    return Response(body, 200, headers, Json.media_type)
 
+    @cached(_BODIES, key=lambda: (database, shape, state), lock=_BODIES_LOCK)
+    def body() -> bytes | memoryview:
+        issued = issue(database, zone, start, slot)
+        return Json(_heading(issued) | shape(issued)).body
 
-def _body(
-    database: Database, shape: Callable[[Issued], dict], zone: str, start: str, slot: Instant
-) -> bytes | memoryview:
-    issued = issue(database, zones.get(database, zone), start, slot)
-    return Json(_heading(issued) | shape(issued)).body
+    return Response(body(), 200, headers, Json.media_type)
 
 
 def _heading(issued: Issued) -> dict[str, Any]:

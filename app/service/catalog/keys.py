@@ -5,15 +5,13 @@ import hmac
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from app.core.errors import BadInput, NotFound
 from app.settings import Settings
 from app.store import keys
-from app.store.engine.database import Connection, Database, Row
+from app.store.engine.database import Connection, Database
 from app.store.engine.locks import one_at_a_time
-
-Role = Literal["read", "write", "operate", "admin"]
+from app.store.keys import Role, StoredKey
 
 # Not a ladder: a gateway's key is the most exposed, so it can neither read nor delete.
 GRANTS: dict[Role, set[Role]] = {
@@ -34,22 +32,14 @@ class Key:
         return self.zones is None or zone in self.zones
 
 
-_ADMIN = Key("DIURNAL_ADMIN_KEY", "admin")
-
-
-async def identify(
-    database: Database, settings: Settings, secret: str, zone: str
-) -> tuple[Key | None, str | None]:
-    """Whose secret it is, and the version of the zone that is asked for, if they exist.
-
-    Both come from the database each time, since another process may have changed them.
-    """
+def identify(database: Database, settings: Settings, secret: str) -> Key | None:
+    """Whose secret it is. Nothing is cached, since another process may have revoked it."""
     digest, admin = _digest(secret), settings.admin_key
-    is_admin = admin and hmac.compare_digest(digest, _digest(admin.get_secret_value()))
-    if is_admin and not zone:
-        return _ADMIN, None  # so that metrics can be read while the database is down
-    found, version = await keys.valid(database, digest, zone.replace("\0", ""))
-    return _ADMIN if is_admin else Key(*found) if found else None, version
+    if admin and hmac.compare_digest(digest, _digest(admin.get_secret_value())):
+        return Key("DIURNAL_ADMIN_KEY", "admin")  # it reads metrics while the database is down
+    with database.read() as connection:
+        found = keys.valid(connection, digest)
+    return Key(found.name, found.role, found.zones) if found else None
 
 
 def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:
@@ -57,7 +47,7 @@ def create(database: Database, name: str, role: Role, zones: Sequence[str] = ())
         raise BadInput("An admin key can change any zone. Limit a key of role operate instead.")
     with database.write() as connection:
         one_at_a_time(connection)
-        if any(row.name == name and not row.revoked for row in keys.every(connection)):
+        if any(key.name == name and not key.revoked for key in keys.every(connection)):
             raise BadInput(f"A key named {name!r} exists. Revoke it, or choose another name.")
         return _add(connection, name, role, zones)
 
@@ -75,7 +65,7 @@ def revoke(database: Database, name: str) -> None:
             raise NotFound(f"No valid key is named {name!r}. `diurnal key list` shows them.")
 
 
-def every(database: Database) -> Sequence[Row]:
+def every(database: Database) -> list[StoredKey]:
     with database.read() as connection:
         return keys.every(connection)
 

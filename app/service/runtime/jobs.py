@@ -45,19 +45,19 @@ def start(
     except Unavailable as error:
         _update(database, job_id, state="failed", problem=str(error))
         raise
-    future.add_done_callback(partial(_note_breakage, database, job_id, kind))
-    threading.Thread(target=_keep_alive, args=(database, job_id, future), daemon=True).start()
+    future.add_done_callback(partial(_record_failure, database, job_id, kind))
+    threading.Thread(target=_heartbeat, args=(database, job_id, future), daemon=True).start()
     return job_id
 
 
 def get(database: Database, job_id: str, kind: str, zone: str | None = None) -> dict[str, Any]:
     with database.read() as connection:
-        row = jobs.get(connection, job_id)
-    if not row or (row.kind, row.zone) != (kind, zone):
+        job = jobs.get(connection, job_id, kind, zone)
+    if not job:
         raise NotFound(f"There is no {kind} {job_id!r}.")
-    if row.state == "running" and clock.now() - row.updated > ABANDONED_AFTER:
-        return row._asdict() | {"state": "failed", "problem": "It was interrupted. Ask again."}
-    return row._asdict()
+    if job.state == "running" and clock.now() - job.updated > ABANDONED_AFTER:
+        job = job._replace(state="failed", problem="It was interrupted. Ask again.")
+    return job._asdict()
 
 
 def _run(database: Database, job_id: str, task: Callable[..., Any], arguments: tuple) -> None:
@@ -73,13 +73,13 @@ def _run(database: Database, job_id: str, task: Callable[..., Any], arguments: t
         _update(database, job_id, state="failed", problem=str(error))
 
 
-def _keep_alive(database: Database, job_id: str, future: Future[None]) -> None:
+def _heartbeat(database: Database, job_id: str, future: Future[None]) -> None:
     while wait([future], HEARTBEAT_SECONDS).not_done:
         with suppress(Unavailable):
             _update(database, job_id)
 
 
-def _note_breakage(database: Database, job_id: str, kind: str, future: Future[None]) -> None:
+def _record_failure(database: Database, job_id: str, kind: str, future: Future[None]) -> None:
     try:
         outcome(future)
     except Exception as error:

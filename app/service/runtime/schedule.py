@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import Any
 
 import structlog
+from apscheduler.executors.base import BaseExecutor, run_job
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from app.core.errors import DiurnalError
@@ -21,7 +23,7 @@ from app.store.engine.locks import Leadership
 
 Job = Callable[[Runtime, Callable[[], bool]], None]
 
-# Each job, and the seconds between its looks.
+# Each job, and the seconds between its polls.
 JOBS: dict[str, tuple[Job, int]] = {
     "training": (train_due, 3),
     "watch": (detect_due, 2),
@@ -37,70 +39,62 @@ log = structlog.get_logger()
 @contextmanager
 def scheduled(runtime: Runtime) -> Iterator[None]:
     """Every process runs a scheduler, and only the one that leads does anything."""
-    rounds = _Rounds(runtime)
+    leadership, stopping = Leadership(runtime.database), threading.Event()
+    last_problems: dict[str, str] = {}
+
+    def leading() -> bool:
+        return not stopping.is_set() and leadership.held()
+
+    def run(name: str, job: Job) -> None:
+        try:
+            if leading():
+                job(runtime, leading)
+            last_problems.pop(name, None)
+        except Exception as error:
+            if stopping.is_set():
+                return
+            metrics.JOB_FAILURES.labels(name).inc()
+            if last_problems.get(name) != str(error):  # once, not every few seconds
+                expected = isinstance(error, DiurnalError)
+                log.error("job failed", job=name, problem=str(error), exc_info=not expected)
+            last_problems[name] = str(error)
+
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    for name, (job, seconds) in (JOBS | {"leadership": (rounds.announce, 2)}).items():
+    scheduler.add_executor(_DaemonThreads())
+    scheduler.add_job(leading, "interval", seconds=2)  # keeps the lead while every job is busy
+    for name, (job, seconds) in JOBS.items():
         metrics.JOB_FAILURES.labels(name)  # at zero, so that Prometheus sees the first rise
         first = datetime.now(UTC)
-        scheduler.add_job(
-            rounds.begin, "interval", (name, job), seconds=seconds, next_run_time=first
-        )
+        scheduler.add_job(run, "interval", (name, job), seconds=seconds, next_run_time=first)
     scheduler.start()
     try:
         yield
     finally:
+        stopping.set()
         scheduler.shutdown()
-        rounds.stop()
+        runtime.stop_workers()
+        _await_jobs()
+        _start_thread("resign", leadership.release).join(1)  # the database may be frozen
 
 
-class _Rounds:
-    """Each round has a thread that can be left behind, so that no hanging call holds up a stop."""
+class _DaemonThreads(BaseExecutor):
+    """APScheduler's own thread pool would let a hanging call keep the process from ending."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._leadership = runtime, Leadership(runtime.database)
-        self._threads: dict[str, threading.Thread] = {}
-        self._problems: dict[str, str] = {}
-        self._stopping = self._announced = False
+    def _do_submit_job(self, job: Any, run_times: list[datetime]) -> None:
+        def run() -> None:
+            self._run_job_success(job.id, run_job(job, "default", run_times, self._logger.name))
 
-    def begin(self, name: str, job: Job) -> None:
-        if name not in self._threads or not self._threads[name].is_alive():
-            self._threads[name] = _started(f"job {name}", self._run, name, job)
-
-    def announce(self, *_: object) -> None:
-        """As a job, it keeps the lead while every other job is busy."""
-        if not self._announced:
-            log.info("leading")
-        self._announced = True
-
-    def stop(self) -> None:
-        self._stopping, deadline = True, time.monotonic() + GRACE_SECONDS
-        self._runtime.stop_workers()
-        for thread in threading.enumerate():
-            if thread.name.startswith("job ") and thread.is_alive():  # a job can start more
-                thread.join(deadline - time.monotonic())
-        _started("resign", self._leadership.release).join(1)
-
-    def _leading(self) -> bool:
-        held = not self._stopping and self._leadership.held()
-        self._announced &= held
-        return held
-
-    def _run(self, name: str, job: Job) -> None:
-        try:
-            if self._leading():
-                job(self._runtime, self._leading)
-            self._problems.pop(name, None)
-        except Exception as error:
-            if self._stopping:
-                return
-            metrics.JOB_FAILURES.labels(name).inc()
-            if self._problems.get(name) != str(error):  # once, not every few seconds
-                expected = isinstance(error, DiurnalError)
-                log.error("job failed", job=name, problem=str(error), exc_info=not expected)
-            self._problems[name] = str(error)
+        _start_thread(f"job {job.name}", run)
 
 
-def _started(name: str, work: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(name=name, target=work, args=arguments, daemon=True)
+def _start_thread(name: str, work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(name=name, target=work, daemon=True)
     thread.start()
     return thread
+
+
+def _await_jobs() -> None:
+    deadline = time.monotonic() + GRACE_SECONDS
+    for thread in threading.enumerate():
+        if thread.name.startswith("job ") and thread.is_alive():  # a job can start more
+            thread.join(deadline - time.monotonic())

@@ -23,23 +23,28 @@ T = TypeVar("T")
 
 
 class Workers:
-    """Started on first use, and again after a worker or the cluster is lost."""
+    """Processes start on first use, and again after one is lost."""
 
     def __init__(self, processes: int, dask_address: str | None = None) -> None:
-        self._processes, self._dask_address = processes, dask_address
+        self._processes = processes
         self._executor: Executor | None = None
-        self._guard = threading.RLock()
+        self._lock = threading.RLock()
         self._under_way: defaultdict[str, set[Future]] = defaultdict(set)
-        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
+        # A worker exits when this pipe closes, as it does even if the service is killed.
+        self._worker_end, self._service_end = multiprocessing.Pipe(duplex=False)
+        if dask_address:
+            from app.service.runtime.cluster import Cluster  # it needs the extra
+
+            self._executor = Cluster(dask_address)
 
     @property
     def size(self) -> int:
         """How many tasks can run at once."""
-        return getattr(self._executor, "size", self._processes)
+        return max(1, getattr(self._executor, "size", self._processes))
 
     def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
-        with self._guard:
-            if self._held_end.closed:
+        with self._lock:
+            if self._service_end.closed:
                 raise Unavailable("The service is stopping. Try again.")
             try:
                 if self._executor:
@@ -54,7 +59,7 @@ class Workers:
         self, most: int, what: str, task: Callable[..., T], *arguments: Any
     ) -> Future[T]:
         """Refuse a task if `most` like it are under way: they would hold up all others."""
-        with self._guard:
+        with self._lock:
             under_way = self._under_way[what]
             if len(under_way) >= most:
                 raise TooMany(f"{most:,} {what} are under way. Try again soon.")
@@ -64,26 +69,25 @@ class Workers:
 
     def close(self) -> None:
         """Abandon what is running: a task writes all of its result or none."""
-        with self._guard:
-            self._held_end.close()
+        with self._lock:
+            self._service_end.close()
         if self._executor:
             self._executor.shutdown(cancel_futures=True)
 
     def _start(self) -> Executor:
-        if self._dask_address:
-            from app.service.runtime.cluster import Cluster  # it needs the extra
-
-            return Cluster(self._dask_address)
         context, level = multiprocessing.get_context("spawn"), logging.root.level
-        return ProcessPoolExecutor(self._processes, context, _prepare, (self._lifeline, level))
+        return ProcessPoolExecutor(self._processes, context, _initialize, (self._worker_end, level))
 
 
 def outcome(future: Future[T]) -> T:
     """Wait for a task. The loss of its worker is something to try again."""
     try:
         return future.result()
-    except (BrokenExecutor, CancelledError) as error:
-        raise Unavailable("The worker process was lost. Try again.") from error
+    except Exception as error:
+        killed = type(error).__name__ == "KilledWorker"  # by name, since Dask is optional
+        if killed or isinstance(error, BrokenExecutor | CancelledError):
+            raise Unavailable("The worker process was lost. Try again.") from error
+        raise
 
 
 async def awaited(future: Future[T]) -> T:
@@ -93,12 +97,12 @@ async def awaited(future: Future[T]) -> T:
 
 
 def _on_one_core(task: Callable[..., T], *arguments: Any) -> T:
-    _settle_in()
+    _limit_cpu()
     return task(*arguments)
 
 
 @cache
-def _settle_in() -> None:
+def _limit_cpu() -> None:
     """Once the first task's libraries have loaded."""
     # Threads slow matrices this small, and would make results differ between machines.
     threadpool_limits(1)
@@ -106,9 +110,9 @@ def _settle_in() -> None:
         os.nice(5)  # requests come first, but must not starve the rest
 
 
-def _prepare(lifeline: Connection, log_level: int) -> None:
+def _initialize(pipe: Connection, log_level: int) -> None:
     def end_with_service() -> None:
-        wait([lifeline])
+        wait([pipe])
         os._exit(0)
 
     threading.Thread(target=end_with_service, daemon=True).start()

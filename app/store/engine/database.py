@@ -1,9 +1,8 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
-import re
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
@@ -24,11 +23,11 @@ TIMEOUT_SECONDS = 30
 class Database:
     """It can be passed to a worker process, which then connects for itself.
 
-    `patient` lets PostgreSQL take as long as it needs, for migrations and backups.
+    `timeout=False` lets PostgreSQL take as long as it needs, for migrations and backups.
     """
 
-    def __init__(self, url: str | sa.URL, *, patient: bool = False) -> None:
-        self.url, self._patient = _parse(url), patient
+    def __init__(self, url: str | sa.URL, *, timeout: bool = True) -> None:
+        self.url, self._timeout = _parse(url), timeout
         self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
         self.engine = sa.create_engine(
             self.url,
@@ -41,10 +40,9 @@ class Database:
             hide_parameters=True,
         )
         sa.event.listen(self.engine, "do_connect", lambda *given: self._connect(**given[-1]))
-        self._hotline: Any = None  # a connection outside the pool, where it could have to queue
         if self.file:
-            self._thread_turn = threading.Lock()
-            self._process_turn = filelock.FileLock(f"{self.file}-write", thread_local=False)
+            self._thread_lock = threading.Lock()
+            self._process_lock = filelock.FileLock(f"{self.file}-write", thread_local=False)
 
     def __str__(self) -> str:
         return str(self.file or self.url.set(drivername="postgresql", query={}))  # no password
@@ -57,19 +55,11 @@ class Database:
         with self._outages(), self.engine.connect() as connection:
             yield connection
 
-    async def glance(self, query: str, *values: str) -> Sequence[Any]:
-        """The one row of a query so quick that a thread would cost more. It names $1, then $2."""
-        with self._outages():
-            self._hotline = self._hotline or self._connect_hotline()
-            if self.file:  # its readers never wait
-                return self._hotline.execute(re.sub(r"\$\d", "?", query), values).fetchall()[0]
-            return await self._hotline.row(query, values)
-
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction, which is durable once the block ends."""
         with (
-            self._turn() if self.file else nullcontext(),
+            self._write_lock() if self.file else nullcontext(),
             self.read() as connection,
             _transaction(connection, "BEGIN IMMEDIATE" if self.file else "BEGIN"),
         ):
@@ -88,9 +78,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-        if self._hotline:
-            self._hotline.close()
-            self._hotline = None
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
@@ -99,20 +86,20 @@ class Database:
             yield
         except (sa.exc.SQLAlchemyError, driver.Error) as error:
             # PostgreSQL's InternalError: it ended the session, or has become a read-only standby.
-            passing = (driver.OperationalError, driver.InternalError, sa.exc.TimeoutError)
-            if isinstance(cause := getattr(error, "orig", error), passing):
+            transient = (driver.OperationalError, driver.InternalError, sa.exc.TimeoutError)
+            if isinstance(cause := getattr(error, "orig", error), transient):
                 raise _unavailable() from cause
             raise
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         """SQLite's own wait is unfair, and 3.40 can race when writers also checkpoint."""
-        if not self._thread_turn.acquire(timeout=TIMEOUT_SECONDS):
+        if not self._thread_lock.acquire(timeout=TIMEOUT_SECONDS):
             raise _unavailable() from TimeoutError("Another write is taking long.")
         with ExitStack() as held:
-            held.callback(self._thread_turn.release)
+            held.callback(self._thread_lock.release)
             try:
-                held.enter_context(self._process_turn.acquire(TIMEOUT_SECONDS, 0.002))
+                held.enter_context(self._process_lock.acquire(TIMEOUT_SECONDS, 0.002))
             except OSError as error:
                 raise _unavailable() from error
             yield
@@ -121,18 +108,11 @@ class Database:
         if not self.file:
             from app.store.engine.postgresql import connect  # SQLite need not load the driver
 
-            return connect(parameters, None if self._patient else TIMEOUT_SECONDS)
+            return connect(parameters, TIMEOUT_SECONDS if self._timeout else None)
         connection = sqlite3.connect(self.file, TIMEOUT_SECONDS, check_same_thread=False)
         for setting in _SQLITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}")
         return connection
-
-    def _connect_hotline(self) -> Any:
-        if self.file:
-            return self._connect()
-        from app.store.engine.postgresql import Hotline
-
-        return Hotline(TIMEOUT_SECONDS, **self.engine.dialect.create_connect_args(self.url)[1])
 
 
 def upsert(connection: Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:

@@ -24,7 +24,7 @@ def dump(database: Database) -> Generator[Piece]:
     nothing = BadInput(f"{database} holds no Diurnal database. Check DIURNAL_DATABASE_URL.")
     if database.file and not database.file.exists():
         raise nothing
-    with maintained(database) as patient, patient.snapshot() as connection:
+    with maintained(database) as untimed, untimed.snapshot() as connection:
         if not (version := schema_version(connection)):
             raise nothing
         check_known(version, f"The database {database}")
@@ -40,7 +40,7 @@ def load(database: Database, pieces: Iterator[Piece]) -> None:
     """Fill an empty database and upgrade it, in one transaction."""
     version = next(pieces)["schema"]
     check_known(version, "The backup")
-    with maintained(database) as patient, patient.write() as connection:
+    with maintained(database) as untimed, untimed.write() as connection:
         one_at_a_time(connection)
         _clear(connection, database)
         upgrade(connection, version)

@@ -5,12 +5,15 @@ from contextlib import suppress
 
 import filelock
 import sqlalchemy as sa
+import structlog
 
 from app.store.engine.database import Connection, Database
 
 _SET_UP, _LEADER = 0x646975_01, 0x646975_02  # PostgreSQL names advisory locks by number
 # PostgreSQL takes the lead from a process that has not asked for this long: it froze or vanished.
 LEASE_SECONDS = 30
+
+log = structlog.get_logger()
 
 
 def one_at_a_time(connection: Connection) -> None:
@@ -28,19 +31,25 @@ class Leadership:
             f"{database.file}-leader", thread_local=False
         )
         self._session: Connection | None = None
-        self._guard = threading.RLock()
+        self._held = False
+        self._lock = threading.RLock()
 
     def held(self) -> bool:
         """Take the lead if it is free, and say whether this process has it."""
-        with self._guard:
+        with self._lock:
             try:
-                return self._hold_file(self._file) if self._file else self._hold_session()
+                held = self._hold_file(self._file) if self._file else self._hold_session()
             except (OSError, sa.exc.SQLAlchemyError):
                 self.release()
                 return False
+            if held and not self._held:
+                log.info("leading")
+            self._held = held
+            return held
 
     def release(self) -> None:
-        with self._guard:
+        with self._lock:
+            self._held = False
             if self._file:
                 self._file.release(force=True)
             if self._session:

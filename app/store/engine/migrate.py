@@ -22,7 +22,7 @@ _SCRIPTS = (_PACKAGE if (_PACKAGE / "migrations").is_dir() else _PACKAGE.parent)
 
 def migrate(database: Database, target: str = "head") -> None:
     """Not even a read comes first: SQLite refuses one of two that open a new file together."""
-    with maintained(database) as patient, patient.write() as connection:
+    with maintained(database) as untimed, untimed.write() as connection:
         one_at_a_time(connection)
         check_known(schema_version(connection), f"The database {database}")
         upgrade(connection, target)
@@ -36,8 +36,8 @@ def maintained(database: Database) -> Iterator[Database]:
         database.file.touch(mode=0o600)
     driver = database.engine.dialect.loaded_dbapi  # bulk statements raise its errors unwrapped
     try:
-        with closing(Database(database.url, patient=True)) as patient:
-            yield patient
+        with closing(Database(database.url, timeout=False)) as untimed:
+            yield untimed
     except (Unavailable, sa.exc.DatabaseError, driver.DatabaseError) as error:
         cause = " ".join(str(error.__cause__ or error).split())
         raise Unavailable(f"The database {database} cannot be used: {cause}") from error
