@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app import clock
 from app.core.time import Instant
 from app.store.engine.database import Connection
+from app.store.records import first_of
 from app.store.tables import jobs
 
 
@@ -28,8 +29,7 @@ def add(connection: Connection, job_id: str, kind: str, zone: str | None) -> Non
 
 def get(connection: Connection, job_id: str, kind: str, zone: str | None) -> Job | None:
     query = sa.select(*jobs.c[Job._fields]).filter_by(id=job_id, kind=kind, zone=zone)
-    row = connection.execute(query).first()
-    return Job(*row) if row else None
+    return first_of(Job, connection.execute(query))
 
 
 def running(connection: Connection, since: Instant) -> int:

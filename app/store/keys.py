@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from app import clock
 from app.core.time import Instant
 from app.store.engine.database import Connection
+from app.store.records import all_of, first_of
 from app.store.tables import keys
 
 Role = Literal["read", "write", "operate", "admin"]
@@ -25,12 +26,11 @@ _VALID = _ALL.where(keys.c.digest == sa.bindparam("digest"), keys.c.revoked.is_(
 
 
 def valid(connection: Connection, digest: str) -> StoredKey | None:
-    row = connection.execute(_VALID, {"digest": digest}).first()
-    return StoredKey(*row) if row else None
+    return first_of(StoredKey, connection.execute(_VALID, {"digest": digest}))
 
 
 def every(connection: Connection) -> list[StoredKey]:
-    return [StoredKey(*row) for row in connection.execute(_ALL)]
+    return all_of(StoredKey, connection.execute(_ALL))
 
 
 def add(connection: Connection, **values: Any) -> None:

@@ -39,10 +39,6 @@ class ZoneState(NamedTuple):
 
 
 _VERSION = "zones.history_changed || '.' || zones.revision || '.' || sum(meters.revision)"
-ITS_VERSION = (
-    f"SELECT {_VERSION} FROM zones JOIN zone_meters ON zone_id = zones.id "
-    "JOIN meters ON meter_id = meters.id WHERE zones.name = $1 GROUP BY zones.id"
-)
 # A sum, unlike the latest time, also moves when the writer's clock is behind.
 _HISTORY = sa.cast(zones.c.history_changed + sa.func.sum(meters.c.history_changed), sa.BigInteger)
 _STATES = (

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client
+from distributed.client import ClosedClientError
 
 from app.core.errors import Unavailable
 
@@ -21,17 +22,19 @@ class Cluster(Executor):
     def __init__(self, address: str) -> None:
         self.size = 0  # the workers' threads
         self._executor: Executor | None = None
+        self._failure: Exception | None = None
         self._connected, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._stay_connected, args=(address,), daemon=True)
         self._thread.start()
         self._connected.wait(GRACE_SECONDS)
 
     def submit(self, task: Callable, /, *arguments: Any, **keywords: Any) -> Future:
-        if not (executor := self._executor):
-            raise Unavailable("The Dask scheduler cannot be reached. Try again.")
-        if not self.size:
-            raise Unavailable("The Dask cluster has no workers. Start one, and try again.")
-        return executor.submit(task, *arguments, **keywords)
+        if executor := self._executor:
+            if not self.size:
+                raise Unavailable("The Dask cluster has no workers. Start one, and try again.")
+            with suppress(ClosedClientError):
+                return executor.submit(task, *arguments, **keywords)
+        raise Unavailable("The Dask scheduler cannot be reached. Try again.") from self._failure
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._stopping.set()
@@ -40,24 +43,22 @@ class Cluster(Executor):
     def _stay_connected(self, address: str) -> None:
         """Closing a client cancels its tasks, which `outcome` reports as lost."""
         while not self._stopping.is_set():
-            with (
-                suppress(Exception),  # whatever broke the connection, `submit` reports its lack
-                Client(address, set_as_default=False, timeout=TIMEOUT_SECONDS) as client,
-            ):
-                try:
+            try:
+                with Client(address, set_as_default=False, timeout=TIMEOUT_SECONDS) as client:
                     self._poll_workers(client)
-                finally:
-                    self._executor = None
+            except Exception as error:
+                self._executor, self._failure = None, error
             self._stopping.wait(1)
 
     def _poll_workers(self, client: Client) -> None:
-        """Return at a stop, or when there has been no worker for too long."""
         executor, last_seen = client.get_executor(pure=False), time.monotonic()
-        while time.monotonic() - last_seen < TIMEOUT_SECONDS:
+        while not self._stopping.is_set():
             threads = client.sync(client.scheduler.ncores, callback_timeout=TIMEOUT_SECONDS)
             self.size, self._executor = sum(threads.values()), executor
             self._connected.set()
             if threads:
                 last_seen = time.monotonic()
-            if self._stopping.wait(1):
-                return
+            elif time.monotonic() - last_seen > TIMEOUT_SECONDS:
+                executor.shutdown(wait=False)  # cancels the tasks that wait for a worker
+                executor = client.get_executor(pure=False)
+            self._stopping.wait(1)
