@@ -1,0 +1,97 @@
+"""What an earlier release stored opens whole. `schema_0003/README.md` says what that is."""
+
+import json
+import lzma
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from app import clock
+from app.service.alerting import live_round
+from app.service.notifications import delivery
+from app.service.runtime import backup
+from app.store.engine.database import Database
+from tests.stand_ins import webhook_receiver
+from tests.store.contents import check_kept, contents
+from tests.support import at, bearer, eventually, ok, post, running
+
+FOLDER = Path(__file__).with_name("schema_0003")
+RELEASED = json.loads(lzma.decompress((FOLDER / "replies.json.xz").read_bytes()))
+
+
+def unpacked(file):
+    file.write_bytes(lzma.decompress((FOLDER / "database.sqlite.xz").read_bytes()))
+    return f"sqlite:///{file}"
+
+
+@pytest.fixture(params=["database-sqlite", "backup-sqlite", "backup-postgresql"])
+def api(request, new_database, tmp_path, monkeypatch):
+    """The service on the released data, at the moment when that was saved."""
+    monkeypatch.setattr(clock, "now", lambda: RELEASED["now"])
+    source, kind = request.param.split("-")
+    with new_database(kind) as url:
+        if source == "database":
+            url = unpacked(tmp_path / "opened.db")
+        else:
+            with closing(Database(url)) as database, (FOLDER / "backup.gz").open("rb") as file:
+                backup.restore(database, file)
+        with running(url) as client:
+            yield client
+
+
+def released_fields(reply, released):
+    """The reply without the fields that later releases added."""
+    if isinstance(released, dict):
+        return {name: released_fields(reply[name], value) for name, value in released.items()}
+    if isinstance(released, list):
+        return [released_fields(*pair) for pair in zip(reply, released, strict=True)]
+    return reply
+
+
+def test_every_stored_value_is_kept_and_served_again(api, tmp_path):
+    with closing(Database(unpacked(tmp_path / "untouched.db"))) as untouched:
+        stored = contents(untouched)
+    assert all(stored.values()), "every table holds something"
+    check_kept(stored, contents(api.runtime.database))
+
+    for path, released in RELEASED["replies"].items():
+        assert released_fields(ok(api.get(path)), released) == released, path
+
+    valid, revoked = (bearer(RELEASED["keys"][name]) for name in ("valid", "revoked"))
+    key = ok(api.get("/v1/key", headers=valid))
+    assert released_fields(key, RELEASED["key"]) == RELEASED["key"]
+    assert api.get("/v1/zones/hills", headers=valid).status_code == 403
+    assert api.get("/v1/key", headers=revoked).status_code == 401
+
+
+def test_every_zone_is_forecast_much_as_it_was(api):
+    for zone, released in RELEASED["forecasts"].items():
+        points = ok(api.get(f"/v1/zones/{zone}/forecast/series"))["points"]
+        difference = np.subtract([point["flow"] for point in points], released)
+        # Not to the digit: a later release may forecast better, or fit the model again.
+        assert np.abs(difference).mean() < 0.05 * np.mean(released), zone
+
+
+def test_the_standing_alert_goes_on_to_its_end_and_its_messages_arrive(api, monkeypatch):
+    for hour in RELEASED["next_hours"]:  # the burst lasts for one more, and is mended
+        now, released = hour["times"][-1], hour["alert"]
+        monkeypatch.setattr(clock, "now", lambda now=now: now)
+        post(api, "centre", hour["times"], hour["flow"])
+        live_round.detect_zone(api.runtime.database, "centre", now)
+
+        [alert] = ok(api.get("/v1/zones/centre/alerts"))["alerts"]
+        for name in ("id", "kind", "began", "raised", "acknowledged", "note", "burst"):
+            assert alert[name] == released[name]
+        assert alert["volume"] == pytest.approx(released["volume"], rel=0.1)
+        assert bool(alert["ended"]) == bool(released["ended"])
+    exclusion = ok(api.get("/v1/zones/centre/exclusions"))["exclusions"][-1]
+    assert at(exclusion["end"]) == at(alert["ended"])
+
+    with webhook_receiver() as receiver:
+        ok(api.put("/v1/channels/on-call", json=receiver.channel))
+        delivery.deliver_due(api.runtime, lambda: True)
+        eventually(lambda: not ok(api.get("/v1/channels/on-call"))["waiting"])
+    told = [(message["event"], message["alert"]["id"]) for message in receiver.messages]
+    assert told == [("raised", alert["id"]), ("ended", alert["id"])]
