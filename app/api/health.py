@@ -1,4 +1,4 @@
-"""For whatever watches the service."""
+"""Routes about the service itself: its health, its metrics and the caller's key."""
 
 import os
 from collections.abc import Iterator
@@ -32,6 +32,12 @@ def ready(service: Service) -> dict[str, str]:
     """Its database answers too."""
     service.database.check()
     return {"status": "ok"}
+
+
+@router.get("/v1/key")
+async def describe_key(key: Annotated[Key, READ]) -> Key:
+    """The name, role and zones of the key that was sent."""
+    return key
 
 
 @router.get("/metrics", response_class=Response)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app.cli.options import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
-from app.cli.progress import progress_bar, report_rejections
+from app.cli import common
+from app.cli.common import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 
 if TYPE_CHECKING:
     from app.metering.zone_data import ZoneData
@@ -75,7 +75,7 @@ def backtest(
     from app.forecasting.evaluation.backtest import backtest
 
     data = _zone_data(context.params)
-    with progress_bar("Backtesting") as progress:
+    with common.progress_bar("Backtesting") as progress:
         result = backtest(data, origins=origins, progress=progress)
     if as_json:
         typer.echo(json.dumps(result, indent=2))
@@ -101,12 +101,12 @@ def _zone_data(given: dict[str, Any]) -> "ZoneData":
     )
     with Path(given["file"]).open("rb") as source:
         data, receipt = files.zone_data_of(source, options, meter, zone.calendar())
-    report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
+    common.report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
     if not given.get("weather"):
         return data
     with Path(given["weather"]).open("rb") as source:
         weather, rejected = files.weather_of(source, options)
-    report_rejections(given["weather"], len(rejected), rejected)
+    common.report_rejections(given["weather"], len(rejected), rejected)
     return replace(data, weather=weather)
 
 

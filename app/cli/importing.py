@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.database import the_database
-from app.cli.options import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
-from app.cli.progress import progress_bar, report_rejections
+from app.cli import common
+from app.cli.common import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 from app.core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ def import_files(
     declared = {name: value for name, value in described.items() if value}
     settings = MeterSettings.model_validate(declared) if unit else None
 
-    database = the_database()
+    database = common.the_database()
     timezones_of = partial(meters.timezones, database)
     options = ReadOptions(clock.now(), timezone, meter, encoding, date_order, decimal, timezones_of)
     if dry_run:
@@ -58,7 +57,7 @@ def import_files(
     failed = False
     for file in files:
         try:
-            with progress_bar(file.name) as progress:
+            with common.progress_bar(file.name) as progress:
                 summary = importing.load(
                     database, _batches(file, options, progress), settings, dry_run=dry_run
                 )
@@ -70,7 +69,7 @@ def import_files(
         if summary.meters and meters.in_zones(database).isdisjoint(summary.meters):
             typer.echo("  No zone uses these meters yet: name them in a zone's `meters`.")
         receipt = summary.receipt
-        report_rejections(str(file), receipt.rejected_count, receipt.rejected)
+        common.report_rejections(str(file), receipt.rejected_count, receipt.rejected)
         failed |= receipt.rejected_count > 0 or not receipt.accepted
     raise typer.Exit(failed)
 

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.database import the_database
+from app.cli.common import the_database
 
 commands = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import backup, demo, files, importing, keys, serve, study
+from app.cli import backup, files, importing, keys, serve, study
 from app.core.errors import DiurnalError, explain
 
 commands = typer.Typer(
@@ -14,7 +14,7 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-commands.command()(demo.demo)
+commands.command()(serve.demo)
 commands.command()(serve.serve)
 commands.command("import")(importing.import_files)
 commands.command()(files.forecast)

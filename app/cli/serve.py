@@ -1,6 +1,10 @@
+"""Running the service, on its own database or on a simulated one."""
+
 import errno
+import logging
 import multiprocessing
 import os
+import secrets
 import signal
 import socket
 import sys
@@ -44,7 +48,7 @@ def serve(
             "DIURNAL_DASK_ADDRESS needs the 'cluster' extra. In Diurnal's folder, run "
             "`uv sync --extra cluster` or `pip install '.[cluster]'`."
         )
-    check_free(host, port)
+    _check_free(host, port)
     database = open_database(settings)
     typer.echo(f"Database: {database}")
     if not settings.admin_key and (key := keys.create_first(database)):
@@ -54,7 +58,7 @@ def serve(
     typer.echo(f"Dashboard: {url}/   API: {url}/docs")
 
     logs.configure()
-    exit_cleanly_on_sigterm()
+    _exit_cleanly_on_sigterm()
     with ExitStack() as stack:
         if workers > 1:
             # The workers map their counts from files, and would die of a full disk.
@@ -72,6 +76,50 @@ def serve(
         )
 
 
+def demo(port: Port = 8000) -> None:
+    """Run the service on a simulated town, in a database that is thrown away afterwards."""
+    import uvicorn
+
+    from app import logs
+    from app.service import demo
+    from app.service.runtime.resources import open_database
+    from app.settings import Settings
+
+    _check_free("127.0.0.1", port)
+    # Listening from now on, so that the link works as soon as it is printed.
+    listener = socket.create_server(("127.0.0.1", port))
+    _exit_cleanly_on_sigterm()
+    with listener, TemporaryDirectory(prefix="diurnal-demo-") as folder:
+        key, url = f"demo_{secrets.token_hex(12)}", f"http://127.0.0.1:{port}"
+        # None of a real installation's settings may reach the demo.
+        for name in [name for name in os.environ if name.upper().startswith("DIURNAL_")]:
+            del os.environ[name]
+        os.environ.update(DIURNAL_DATABASE_URL=f"sqlite:///{folder}/demo.db", DIURNAL_ADMIN_KEY=key)
+        logs.configure(logging.WARNING)
+
+        typer.echo("Simulating a town's readings, and training its zones...")
+        database = open_database(Settings())
+        founded, stop = demo.found(database), threading.Event()
+        sender = threading.Thread(target=demo.keep_sending, args=(database, founded, stop))
+        zone = next(iter(demo.MEAN_FLOWS))
+        typer.echo(
+            "\nAll of this data is simulated. Ctrl-C ends the demo and deletes it.\n\n"
+            f"Dashboard: {url}/#key={key}\n"
+            f"API:       {url}/docs\n\n"
+            f'curl -H "Authorization: Bearer {key}" {url}/v1/zones/{zone}/forecast\n'
+        )
+        sender.start()
+        try:
+            server = uvicorn.Server(
+                uvicorn.Config("app.main:served", factory=True, log_level="warning", **SERVER)
+            )
+            server.run([listener])
+        finally:
+            stop.set()
+            sender.join()
+            database.close()
+
+
 def application() -> Any:
     """What each process serves. Uvicorn's own would outlive a killed parent, and keep its port."""
     from uvicorn.importer import import_from_string
@@ -85,7 +133,7 @@ def application() -> Any:
     return import_from_string("app.main:served")()
 
 
-def check_free(host: str, port: int) -> None:
+def _check_free(host: str, port: int) -> None:
     """Uvicorn would find out last, after the only showing of the first key."""
     try:
         socket.create_server((host, port)).close()
@@ -96,6 +144,6 @@ def check_free(host: str, port: int) -> None:
             ) from error
 
 
-def exit_cleanly_on_sigterm() -> None:
+def _exit_cleanly_on_sigterm() -> None:
     """Once uvicorn has stopped, it raises the signal again."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

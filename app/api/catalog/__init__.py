@@ -1,1 +1,1 @@
-"""Routes for zones, meters and keys."""
+"""Routes for zones and meters."""

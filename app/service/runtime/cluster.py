@@ -29,8 +29,9 @@ class Cluster(Executor):
         self._connected.wait(GRACE_SECONDS)
 
     def submit(self, task: Callable, /, *arguments: Any, **keywords: Any) -> Future:
-        if executor := self._executor:
-            if not self.size:
+        size, executor = self.size, self._executor
+        if executor:
+            if not size:
                 raise Unavailable("The Dask cluster has no workers. Start one, and try again.")
             with suppress(ClosedClientError):
                 return executor.submit(task, *arguments, **keywords)
@@ -54,7 +55,7 @@ class Cluster(Executor):
         executor, last_seen = client.get_executor(pure=False), time.monotonic()
         while not self._stopping.is_set():
             threads = client.sync(client.scheduler.ncores, callback_timeout=TIMEOUT_SECONDS)
-            self.size, self._executor = sum(threads.values()), executor
+            self._executor, self.size = executor, sum(threads.values())
             self._connected.set()
             if threads:
                 last_seen = time.monotonic()
