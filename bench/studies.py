@@ -17,13 +17,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
-from app.neural.ga import CROSSOVER, MUTATION
+from app.neural.evolution import CROSSOVER, GA_POPULATION, GENERATIONS, MUTATION, SPREAD
 from app.neural.network import Network
+from app.studies.model import LEARNING_RATE, Ensemble
 from app.studies.recipes import RECIPES
 from app.studies.scaling import Levels
-from app.studies.training import RATE, train
 
-ROWS, FACTORS, POPULATION, GENERATIONS = 44, 9, 50, 50
+ROWS, FACTORS = 44, 9
 SEEDS = range(10)
 RECIPE = replace(RECIPES["ga-bp"], hidden=12)  # an MLPRegressor has one size
 
@@ -36,7 +36,7 @@ def table():
 
 
 def diurnal(x, y):
-    trained = train(RECIPE, x, y, np.ones(ROWS), SEEDS)
+    trained = Ensemble(RECIPE, x, y, np.ones(ROWS), SEEDS)
     return [
         (search[-1], training[-1])
         for search, training in zip(trained.search_curves, trained.training_curves, strict=True)
@@ -53,7 +53,7 @@ def peers_once(x, y, seed):
         hidden_layer_sizes=[RECIPE.hidden],
         activation="tanh",
         alpha=0,
-        learning_rate_init=RATE,
+        learning_rate_init=LEARNING_RATE,
         max_iter=1,
         n_iter_no_change=RECIPE.epochs,
         shuffle=False,
@@ -68,15 +68,15 @@ def peers_once(x, y, seed):
 
     search = pygad.GA(
         num_generations=GENERATIONS,
-        num_parents_mating=POPULATION,
-        initial_population=network.initial(np.random.default_rng(seed), POPULATION),
+        num_parents_mating=GA_POPULATION,
+        initial_population=network.initial(np.random.default_rng(seed), GA_POPULATION),
         fitness_func=lambda search, genes, index: -loss(genes),
         parent_selection_type="tournament",
         crossover_type="uniform",
         crossover_probability=CROSSOVER,
         mutation_percent_genes=100 * MUTATION,
-        random_mutation_min_val=-0.3,
-        random_mutation_max_val=0.3,
+        random_mutation_min_val=-SPREAD,
+        random_mutation_max_val=SPREAD,
         random_seed=seed,
         suppress_warnings=True,
     )

@@ -9,7 +9,7 @@ from app.api.common.replies import Job
 from app.api.common.uploads import charset, documented, upload
 from app.core.errors import NotReady
 from app.formats.limits import MAX_WHOLE_BODY
-from app.formats.reports.study_report import report
+from app.formats.reports.page import report
 from app.service import studies
 from app.service.catalog.schemas import Name
 from app.service.runtime import jobs

@@ -61,8 +61,7 @@ def study(
 
     from rich.console import Console, Group
 
-    from app.formats.reports import study_report
-    from app.formats.reports.study_terminal import terminal
+    from app.formats.reports import page, text
     from app.service import studies
     from app.studies.options import Options
 
@@ -74,6 +73,6 @@ def study(
     if as_json:
         typer.echo(json.dumps(result, ensure_ascii=False, indent=2).encode())
     else:
-        Console().print(Group(*terminal(result)))
+        Console().print(Group(*text.terminal(result)))
     if report:
-        report.write_text(study_report.report(result), encoding="utf-8")
+        report.write_text(page.report(result), encoding="utf-8")

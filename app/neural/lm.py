@@ -4,13 +4,13 @@ import numpy as np
 
 from app.neural.network import Network
 
-FIRST_MU, LEAST_MU, MOST_MU = 1e-3, 1e-9, 1e10
+FIRST_MU, MIN_MU, MAX_MU, MU_FACTOR = 1e-3, 1e-9, 1e10, 10  # mu is the damping
 # Training has stalled when this many epochs gain less than this share of the loss.
-PATIENCE, LEAST_GAIN = 20, 1e-2
+PATIENCE, MIN_GAIN = 20, 1e-2
 
 
 def jacobian(network: Network, weights: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """The slope of each row's each output by each weight, from one batched backward pass."""
+    """Each output's slope by each weight, (rows * outputs, weights), from one backward pass."""
     rows = x[:, None, None, :]
     _, activity = network.forward(weights, rows)
     one_output = np.tile(np.eye(network.outputs)[:, None, :], (len(x), 1, 1, 1))
@@ -18,15 +18,12 @@ def jacobian(network: Network, weights: np.ndarray, x: np.ndarray) -> np.ndarray
 
 
 def lm(
-    network: Network,
-    weights: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    *,
-    epochs: int,
-    goal: float = 0.0,
+    network: Network, weights: np.ndarray, x: np.ndarray, y: np.ndarray, epochs: int, goal: float
 ) -> tuple[np.ndarray, list[float]]:
-    """Return the weights, and the mean squared error before training and after each epoch."""
+    """Fit `x`, (rows, inputs), to `y`, (rows, outputs), until the mean squared error is `goal`.
+
+    Returns the weights, and that error before training and after each epoch.
+    """
     mu = FIRST_MU
     error = (y - network.predict(weights, x)).ravel()
     curve = [float(np.mean(error**2))]
@@ -42,13 +39,13 @@ def lm(
             loss = float(np.mean(trial_error**2))
             if loss < curve[-1]:
                 break
-            mu *= 10
-            if mu > MOST_MU:
+            mu *= MU_FACTOR
+            if mu > MAX_MU:
                 return weights, curve
-        weights, error, mu = trial, trial_error, max(mu / 10, LEAST_MU)
+        weights, error, mu = trial, trial_error, max(mu / MU_FACTOR, MIN_MU)
         curve.append(loss)
     return weights, curve
 
 
 def _stalled(curve: list[float]) -> bool:
-    return len(curve) > PATIENCE and curve[-1] > (1 - LEAST_GAIN) * curve[-1 - PATIENCE]
+    return len(curve) > PATIENCE and curve[-1] > (1 - MIN_GAIN) * curve[-1 - PATIENCE]

@@ -9,7 +9,6 @@ import orjson
 from app.core.errors import NotReady
 from app.formats.tables.study_table import read_table
 from app.studies.options import Options
-from app.studies.scenarios import bounds, scenarios
 from app.studies.table import Table, prepare
 
 EXTRA = ("sklearn", "pmdarima", "statsmodels")
@@ -22,11 +21,8 @@ def read(source: BinaryIO, options: Options) -> Table:
             "Studies need the 'studies' extra. In Diurnal's folder, run "
             "`uv sync --extra studies` or `pip install '.[studies]'`."
         )
-    table = prepare(read_table(source, encoding=options.encoding), options)
     options.method()
-    scenarios(table, options.scenario)
-    bounds(table.rows.factors, options.bound)
-    return table
+    return prepare(read_table(source, encoding=options.encoding), options)
 
 
 def run(

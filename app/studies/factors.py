@@ -9,48 +9,53 @@ from sklearn.linear_model import LassoCV
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.preprocessing import scale
 
-from app.studies.recipes import LEAST_GRADE, Select
-from app.studies.rows import Rows
+from app.studies.recipes import MIN_GRADE, Select
+from app.studies.scaling import TINY
+from app.studies.table import Rows
 
-RESOLUTION = 0.5
-FOLDS = 10
+RESOLUTION = 0.5  # GRA's distinguishing coefficient
+FOLDS, MIN_FOLD_ROWS = 10, 3  # of the Lasso's cross-validation; rows that its first fit needs
 
 
 def gra(factors: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Each factor's grey relational grade. Series are divided by their mean size."""
+    """Grey relational analysis: how closely each factor's curve follows the target's.
+
+    Takes (rows, factors) and (rows,), and divides each series by its mean size.
+    Returns grades from 0 to 1, shape (factors,).
+    """
     distance = abs(factors / abs(factors).mean(0) - (target / abs(target).mean())[:, None])
-    if distance.max() < 1e-12:
+    if distance.max() < TINY:
         return np.ones(factors.shape[1])
     slack = RESOLUTION * distance.max()
     return np.mean((distance.min() + slack) / (distance + slack), axis=0)
 
 
 def lasso(factors: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Standardised coefficients. Each fold is scored on rows later than it was fitted to."""
-    folds = TimeSeriesSplit(min(FOLDS, len(target) - 3))
+    """Standardised Lasso coefficients, shape (factors,), from (rows, factors) and (rows,).
+
+    Time-series cross-validation picks the penalty: each fold is scored on later rows.
+    """
+    folds = TimeSeriesSplit(min(FOLDS, len(target) - MIN_FOLD_ROWS))
     with warnings.catch_warnings():
         # Drivers that all grow together converge slowly at the smallest penalties.
         warnings.simplefilter("ignore", ConvergenceWarning)
         return LassoCV(cv=folds).fit(scale(factors), scale(target)).coef_
 
 
-class Grades:
-    """Frames of factors by targets."""
+def grade(rows: Rows) -> pd.DataFrame:
+    """A row for each target and factor, with its `gra` grade and `lasso` coefficient."""
+    x = rows.factors.to_numpy()
+    grades = [
+        (factor, target, *both)
+        for target, y in zip(rows.targets, rows.targets.to_numpy().T, strict=True)
+        if x.size
+        for factor, *both in zip(rows.factors, gra(x, y), lasso(x, y), strict=True)
+    ]
+    return pd.DataFrame(grades, columns=["factor", "target", "gra", "lasso"])
 
-    def __init__(self, rows: Rows) -> None:
-        x = rows.factors.to_numpy()
-        self.gra, self.lasso = (
-            pd.DataFrame(
-                {
-                    name: grade(x, y.to_numpy()) if x.size else []
-                    for name, y in rows.targets.items()
-                },
-                index=rows.factors.columns,
-            )
-            for grade in (gra, lasso)
-        )
 
-    def passed(self, select: Select) -> list[str]:
-        """The factors that pass for any target."""
-        passes = {"gra": self.gra > LEAST_GRADE, "lasso": self.lasso != 0, "given": self.gra > 0}
-        return list(self.gra.index[passes[select].any(axis=1)])
+def selected(grades: pd.DataFrame, select: Select) -> list[str]:
+    """The factors that pass for any target, in the table's order."""
+    passes = {"gra": grades.gra > MIN_GRADE, "lasso": grades.lasso != 0, "given": grades.gra > 0}
+    passed = set(grades.factor[passes[select]])
+    return [factor for factor in grades.factor.unique() if factor in passed]

@@ -2,24 +2,37 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
-from app.studies.baselines import steady
+from app.studies.baselines import Proportion, steady
 from app.studies.model import Model
-from app.studies.proportion import Proportion
 from app.studies.recipes import Recipe
-from app.studies.rows import Predictor, Rows, predict_rows
+from app.studies.scaling import inverse_error_weights
+from app.studies.table import Rows
 
-ORIGINS = 10
-FEWEST_ROWS = 4  # to fit on, beyond those that lags use up
+ORIGINS = 10  # of the backtest, at most
+# Rows between origins, and rows predicted from each. Five months apart, they fall in every season.
+YEARLY_BACKTEST, MONTHLY_BACKTEST = (1, 5), (5, 24)
+MIN_ROWS = 4  # to fit on, beyond those that lags use up
 SHARPNESS = 8  # a member with 9% more error gets half the weight
 # Shares of the blend, were all errors equal. Trends end, so one has to earn its place.
-TRUST = {"steady level": 10.0, "in step with drivers": 3.0}
+PRIORS = {"steady level": 10.0, "in step with drivers": 3.0}
+
+
+class Predictor(Protocol):
+    def predict(self, drivers: np.ndarray) -> np.ndarray:
+        """Continue the fitted rows: (paths, steps, factors) to (seeds, paths, steps, targets)."""
+
+
+def predict_rows(predictor: Predictor, later: Rows) -> np.ndarray:
+    """(seeds, steps, targets) for rows whose drivers are known. Their targets are not looked at."""
+    return predictor.predict(later.factors.to_numpy()[None])[:, 0]
 
 
 class Method:
-    """Fitted to `rows`, and knows no others. Several recipes are blended, with simple rules."""
+    """Fitted to `rows` alone. Several recipes make a forecast combination, with simple rules."""
 
     def __init__(self, recipes: dict[str, Recipe], rows: Rows, seeds: range) -> None:
         self.recipes, self.rows, self.seeds = recipes, rows, seeds
@@ -37,14 +50,13 @@ class Method:
 
     @cached_property
     def backtest(self) -> tuple[np.ndarray, np.ndarray]:
-        """Refit at earlier origins, and predict on from each.
+        """Rolling-origin evaluation: refit at earlier origins, and predict on from each.
 
         Returns the predictions, (members, origins, leads, targets), and the actual values,
         (origins, leads, targets). Leads past the last row are NaN.
         """
-        # Five months apart, the origins fall in every season.
-        apart, leads = (5, 24) if self.rows.monthly else (1, 5)
-        fewest = FEWEST_ROWS + max(recipe.lags for recipe in self.recipes.values())
+        apart, leads = MONTHLY_BACKTEST if self.rows.monthly else YEARLY_BACKTEST
+        fewest = MIN_ROWS + max(recipe.lags for recipe in self.recipes.values())
         origins = range(len(self.rows) - 1, fewest - 1, -apart)[:ORIGINS]
         actual = np.full((len(origins), leads, self.rows.targets.shape[1]), np.nan)
         predicted = np.full((len(self.members), *actual.shape), np.nan)
@@ -57,21 +69,19 @@ class Method:
 
     @property
     def member_errors(self) -> np.ndarray:
-        """Mean absolute backtest errors, (members, targets)."""
+        """Mean absolute backtest errors in the targets' units, shape (members, targets)."""
         predicted, actual = self.backtest
         return np.nanmean(abs(predicted - actual), axis=(1, 2))
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """(members, targets). So few rows cannot name a winner safely, so all get a share."""
+        """Shares of the blend, (members, targets). So few rows cannot name one winner safely."""
         if len(self.members) == 1:
             return np.ones((1, self.rows.targets.shape[1]))
         errors = self.member_errors + np.finfo(float).tiny
-        trust = TRUST | {name: recipe.trust for name, recipe in self.recipes.items()}
-        merit = (
-            np.c_[[trust[name] for name in self.members]] * (errors.min(0) / errors) ** SHARPNESS
-        )
-        return merit / merit.sum(0)
+        priors = PRIORS | {name: recipe.prior for name, recipe in self.recipes.items()}
+        weights = inverse_error_weights(errors, SHARPNESS) * [[priors[n]] for n in self.members]
+        return weights / weights.sum(0)
 
     def blend(self, by_member: Iterable[np.ndarray]) -> np.ndarray:
         return np.asarray(sum(map(np.multiply, self.weights, by_member)))

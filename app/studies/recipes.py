@@ -10,12 +10,12 @@ Train = Literal["gradient", "lm"]
 Form = Literal["levels", "changes"]
 RecipeName = Literal["gra-mea-bp", "ga-bp", "lm-bp", "lasso-ga-bp"]
 
-LEAST_GRADE = 0.75  # GRA keeps the factors above it
+MIN_GRADE = 0.75  # GRA keeps the factors above it
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are plain BP."""
+    """How to select factors and fit a network. The defaults are plain BP."""
 
     select: Select = "given"
     start: Start = "random"
@@ -25,11 +25,11 @@ class Recipe:
     lags: int = 0
     epochs: int = 1000
     goal: float = 0.0  # the mean squared error, in scaled units, at which LM stops
-    decay: float = 0.0  # for gradient training; above zero, the network also gets a linear path
-    half_life: float = math.inf  # for gradient training: years in which a row loses half its say
+    decay: float = 0.0  # weight decay in gradient training; above zero, it adds a linear path
+    half_life: float = math.inf  # for gradient training: years in which a row's weight halves
     keep_drift: bool = True  # on changes: learn only departures from the mean change
     span: int = 1  # on changes: rows summed in training, so that a one-year blip counts for less
-    trust: float = 1.0  # its share of a blend, were all backtest errors equal
+    prior: float = 1.0  # its share of a blend, were all backtest errors equal
 
 
 PLAIN = Recipe()
@@ -37,9 +37,7 @@ RECIPES: dict[RecipeName, Recipe] = {
     "gra-mea-bp": Recipe(select="gra", start="mea"),
     "ga-bp": Recipe(start="ga", hidden=None),
     "lm-bp": Recipe(train="lm", goal=1e-6),
-    "lasso-ga-bp": Recipe(
-        select="lasso", start="ga", train="lm", hidden=10, goal=1e-3, epochs=2000
-    ),
+    "lasso-ga-bp": Recipe("lasso", start="ga", train="lm", hidden=10, goal=1e-3, epochs=2000),
 }
 
 # The default blends these with simple rules. Heavy decay suits the usual case, few noisy rows.
@@ -48,6 +46,6 @@ _MEMBER = Recipe(form="changes", hidden=4, epochs=200, half_life=15)
 DEFAULT = {
     "BP on changes, with drift": replace(_MEMBER, decay=50, span=4),
     "BP on changes, damped": replace(_MEMBER, decay=60, half_life=3, keep_drift=False),
-    "BP on changes, light decay": replace(_MEMBER, decay=3, trust=0.02),
-    "BP on levels": replace(_MEMBER, form="levels", epochs=300, decay=0.1, trust=0.02),
+    "BP on changes, light decay": replace(_MEMBER, decay=3, prior=0.02),
+    "BP on levels": replace(_MEMBER, form="levels", epochs=300, decay=0.1, prior=0.02),
 }

@@ -1,7 +1,7 @@
 import shutil
 from importlib.util import find_spec
 
-from app.formats.reports.study_report import report
+from app.formats.reports.page import report
 from tests.studies.simulated import study, town
 
 TARGET = "</script></title><img src=x onerror=\"document.title='run'\">"

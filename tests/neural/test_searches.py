@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from app.neural.ga import ga
-from app.neural.mea import mea
+from app.neural.evolution import ga, mea
 from app.neural.network import Network
 
 pytestmark = [

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.studies.factors import Grades, gra, lasso
+from app.studies.factors import gra, grade, lasso, selected
 from tests.studies.simulated import table, town
 
 
@@ -28,6 +28,6 @@ def test_lasso_finds_the_factor_that_matters_with_folds_that_fit(rows):
 
 
 def test_gra_drops_the_rain_and_a_given_list_keeps_it():
-    grades = Grades(table(town()).rows)
-    assert grades.passed("gra") == ["population"]
-    assert grades.passed("given") == ["population", "rain"]
+    grades = grade(table(town()).rows)
+    assert selected(grades, "gra") == ["population"]
+    assert selected(grades, "given") == ["population", "rain"]

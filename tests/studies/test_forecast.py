@@ -3,16 +3,16 @@ import pandas as pd
 import pytest
 
 from app.core.errors import BadInput
-from app.studies.drivers import LATEST_ROWS, project
-from app.studies.scenarios import bounds, scenarios
+from app.studies.forecast import ARIMA_ROWS, Projection
+from app.studies.options import bounds
 from tests.studies.simulated import column, study, table, town
 
-DRAWS = np.random.default_rng(0).standard_normal((1000, 9, LATEST_ROWS))
+DRAWS = np.random.default_rng(0).standard_normal((1000, 9, ARIMA_ROWS))
 
 
 def projected(values, limits=(-np.inf, np.inf), given=(), freq="Y"):
     periods = pd.period_range("1900", periods=len(values) + 9, freq=freq)
-    projection = project(pd.Series(values, periods[:-9]), periods[-9:], limits)
+    projection = Projection(pd.Series(values, periods[:-9]), periods[-9:], limits)
     return projection, projection.paths(DRAWS, np.array(given))
 
 
@@ -62,14 +62,14 @@ def test_scenarios_move_the_forecast_and_a_known_driver_narrows_it():
 
 
 def test_given_values_are_taken_as_they_are():
-    futures = scenarios(table(town(), horizon=2), ["plan:population=1;2.5"])
+    futures = table(town(), horizon=2, scenario=["plan:population=1;2.5"]).futures
     assert futures["plan"]["population"].tolist() == [1, 2.5]
     assert futures["base"].isna().all(axis=None)
 
 
 def test_a_scenario_keeps_what_it_does_not_set_from_the_users_base():
     words = ["fast:Population=4%", "base:rain=300;400"]
-    futures = scenarios(table(town(12), horizon=2), words)
+    futures = table(town(12), horizon=2, scenario=words).futures
     assert futures["fast"]["rain"].tolist() == futures["base"]["rain"].tolist() == [300, 400]
     values = column(study(town(12), horizon=2, scenario=words)["forecast"], "value")
     assert values == pytest.approx([town(12)["use"].iloc[-1]] * 4, rel=0.15)
@@ -87,4 +87,4 @@ def test_a_scenario_keeps_what_it_does_not_set_from_the_users_base():
 )
 def test_a_bad_scenario_is_explained(words, message):
     with pytest.raises(BadInput, match=message):
-        scenarios(table(town(), horizon=3), [words])
+        table(town(), horizon=3, scenario=[words])

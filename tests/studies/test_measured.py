@@ -5,10 +5,9 @@ import pytest
 
 from app.formats.tables.study_table import read_table
 from app.studies.baselines import baselines
-from app.studies.method import Method
+from app.studies.method import Method, predict_rows
 from app.studies.recipes import DEFAULT, RECIPES
-from app.studies.rows import predict_rows
-from app.studies.scores import scores
+from app.studies.study import metrics
 from tests.studies.simulated import column, study, table
 
 WATER = ["urban_water_use", "total_water_use"]
@@ -30,7 +29,8 @@ def test_the_default_beside_the_best_baseline_on_ten_cities(measured, target, mo
         rows = table(frame, target=[target], factors=factors, where=[f"city={city}"]).rows
         training, later = rows[:-5], rows[-5:]
         methods = [Method(DEFAULT, training, range(1)), *baselines(training).values()]
-        errors.append([scores(predict_rows(m, later), later.targets)[0]["mape"] for m in methods])
+        actual = later.targets[target].to_numpy()
+        errors.append([metrics(predict_rows(m, later)[..., 0], actual)["mape"] for m in methods])
     default, *others = np.mean(errors, axis=0)
     assert default < most * min(others)
 

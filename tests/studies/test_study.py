@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from app.core.errors import BadInput, TooLarge
+from app.studies.baselines import Proportion
+from app.studies.method import predict_rows
 from app.studies.model import Model
-from app.studies.proportion import Proportion
 from app.studies.recipes import RECIPES, Recipe
-from app.studies.rows import predict_rows
 from tests.studies.simulated import column, study, table, town
 
 
@@ -89,9 +89,9 @@ def test_past_values_carry_a_cycle_on():
 
 
 def test_the_ga_picks_hidden_sizes_that_training_keeps():
-    trained = Model(RECIPES["ga-bp"], table(town()).rows, range(6)).trained
-    assert len(set(trained.hidden_sizes)) > 1
-    assert set(trained.hidden_sizes) <= set(range(3, 13))
+    ensemble = Model(RECIPES["ga-bp"], table(town()).rows, range(6)).ensemble
+    assert len(set(ensemble.hidden_sizes)) > 1
+    assert set(ensemble.hidden_sizes) <= set(range(3, 13))
 
 
 def test_what_cannot_be_trained_is_refused():

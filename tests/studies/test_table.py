@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.core.errors import BadInput, TooLarge
-from app.studies.periods import periods
+from app.studies.columns import periods
 from tests.studies.simulated import table, town
 
 
@@ -77,7 +77,7 @@ def test_columns_that_cannot_be_factors_are_named():
 def test_rows_without_a_target_give_the_drivers_future():
     frame = town(12).assign(population=np.arange(12.0))
     frame.loc[9:, ["use", "rain"]] = frame.loc[9:10, "population"] = np.nan
-    future = table(frame).future
+    future = table(frame).futures["base"]
     assert future["population"].tolist() == [9, 10, 11]
     assert future["rain"].isna().all()
 

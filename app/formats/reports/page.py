@@ -1,64 +1,63 @@
-"""A study's charts, as plotly.js figures."""
+"""A study's result as one HTML page of tables and plotly.js charts, which needs no other file."""
 
 from html import escape
 from itertools import cycle
 from typing import Any
 
-from app.formats.reports.study_tables import records
-from app.studies.recipes import LEAST_GRADE
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from app.formats.reports.text import Listing, Records, listings, select, summary
+from app.studies.recipes import MIN_GRADE
 
 Figure = dict[str, Any]
-Records = list[dict[str, Any]]
-INK, COLOURS = "#33404d", ["#0b6fb8", "#d9730d", "#2e9467", "#a44bb0", "#c23b4a", "#8a7a1e"]
-FAINT = "#aab4be"
+INK, FAINT, BAND_OPACITY = "#33404d", "#aab4be", "26"  # the last is appended to a colour
+COLOURS = ["#0b6fb8", "#d9730d", "#2e9467", "#a44bb0", "#c23b4a", "#8a7a1e"]
 DASHED = {"color": FAINT, "dash": "dash"}
-NO_R = "no R: it needs three rows that vary"
+CURVES = {  # a title and the horizontal axis
+    "search": ("Search for starting weights (median of seeds)", "generation or round"),
+    "training": ("Training (median of seeds)", "epoch"),
+}
 
 
-def target_charts(result: dict[str, Any], target: str) -> list[Figure]:
-    test = records(result, "test", target)
-    charts = [
-        _timeline(records(result, "history", target), test, records(result, "forecast", target)),
-        _against_actual(test, records(result, "errors", target)[0]["r"]),
-        _error_by_row(test),
+def report(result: dict[str, Any]) -> str:
+    pages = Environment(
+        loader=PackageLoader("app.formats.reports", ""), autoescape=True, undefined=StrictUndefined
+    )
+    networks = result["networks"]
+    drivers = [*listings(select(result, None)), *map(_driver, result["drivers"])]
+    sections = [
+        *((target, _target_figures(select(result, target))) for target in result["targets"]),
+        ("The network", [_curves(networks, part) for part in CURVES if networks[0][part]]),
+        ("Drivers, with their 80% intervals", drivers),
     ]
-    factors = records(result, "factors", target)
-    return [*charts, _grades(factors)] if factors else charts
+    return pages.get_template("page.html").render(
+        result=result, summary=summary(result), sections=sections, plotly=get_plotlyjs()
+    )
 
 
-def network_charts(result: dict[str, Any]) -> list[Figure]:
-    return [
-        _figure(
-            title,
-            [_trace(net[part], "step", "loss", net["name"]) for net in result["networks"]],
-            xaxis={"title": {"text": step}},
-            yaxis={
-                "title": {"text": "mean squared error, scaled"},
-                "type": "log",
-                "tickformat": ".2~g",
-            },
-            legend={"orientation": "h", "y": -0.25},
-        )
-        for part, title, step in [
-            ("search", "Search for starting weights (median of seeds)", "generation or round"),
-            ("training", "Training (median of seeds)", "epoch"),
-        ]
-        if result["networks"][0][part]
-    ]
+def _target_figures(parts: dict[str, Records]) -> list[Figure | Listing]:
+    """The forecast first, then how far to trust it."""
+    test = parts["test"]
+    errors, *tables = listings(parts)
+    charts = [_against_actual(test, parts["errors"][0]["r"]), _error_by_row(test)]
+    if parts["factors"]:
+        charts.append(_grades(parts["factors"]))
+    return [_timeline(parts["history"], test, parts["forecast"]), errors, *charts, *tables]
 
 
-def driver_charts(result: dict[str, Any]) -> list[Figure]:
-    return [
-        _figure(
-            driver["factor"],
-            [
-                _trace(driver["history"], "time", "actual", "actual", line={"color": INK}),
-                *_band(driver["history"][-1], driver["projection"], "projected", COLOURS[0]),
-            ],
-            showlegend=False,
-        )
-        for driver in result["drivers"]
-    ]
+def _curves(networks: Records, part: str) -> Figure:
+    title, step = CURVES[part]
+    traces = [_trace(network[part], "step", "loss", network["name"]) for network in networks]
+    yaxis = _axis("mean squared error, scaled", type="log", tickformat=".2~g")
+    legend = {"orientation": "h", "y": -0.25}
+    return _figure(title, traces, xaxis=_axis(step), yaxis=yaxis, legend=legend)
+
+
+def _driver(driver: dict[str, Any]) -> Figure:
+    actual = _trace(driver["history"], "time", "actual", "actual", line={"color": INK})
+    projected = _band(driver["history"][-1], driver["projection"], "projected", COLOURS[0])
+    return _figure(driver["factor"], [actual, *projected], showlegend=False)
 
 
 def _timeline(history: Records, test: Records, forecast: Records) -> Figure:
@@ -77,16 +76,13 @@ def _timeline(history: Records, test: Records, forecast: Records) -> Figure:
 def _against_actual(test: Records, r: float | None) -> Figure:
     values = [row[key] for row in test for key in ("actual", "predicted")]
     ends = [min(values), max(values)]
-    return _figure(
-        "Predicted against actual, " + (NO_R if r is None else f"R = {r:.3f}"),
-        [
-            _trace(test, "actual", "predicted", "", mode="markers", text=_column(test, "time")),
-            {"x": ends, "y": ends, "mode": "lines", "line": DASHED},
-        ],
-        xaxis={"title": {"text": "actual"}},
-        yaxis={"title": {"text": "predicted"}},
-        showlegend=False,
-    )
+    traces = [
+        _trace(test, "actual", "predicted", "", mode="markers", text=_column(test, "time")),
+        {"x": ends, "y": ends, "mode": "lines", "line": DASHED},
+    ]
+    fit = "no R: it needs three rows that vary" if r is None else f"R = {r:.3f}"
+    axes = {"xaxis": _axis("actual"), "yaxis": _axis("predicted")}
+    return _figure(f"Predicted against actual, {fit}", traces, **axes, showlegend=False)
 
 
 def _error_by_row(test: Records) -> Figure:
@@ -111,11 +107,11 @@ def _grades(factors: Records) -> Figure:
         "y": [_plain(row["factor"]) for row in factors],
         "marker": {"color": [COLOURS[0] if row["used"] else FAINT for row in factors]},
     }
-    mark = {"type": "line", "x0": LEAST_GRADE, "x1": LEAST_GRADE, "yref": "paper", "y0": 0, "y1": 1}
+    line = {"type": "line", "x0": MIN_GRADE, "x1": MIN_GRADE, "yref": "paper", "y0": 0, "y1": 1}
     return _figure(
         "Factor grades by GRA (blue: in use; dashed: GRA's pass mark)",
         [bars],
-        shapes=[mark | {"line": DASHED}],
+        shapes=[line | {"line": DASHED}],
         xaxis={"range": [0, 1], "tickvals": [0, 0.25, 0.5, 0.75, 1]},
         yaxis={"type": "category", "autorange": "reversed", "automargin": True},
     )
@@ -125,9 +121,10 @@ def _band(last: dict[str, Any], points: Records, name: str, colour: str) -> list
     """A line in its interval, both setting out from the `last` known row."""
     points = [last | dict.fromkeys(("value", "p10", "p90"), last["actual"]), *points]
     edge = {"line": {"width": 0, "color": colour}, "showlegend": False, "legendgroup": name}
+    fill = colour + BAND_OPACITY
     return [
         _trace(points, "time", "p10", "p10", **edge),
-        _trace(points, "time", "p90", "p90", **edge, fill="tonexty", fillcolor=colour + "26"),
+        _trace(points, "time", "p90", "p90", **edge, fill="tonexty", fillcolor=fill),
         _trace(points, "time", "value", name, legendgroup=name, **_dotted(colour)),
     ]
 
@@ -140,6 +137,10 @@ def _trace(rows: Records, x: str, y: str, name: str, **style: Any) -> Figure:
     # Years go as text, so that the axis is one of dates, with no tick at 2014.5.
     across = [f"{row[x]}-01"[:7] if x == "time" else row[x] for row in rows]
     return {"x": across, "y": _column(rows, y), "name": _plain(name), "mode": "lines", **style}
+
+
+def _axis(title: str, **style: Any) -> Figure:
+    return {"title": {"text": title}, **style}
 
 
 def _column(rows: Records, key: str) -> list[Any]:
