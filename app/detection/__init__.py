@@ -1,1 +1,17 @@
-"""The alert rules. The live round and the replay both run `rules.advance`."""
+"""Bursts, leaks and meter faults, found in a zone's readings. Nothing here stores or sends.
+
+A burst is raised when the measured flow has left a reference forecast, made before the day
+began, by several times that forecast's usual residual. It ends when a CUSUM test finds the flow
+back. A residual is always measured less forecast flow, in m3/h. Read in this order:
+
+1. `alert`: what is raised.
+2. `detector`: `detect` runs every check on what has arrived, and `replay` runs it over the past.
+3. `measured`: the flow that the checks see.
+4. `reference`: each day's reference forecast.
+5. `residuals`: window residuals, and the residual scale that says how large they usually are.
+6. `change_points`: the tests for an event's onset and for its recovery.
+7. `flow`: the life of a high or low flow, from onset to recovery or level shift.
+8. `night_flow` and `meter_faults`: the other checks, which need no forecast.
+
+`config` holds the tuning constants of them all.
+"""

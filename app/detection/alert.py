@@ -1,3 +1,5 @@
+"""An event in a zone, from when it is raised until it ends."""
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,3 +31,7 @@ class Alert:
 
     def overlaps(self, start: Instant, end: Instant | None) -> bool:
         return (end is None or self.began < end) and (self.ended is None or start < self.ended)
+
+
+def of_kind(alerts: list[Alert], *kinds: str) -> list[Alert]:
+    return [alert for alert in alerts if alert.kind in kinds]

@@ -1,86 +1,106 @@
-"""One step of all the rules, over whatever has arrived since the last."""
+"""All the checks, run over whatever has arrived since the last time. Live and replay share it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from app.core.time import HOUR, WEEK, Instant, Period, slot_of
-from app.detection import late
-from app.detection.alert import Alert
-from app.detection.flow import FlowRule
-from app.detection.measured import Measured, settled
-from app.detection.night_flow import judge_nights
-from app.detection.preparing import Recall, prepared
-from app.detection.reference import LEAD, ReferenceForecast
-from app.detection.silence import judge_silence
-from app.detection.stuck import judge_stuck
+from app.core.errors import NotReady
+from app.core.time import DAY, Instant, Period, slot_of
+from app.detection.alert import Alert, of_kind
+from app.detection.config import DetectionConfig
+from app.detection.flow import FlowDetector
+from app.detection.measured import MeasuredFlow, complete_until
+from app.detection.meter_faults import detect_silence, detect_stuck
+from app.detection.night_flow import detect_night_rise
+from app.detection.reference import LEAD, LoadPeriod, ReferenceMaker, References, day_of
 from app.forecasting.forecast import CONTEXT
-from app.forecasting.model import Model
+from app.forecasting.model import Method, Model
+from app.forecasting.training import train
 from app.metering.zone_data import ZoneData
-
-LIVE_WITHIN = 26 * HOUR  # a zone whose newest reading is older holds an export, not a feed
-BACKLOG = WEEK  # readings that come later than this are history
-FRESH = 2 * HOUR  # readings that end this near the present may show what is happening now
 
 
 @dataclass
 class DetectorState:
-    """All that the rules remember of a zone."""
+    """All that detection remembers of a zone."""
 
-    since: Instant | None = None  # when it went live: what was over by then is history
-    judged: Instant = 0  # up to here
-    holes: list[Period] = field(default_factory=list)  # judged without readings, which may yet come
-    alerts: list[Alert] = field(default_factory=list)  # those that stand, and those of late
-    references: dict[Instant, ReferenceForecast] = field(default_factory=dict)
+    live_since: Instant | None = None  # what was over by then is history, and raises nothing
+    watermark: Instant = 0  # the flow has been checked up to here
+    gaps: list[Period] = field(default_factory=list)  # before it, where readings may yet come
+    alerts: list[Alert] = field(default_factory=list)  # those that stand, and recent ones
+    references: References = field(default_factory=dict)
 
-    def needs_from(self, now: Instant) -> Instant:
-        """Where the record for `advance` must begin."""
-        return max(self.judged or now, now - BACKLOG) - CONTEXT
+    def needs_from(self, now: Instant, config: DetectionConfig) -> Instant:
+        """Where the zone data for `detect` must begin."""
+        return max(self.watermark or now, now - config.max_lateness) - CONTEXT
 
 
-def advance(
-    watch: DetectorState,
+def detect(
+    state: DetectorState,
     data: ZoneData,
-    recall: Recall,
+    load_period: LoadPeriod,
     model: Model | None,
     now: Instant,
-    sensitivity: float,
-) -> Measured | None:
-    """Bring `watch` up to `now`, and return the flows that were judged.
+    config: DetectionConfig,
+) -> MeasuredFlow | None:
+    """Bring `state` up to `now`, raising and ending its alerts. Returns the flow that was checked.
 
-    `recall` gives an earlier period's readings, which are needed once a day.
+    `data` runs from `state.needs_from` to `now`. `load_period` gives older readings, which are
+    needed once a day for the reference forecast. Without a model, no new one is made.
     """
-    until = settled(data)
-    if watch.since is None:
-        if until is None or until < now - LIVE_WITHIN:
+    until, oldest = complete_until(data), now - config.max_lateness
+    if state.live_since is None:
+        if until is None or until < now - config.live_within:
             return None
-        watch.since, watch.judged = now, until
+        state.live_since, state.watermark = now, until
     for series in data.meter_series:
-        judge_silence(watch.alerts, series, max(watch.since, now - BACKLOG), now)
+        detect_silence(state.alerts, series, max(state.live_since, oldest), now, config)
     if until is None:
         return None
 
-    since = min(max(watch.judged, slot_of(now - BACKLOG)), until)
-    first_new = len(watch.alerts)
-    measured = Measured.of(data, since - CONTEXT, until)
-    judge_stuck(watch.alerts, measured, since, until)
-    stuck = [(a.raised, a.ended or until) for a in watch.alerts if a.kind == "meter_stuck"]
-    sound = measured.without(stuck)
+    since, first_new = min(max(state.watermark, slot_of(oldest)), until), len(state.alerts)
+    measured = MeasuredFlow.of(data, since - CONTEXT, until)
+    detect_stuck(state.alerts, measured, since, until, config)
+    stuck = of_kind(state.alerts, "meter_stuck")
+    trusted = measured.without([(alert.raised, alert.ended or until) for alert in stuck])
 
-    rewound = min(late.first_filled(watch.holes, measured) or since, since)
-    if model and not watch.references and until > now - FRESH:  # a burst may be under way
+    # Go back for late readings, and at first for a burst that is already under way.
+    rewound = min(measured.first_within(state.gaps) or since, since)
+    if model and not state.references and until > now - config.ongoing_within:
         rewound = min(rewound, until - LEAD)
     if model and rewound < until:
-        watch.references = prepared(
-            watch.references, watch.alerts, measured, recall, model, rewound, until
-        )
-    rule = FlowRule(watch.alerts, sound, watch.references, sensitivity)
+        maker = ReferenceMaker(model, load_period, state.alerts, config)
+        state.references = maker.update(state.references, measured, rewound, until)
+    flow_detector = FlowDetector(state.alerts, trusted, state.references, config)
     if rewound < since:
-        late.judge_again(rule, rewound, until)
+        flow_detector.detect_again(rewound, until)
     else:
-        rule.judge(since, until)
-    judge_nights(watch.alerts, sound, since, until, sensitivity)
+        flow_detector.detect(since, until)
+    detect_night_rise(state.alerts, trusted, since, until, config)
 
-    new = watch.alerts[first_new:]
-    watch.alerts[first_new:] = [alert for alert in new if alert.overlaps(watch.since, None)]
-    watch.judged = max(watch.judged, until)
-    watch.holes = late.holes(measured, slot_of(max(now - BACKLOG, watch.since)), until)
+    new = state.alerts[first_new:]
+    state.alerts[first_new:] = [alert for alert in new if alert.overlaps(state.live_since, None)]
+    state.watermark = max(state.watermark, until)
+    state.gaps = measured.gaps(slot_of(max(oldest, state.live_since)), until)
     return measured
+
+
+def replay(
+    data: ZoneData,
+    start: Instant,
+    end: Instant,
+    config: DetectionConfig,
+    method: Method = "default",
+) -> list[Alert]:
+    """The alerts that would have been raised live in a past period.
+
+    It takes a day at a time. Within a day, each step is tested only on the steps before it.
+    """
+    state, model, training_due = DetectorState(start, slot_of(start - LEAD)), None, 0
+    for day in range(day_of(state.watermark, data.calendar.timezone), end, DAY):
+        if day >= training_due:
+            with suppress(NotReady):
+                model = train(data, day - LEAD, method=method).model
+                training_due = day + config.replay_retraining
+        now = min(day + DAY, end) - 1
+        known = data.between(state.needs_from(now, config), now + 1)
+        detect(state, known, data.between, model, now, config)
+    return state.alerts

@@ -1,4 +1,4 @@
-"""A zone's flow as measured. Cleaning would hide a gross burst, and judges with hindsight."""
+"""A zone's flow as measured. Cleaning would hide a gross burst, and uses hindsight."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -10,18 +10,18 @@ from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
 from app.metering.resampling import REACH, flow_and_step, spans
 from app.metering.zone_data import MeterSeries, ZoneData
 
-JITTER = 5 * SECOND  # a reading this early still completes its slot
+STAMP_TOLERANCE = 5 * SECOND  # a reading this early still completes its slot
 
 
 @dataclass(frozen=True)
-class Measured:
-    """By slot, in m3/h, NaN where unknown."""
+class MeasuredFlow:
+    """Flows in m3/h by five-minute slot from `start`, NaN where unknown."""
 
     data: ZoneData
     start: Instant
-    meters: np.ndarray  # each one's share, by meter and slot
-    flow: np.ndarray
-    step: np.ndarray  # of the slowest meter
+    meter_flows: np.ndarray  # each meter's part of the flow, shape (meters, slots)
+    flow: np.ndarray  # their sum
+    step: np.ndarray  # the time between the slowest meter's readings, by slot
 
     @classmethod
     def of(cls, data: ZoneData, start: Instant, end: Instant) -> Self:
@@ -45,36 +45,51 @@ class Measured:
         return replace(self, flow=flow)
 
     def means(self, edges: np.ndarray, step: Duration) -> np.ndarray:
-        """The flow in the steps that begin at `edges`, unless the meters were slower than that."""
+        """Mean flow in the steps that begin at `edges`, shaped as it. NaN if a meter is slower."""
         slots = (edges[..., None] - self.start + np.arange(0, step, SLOT)) // SLOT
         return take(np.where(self.step <= step, self.flow, np.nan), slots).mean(-1)
 
-    def decided(self, end: Instant) -> Instant:
+    def gaps(self, start: Instant, end: Instant) -> list[Period]:
+        missing = np.isnan(self.flow[self.slots(start, end)])
+        edges = start + SLOT * np.flatnonzero(np.diff(missing, prepend=False, append=False))
+        return [(first, last) for first, last in edges.reshape(-1, 2).tolist()]
+
+    def first_within(self, periods: list[Period]) -> Instant | None:
+        """The first slot of these periods whose flow is known."""
+        for start, end in periods:
+            if len(known := np.flatnonzero(~np.isnan(self.flow[self.slots(start, end)]))):
+                return max(start, self.start) + SLOT * int(known[0])
+        return None
+
+    def is_missing(self, start: Instant, end: Instant) -> bool:
+        return bool(np.isnan(self.flow[self.slots(start, end)]).all())
+
+    def decided_at(self, end: Instant) -> Instant:
         """The time of the reading that completed the flow up to `end`."""
-        return max(_completing(series, int(end)) for series in self.data.meter_series)
+        return max(_completing_reading(series, int(end)) for series in self.data.meter_series)
 
 
-def settled(data: ZoneData) -> Instant | None:
+def complete_until(data: ZoneData) -> Instant | None:
     """The end of the last slot that every meter has reported in full."""
     if not all(len(series.times) for series in data.meter_series):
         return None
-    # A meter that reports on change is as up to date as the newest word from any.
-    front = max(int(series.times[-1]) for series in data.meter_series)
+    # A meter that reports on change is as up to date as the newest reading of any.
+    newest = max(int(series.times[-1]) for series in data.meter_series)
     ends = [
-        front if series.meter.on_change else int(_ends(series, len(series.times))[1][-1])
+        newest if series.meter.on_change else int(_span_ends(series, len(series.times))[1][-1])
         for series in data.meter_series
     ]
-    return slot_of(min(ends) + JITTER)
+    return slot_of(min(ends) + STAMP_TOLERANCE)
 
 
-def _completing(series: MeterSeries, end: Instant) -> Instant:
+def _completing_reading(series: MeterSeries, end: Instant) -> Instant:
     if series.meter.on_change:
         return end
-    times, ends = _ends(series, int(np.searchsorted(series.times, end)) + 1)
-    return int(times[min(int(np.searchsorted(ends, end - JITTER)), len(times) - 1)])
+    times, ends = _span_ends(series, int(np.searchsorted(series.times, end)) + 1)
+    return int(times[min(int(np.searchsorted(ends, end - STAMP_TOLERANCE)), len(times) - 1)])
 
 
-def _ends(series: MeterSeries, stop: int) -> tuple[np.ndarray, np.ndarray]:
+def _span_ends(series: MeterSeries, stop: int) -> tuple[np.ndarray, np.ndarray]:
     """The last few readings before row `stop`, and where the time that each stands for ends."""
     rows = slice(max(stop - 2 * REACH, 0), stop)
     times = series.times[rows]

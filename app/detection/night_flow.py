@@ -7,17 +7,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.core.arrays import take
 from app.core.time import DAY, HOUR, SLOT, WEEK, Instant, midnight, moment_of
-from app.detection.alert import FLOW_KINDS, Alert
-from app.detection.measured import Measured
+from app.detection.alert import FLOW_KINDS, Alert, of_kind
+from app.detection.config import DetectionConfig
+from app.detection.measured import MeasuredFlow
 
 NIGHT = 6 * HOUR  # from midnight
-RISEN = 3  # nights that must all be high
-BEFORE, FEWEST = 21, 7  # nights that they are compared with
-BACK = 2  # nights within half the rise, which end the alert
-THRESHOLD = 3.0  # standard deviations, at a sensitivity of 1
-LEAST_RISE = 0.03  # of the usual flow
-MOST_MISSING = 0.25  # of a night
-CHANGE_TO_DEVIATION = 1.05  # from the median change, as of a normal distribution
+MEDIAN_DIFFERENCE_TO_STD = 1.05  # for a normal distribution
 
 
 def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
@@ -28,54 +23,66 @@ def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
     return {day: time for day, time in found.items() if start < time + NIGHT <= end}
 
 
-def lowest_hours(start: Instant, flow: np.ndarray, midnights: list[Instant]) -> np.ndarray:
-    """Each night's lowest hourly mean of `flow`, which is by slot from `start`. NaN if unknown."""
+def minimum_night_flows(
+    start: Instant, flow: np.ndarray, midnights: list[Instant], config: DetectionConfig
+) -> np.ndarray:
+    """Each night's lowest moving trimmed mean over an hour, shape (nights,).
+
+    `flow` is by slot from `start`, and the result is in its unit: NaN if too much is missing.
+    """
     slots = (np.array(midnights, int)[:, None] - start) // SLOT + np.arange(NIGHT // SLOT)
     table = take(flow, slots)  # by night and slot
-    # An hour's highest and lowest slot are left out: either may be a glitch, or a gap.
+    # An hour's highest and lowest slot are left out: either may be a spike, or a gap.
     hours = np.sort(sliding_window_view(table, HOUR // SLOT, -1))[..., 1:-1].mean(-1)
-    return np.where(np.isnan(table).mean(-1) <= MOST_MISSING, np.fmin.reduce(hours, -1), np.nan)
+    enough = np.isnan(table).mean(-1) <= config.max_night_missing
+    return np.where(enough, np.fmin.reduce(hours, -1), np.nan)
 
 
-def judge_nights(
-    alerts: list[Alert], measured: Measured, since: Instant, until: Instant, sensitivity: float
+def detect_night_rise(
+    alerts: list[Alert],
+    measured: MeasuredFlow,
+    since: Instant,
+    until: Instant,
+    config: DetectionConfig,
 ) -> None:
-    timezone = measured.timezone
+    """After each night of the period, raise, update or end the zone's `night_flow` alert."""
+    timezone, high = measured.timezone, config.high_nights
     for last in nights(since, until, timezone).values():
         end = last + NIGHT
-        times = np.array([*nights(end - (RISEN + BEFORE) * DAY, end, timezone).values()])
-        lows = lowest_hours(measured.start, measured.flow, times.tolist())
-        if np.isnan(lows[-1]):
+        midnights = [*nights(end - (high + config.baseline_nights) * DAY, end, timezone).values()]
+        flows = minimum_night_flows(measured.start, measured.flow, midnights, config)
+        if np.isnan(flows[-1]):
             continue
-        times, lows = times[~np.isnan(lows)], lows[~np.isnan(lows)]
-        if standing := next((a for a in alerts if a.kind == "night_flow" and a.stands), None):
-            _follow(standing, lows, measured, end)
+        times, flows = np.array(midnights)[~np.isnan(flows)], flows[~np.isnan(flows)]
+        if standing := next((a for a in of_kind(alerts, "night_flow") if a.stands), None):
+            _follow(standing, flows, measured, end, config)
             continue
 
         # A change that has had its alert is the level to compare with from then on.
         earlier = [alert for alert in alerts if alert.raised < end]
-        marks = [a.began for a in earlier if a.kind == "level_shift"]
-        marks += [a.ended or 0 for a in earlier if a.kind == "night_flow"]
-        before = lows[:-RISEN][times[:-RISEN] > max(marks, default=0)]
-        explained = any(a.kind in FLOW_KINDS and a.overlaps(last, end) for a in earlier)
-        if len(before) < FEWEST or explained:
+        changes = [shift.began for shift in of_kind(earlier, "level_shift")]
+        changes += [rise.ended or 0 for rise in of_kind(earlier, "night_flow")]
+        baseline = flows[:-high][times[:-high] > max(changes, default=0)]
+        explained = any(event.overlaps(last, end) for event in of_kind(earlier, *FLOW_KINDS))
+        if len(baseline) < config.min_baseline_nights or explained:
             continue
-        normal = float(np.median(before))
+        normal = float(np.median(baseline))
         # From night to night: around the median, a growing leak would widen its own threshold.
-        deviation = CHANGE_TO_DEVIATION * np.median(np.abs(np.diff(lows)))
-        usual = np.nanmedian(np.abs(measured.flow[measured.slots(end - WEEK, end)]))
-        least = max(THRESHOLD * deviation, LEAST_RISE * usual)
-        if lows[-RISEN:].min() - normal > least / np.sqrt(sensitivity):
-            alert = Alert("night_flow", int(times[-RISEN]), measured.decided(end), normal=normal)
-            _follow(alert, lows, measured, end)
+        std = MEDIAN_DIFFERENCE_TO_STD * np.median(np.abs(np.diff(flows)))
+        median_flow = np.nanmedian(np.abs(measured.flow[measured.slots(end - WEEK, end)]))
+        threshold = max(config.night_threshold * std, config.min_night_rise * median_flow)
+        if flows[-high:].min() - normal > threshold / np.sqrt(config.sensitivity):
+            alert = Alert("night_flow", int(times[-high]), measured.decided_at(end), normal=normal)
+            _follow(alert, flows, measured, end, config)
             alerts.append(alert)
 
 
-def _follow(alert: Alert, lows: np.ndarray, measured: Measured, end: Instant) -> None:
-    rise = lows - (alert.normal or 0.0)
-    if alert.size and (rise[-BACK:] < alert.size / 2).all():
-        alert.ended = measured.decided(end)
-        return
-    # A leak runs all day.
-    alert.size = max(float(np.median(rise[-RISEN:])), alert.size or 0.0)
-    alert.volume = alert.size * (end - alert.began) / HOUR
+def _follow(
+    alert: Alert, flows: np.ndarray, measured: MeasuredFlow, end: Instant, config: DetectionConfig
+) -> None:
+    rise, size = flows - (alert.normal or 0.0), alert.size or 0.0
+    if size and (rise[-config.recovery_nights :] < config.night_recovery_share * size).all():
+        alert.ended = measured.decided_at(end)
+    else:
+        alert.size = max(float(np.median(rise[-config.high_nights :])), size)
+        alert.volume = alert.size * (end - alert.began) / HOUR  # a leak runs all day

@@ -1,0 +1,90 @@
+"""The two tests of a high or low flow: has it begun, and is it over?"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.detection.config import DetectionConfig
+from app.detection.residuals import ResidualScale, Resolution, despike, window_residuals
+
+
+class ChangePoint(NamedTuple):
+    began: int  # the step in which the flow changed
+    decided: int  # the step that made it certain
+    upward: bool
+
+
+def find_onset(
+    residuals: np.ndarray,
+    scale: ResidualScale,
+    resolution: Resolution,
+    allowance: np.ndarray,
+    skip: int,
+    config: DetectionConfig,
+) -> ChangePoint | None:
+    """The first step at which flow has left its forecast: a moving-average control chart.
+
+    From each window residual goes the part that the residuals before it predict, since a warm
+    day is no burst. The rest, in standard deviations, is compared with that window's threshold.
+
+    `residuals` is in m3/h, shape (steps,), and `scale` is at those steps. `allowance`, shape
+    (2, steps), is the m3/h by which flow may be under and over at no cost. The first `skip` steps
+    only fill the windows.
+    """
+    spike_limit = config.spike_limit * scale.jitter
+    recent, prior, prior_missing = window_residuals(residuals, spike_limit, resolution)
+    predicted = (prior * scale.persistence[:, None]).sum(-1)  # by window and step, as all below
+    sign = np.sign(recent - predicted)
+    excess = np.minimum(sign * (recent - predicted), sign * recent / config.share_beyond_forecast)
+    excess -= np.where(sign > 0, allowance[1], allowance[0])
+
+    # The noise is widened where the time before a window was far off, or was not measured.
+    disturbance = np.minimum(np.abs(prior[..., 1:]).mean(-1) / scale.drift, config.max_disturbance)
+    noise = scale.noise * np.sqrt(1 + config.disturbance_weight * (disturbance**2 - 1))
+    z_scores = np.nan_to_num(excess / np.hypot(noise, prior_missing * scale.drift))
+    low, high = scale.thresholds[..., None] / np.sqrt(config.sensitivity)
+    exceedance = z_scores / np.where(sign > 0, high, low)
+    if not len(crossed := np.flatnonzero(exceedance[:, skip:].max(0) > 1)):
+        return None
+
+    # It began, within the window that crossed furthest, where the cumulative sum of what exceeds
+    # half its size starts to climb.
+    last = skip + int(crossed[0])
+    window = exceedance[:, last].argmax()
+    side, half_way = sign[window, last], (recent[window, last] + predicted[window, last]) / 2
+    steps = slice(max(last + 1 - resolution.window_steps[window], 0), last + 1)
+    despiked = despike(residuals[: last + 1], spike_limit[: last + 1], resolution)[steps]
+    gains = side * (despiked - half_way) * ~np.isnan(residuals[steps])
+    return ChangePoint(last - int(np.cumsum(gains[::-1]).argmax()), last, bool(side > 0))
+
+
+def find_recovery(
+    excess: np.ndarray,
+    scale: ResidualScale,
+    resolution: Resolution,
+    skip: int,
+    config: DetectionConfig,
+) -> ChangePoint | None:
+    """The step from which an event's excess is gone: Page's CUSUM of log likelihood ratios.
+
+    `excess` is in m3/h from the event's start, shape (steps,), and is positive for a low flow
+    too. `scale` is at those steps. The first `skip` steps raised the event, and give its size.
+    """
+    early = excess[:skip][~np.isnan(excess[:skip])]
+    size = np.median(early) if len(early) else 0.0
+    noise = np.maximum(scale.jitter, scale.noise[0])
+    # An alert that ends too soon is worse than one that lingers, so half way back is not back.
+    cap = np.maximum(config.recovery_cap * scale.drift, size / config.recovery_cap_divisor)
+    boundary = np.clip(size / config.recovery_divisor, config.recovery_floor * scale.noise[0], cap)
+    # Each step's log odds of an excess of 0 against one of twice the boundary, with normal noise.
+    # They are limited, so that it takes as many steps to end an alert as to raise one.
+    limit = config.recovery_log_odds / (resolution.window_steps[0] - 0.5)
+    log_odds = np.nan_to_num(2 * boundary * (boundary - excess) / noise**2).clip(-limit, limit)
+    log_odds[:skip] = 0
+
+    total = np.cumsum(log_odds)
+    cusum = total - np.minimum.accumulate(total)
+    if not len(crossed := np.flatnonzero(cusum >= config.recovery_log_odds)):
+        return None
+    last = int(crossed[0])
+    return ChangePoint(int(np.flatnonzero(cusum[:last] == 0)[-1]) + 1, last, upward=False)

@@ -1,0 +1,122 @@
+"""The tuning constants of detection. Durations are in milliseconds."""
+
+from dataclasses import dataclass
+
+from app.core.time import DAY, HOUR, WEEK, Duration
+
+
+@dataclass(frozen=True)
+class DetectionConfig:
+    """One set of defaults serves all zones. Only `sensitivity` is a zone's own setting.
+
+    Noise, jitter and drift are the standard deviations of `residuals.ResidualScale`.
+    """
+
+    sensitivity: float = 1.0
+    """The flow and night flow thresholds are divided by its square root."""
+
+    # The onset of a high or low flow
+    thresholds: tuple[float, ...] = (4.4, 4.3, 4.2, 4.15, 4.1)
+    """Standard deviations, for each of `residuals.WINDOWS`. A short one has more chances a day."""
+    spike_limit: float = 3.0
+    """Jitters by which one reading may stand out from its neighbours before it is clipped."""
+    share_beyond_forecast: float = 0.5
+    """The share of a rise that must lie above the forecast: the end of a dip is no burst."""
+    disturbance_weight: float = 0.1
+    """The share of the noise's variance that grows with the squared residual before a window."""
+    max_disturbance: float = 6
+    """Drifts. A larger residual before a window widens the noise no further."""
+
+    # Its size and its recovery
+    bias_window: Duration = 2 * HOUR
+    """The median residual in this time before an event is the forecast's bias, not the event."""
+    bias_half_life: Duration = 6 * HOUR
+    """How fast that bias is taken to fade."""
+    recovery_log_odds: float = 6.0
+    """The natural logarithm of the odds at which flow counts as being back."""
+    recovery_divisor: float = 3
+    """Flow is back below the event's size divided by this, within the three bounds that follow."""
+    recovery_floor: float = 0.5
+    """The lower bound, as a multiple of the shortest window's noise."""
+    recovery_cap: float = 2
+    """The upper bound, in drifts."""
+    recovery_cap_divisor: float = 5
+    """The upper bound is at least the event's size divided by this."""
+    shift_learning_time: Duration = WEEK
+    """How long the forecast may take to follow a level shift."""
+
+    # The residual scale
+    residual_history: Duration = 28 * DAY
+    """The scale is learned from the residuals of this many whole days."""
+    min_residual_days: float = 0.5
+    """Days of measured residuals, below which no flow alert is raised."""
+    scale_half_life_days: float = 7
+    """The age at which a residual has half the weight."""
+    event_residual: float = 6
+    """Median absolute residuals. What is larger was an event, and stays out of the regression."""
+    clip_quantile: float = 0.9
+    """Absolute residuals are clipped at a multiple of this quantile, so events count for little."""
+    clip_factor: float = 2
+    """That multiple."""
+    unmeasured_hour_factor: float = 2
+    """An hour of the day without residuals is given this multiple of the mean one."""
+    min_noise_share: float = 0.005
+    """The least standard deviation, as a share of the mean flow: no meter is better."""
+    routine_share: float = 0.3
+    """A jump that is reached on this share of the days is routine, and no event."""
+    routine_min_days: int = 5
+    """It must also have been reached on this many days."""
+    routine_margin: float = 1.3
+    """A threshold is at least this multiple of the routine jump."""
+
+    # The reference forecast
+    recurrence_window: Duration = 3 * WEEK
+    """An event that comes twice in this time, at one time of day, is demand to be learned."""
+    recurrence_tolerance: Duration = HOUR
+    """How far apart those times of day may be."""
+    rewrite_tolerance: float = 0.2
+    """A past week whose mean flow moves by this share has had its readings replaced."""
+    level_quantile: float = 0.95
+    """Flows are clipped at this quantile for that mean."""
+    aligned_share: float = 0.9
+    """A meter is aligned with the steps if more than this share of them begin with a reading."""
+    aligned_readings: int = 1000
+    """How many of its latest readings that is tested on."""
+
+    # Night flow
+    high_nights: int = 3
+    """Nights in a row that must be high."""
+    baseline_nights: int = 21
+    """The nights before those, whose median they are compared with."""
+    min_baseline_nights: int = 7
+    """How many of them must have been measured."""
+    night_threshold: float = 3.0
+    """The rise that is high, in standard deviations of the nights."""
+    min_night_rise: float = 0.03
+    """The least such rise, as a share of the last week's median flow."""
+    recovery_nights: int = 2
+    """Nights in a row that must be back to end the alert."""
+    night_recovery_share: float = 0.5
+    """A night is back below this share of the rise."""
+    max_night_missing: float = 0.25
+    """The share of a night that may be unmeasured."""
+
+    # Meter faults
+    silent_steps: int = 2
+    """A meter is silent after this many of its steps without a reading, and the grace."""
+    silence_grace: Duration = HOUR
+    """Gateways send late, and in bunches."""
+    stuck_check_interval: Duration = HOUR // 2
+    """How often a meter is checked for being stuck."""
+    stuck_tolerance: float = 0.02
+    """A meter that moves by more than this share of its value is not stuck."""
+
+    # The arrival of readings
+    live_within: Duration = 26 * HOUR
+    """A zone goes live with a reading this recent. Until then it holds only history."""
+    max_lateness: Duration = WEEK
+    """Readings that come later than this are history, and raise nothing."""
+    ongoing_within: Duration = 2 * HOUR
+    """History that ends this near the present is searched for an event that is still going on."""
+    replay_retraining: Duration = 30 * DAY
+    """How often a replay trains a new model."""

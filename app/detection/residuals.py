@@ -1,0 +1,192 @@
+"""The forecast's residuals over the last minutes and hours, and how large these usually are.
+
+Residuals are in m3/h, with the steps on their last axis, and NaN where no flow was measured.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from app.core.arrays import ratio
+from app.core.time import DAY, HOUR, MINUTE, Duration
+from app.detection.config import DetectionConfig
+
+# These two shape a stored reference forecast: a change needs a new `reference.FORMAT_VERSION`.
+WINDOWS = MINUTE * np.array([15, 30, 60, 120, 240])
+PRIOR_SPANS = MINUTE * np.array([15, 45, 120])  # each ends where a window begins
+
+MAX_RESIDUAL = 1e9  # m3/h: more would drown the digits of a running sum
+MEAN_ABSOLUTE_TO_STD = 1.25  # for a normal distribution
+
+
+class Resolution(NamedTuple):
+    """How finely a zone's meters tell its flow."""
+
+    step: Duration
+    steps_per_reading: int  # 2 if a reading can straddle two steps, else 1
+
+    @property
+    def window_steps(self) -> np.ndarray:
+        """The length of each window in steps. None rests on a single reading."""
+        return np.maximum(WINDOWS // self.step, self.steps_per_reading + 1)
+
+
+class WindowResiduals(NamedTuple):
+    """Moving averages of the despiked residuals, over the windows that end at each step."""
+
+    recent: np.ndarray  # shape (windows, ..., steps); NaN at a step that was not measured
+    prior: np.ndarray  # just before each window, shape (windows, ..., steps, prior spans)
+    prior_missing: np.ndarray  # the unmeasured share of the middle prior span, shaped as `recent`
+
+
+def window_residuals(
+    residuals: np.ndarray, spike_limit: np.ndarray, resolution: Resolution
+) -> WindowResiduals:
+    """Average `residuals`, shape (..., steps), over each window and over the spans before it.
+
+    No window uses a step after its end. `spike_limit` is as for `despike`.
+    """
+    filled, lag, widths = _filled(residuals), resolution.steps_per_reading, resolution.window_steps
+    despiked = despike(residuals, spike_limit, resolution)
+    # A window's newest reading has no neighbour after it yet, so it is clipped to the two before.
+    newest = _clip(filled, _lagged(filled, lag), _lagged(filled, 2 * lag), spike_limit)
+    correction = np.where(np.isnan(residuals), np.nan, _moving_sum(newest - despiked, lag))
+
+    spans = np.maximum(PRIOR_SPANS // resolution.step, 1)
+    priors = np.stack([_moving_sum(despiked, span) / span for span in spans])
+    missing = _moving_sum(np.isnan(residuals), spans[1]) / spans[1]
+    return WindowResiduals(
+        np.stack([(_moving_sum(despiked, width) + correction) / width for width in widths]),
+        np.moveaxis(np.stack([_lagged(priors, width) for width in widths]), 1, -1),
+        np.stack([_lagged(missing, width) for width in widths]),
+    )
+
+
+def despike(residuals: np.ndarray, spike_limit: np.ndarray, resolution: Resolution) -> np.ndarray:
+    """Clip each residual to within `spike_limit` (m3/h, by step) of its neighbours' range.
+
+    The shape is kept, and NaN becomes 0. A median filter would also cut what cancels in a mean.
+    """
+    filled, lag = _filled(residuals), resolution.steps_per_reading
+    following = _lagged(filled[..., ::-1], lag)[..., ::-1]
+    return _clip(filled, _lagged(filled, lag), following, spike_limit)
+
+
+@dataclass(frozen=True)
+class ResidualScale:
+    """How far a zone's flow usually is from its reference forecast.
+
+    Noise, jitter and drift are standard deviations in m3/h. Their last axis is the 24 hours of
+    local time, or after `at` the times that were asked for.
+    """
+
+    persistence: np.ndarray  # how much of a prior residual lasts, shape (windows, prior spans)
+    thresholds: np.ndarray  # in standard deviations, shape (low and high flow, windows)
+    noise: np.ndarray  # of a window residual less what persistence predicts, by window
+    jitter: np.ndarray  # of a single reading, from the differences between readings
+    drift: np.ndarray  # of the plain residual of an hour
+
+    def at(self, local_times: np.ndarray) -> Self:
+        """With the standard deviations interpolated to those local times."""
+        stds = _interpolate(np.vstack([self.noise, self.jitter, self.drift]), local_times)
+        return replace(self, noise=stds[:-2], jitter=stds[-2], drift=stds[-1])
+
+    def to_array(self) -> np.ndarray:
+        return np.concatenate(list(vars(self).values()), axis=None, dtype=np.float32)
+
+    @classmethod
+    def from_array(cls, numbers: np.ndarray) -> Self:
+        count = len(WINDOWS)
+        persistence, thresholds, stds = np.split(numbers, count * np.cumsum([len(PRIOR_SPANS), 2]))
+        stds = stds.reshape(-1, 24)
+        return cls(persistence.reshape(count, -1), thresholds.reshape(2, -1), stds[:-2], *stds[-2:])
+
+
+def fit_scale(
+    residuals: np.ndarray,
+    local_times: np.ndarray,
+    resolution: Resolution,
+    min_std: float,
+    config: DetectionConfig,
+) -> ResidualScale | None:
+    """Learn the scale from past reference forecasts, or return None if too little was measured.
+
+    `residuals` and `local_times` have shape (days, steps), oldest first. A row runs from its
+    forecast's origin to the end of its day. Standard deviations are exponentially weighted mean
+    absolute residuals, by hour of the day, and at least `min_std` m3/h.
+    """
+    known = ~np.isnan(residuals)
+    known[:, : -DAY // resolution.step] = False  # the hours before a day only fill its windows
+    days = known.sum() * resolution.step / DAY
+    if days < config.min_residual_days:
+        return None
+    hours, ages = local_times[known] % DAY // HOUR, len(residuals) - np.nonzero(known)[0]
+    weights = 0.5 ** (ages / config.scale_half_life_days)
+
+    def hourly_std(values: np.ndarray) -> np.ndarray:
+        """Each hour is pooled with the two beside it, and widened while there are few days."""
+        sizes = np.abs(values)
+        sizes = np.minimum(sizes, config.clip_factor * np.quantile(sizes, config.clip_quantile))
+        sums = np.array([np.bincount(hours, weights * sizes, 24), np.bincount(hours, weights, 24)])
+        total, weight = sums + np.roll(sums, 1, -1) + np.roll(sums, -1, -1)
+        mean = ratio(total, weight, config.unmeasured_hour_factor * sizes.mean())
+        return np.maximum((1 + 1 / days) * (MEAN_ABSOLUTE_TO_STD * mean), min_std)
+
+    differences = residuals - np.roll(residuals, resolution.steps_per_reading, -1)
+    jitter = hourly_std(np.nan_to_num(differences[known]) / np.sqrt(2))
+    spike_limit = config.spike_limit * _interpolate(jitter, local_times)
+    windows = window_residuals(residuals, spike_limit, resolution)
+    recent, prior = windows.recent[:, known], windows.prior[:, known]
+    event_size = config.event_residual * np.median(np.abs(recent[0])) + min_std
+    persistence = _fit_persistence(recent, prior, event_size)
+    unexplained = recent - (prior @ persistence[..., None])[..., 0]
+    noise = np.array([hourly_std(window) for window in unexplained])
+    thresholds = _thresholds(unexplained / noise[:, hours], ages, config)
+    drift = hourly_std(recent[WINDOWS.tolist().index(HOUR)])
+    scale = ResidualScale(persistence, thresholds, noise, jitter, drift)
+    return ResidualScale.from_array(scale.to_array())  # rounded, so that a restart changes nothing
+
+
+def _fit_persistence(recent: np.ndarray, prior: np.ndarray, event_size: float) -> np.ndarray:
+    """Ridge regression of each window's residual on the prior ones, without past events."""
+    ordinary = (np.abs(recent) < event_size) & (np.abs(prior) < event_size).all(-1)
+    design, ridge = prior * ordinary[..., None], event_size**2 * np.eye(len(PRIOR_SPANS))
+    transposed = design.transpose(0, 2, 1)
+    return np.linalg.solve(transposed @ design + ridge, transposed @ recent[..., None])[..., 0]
+
+
+def _thresholds(z_scores: np.ndarray, ages: np.ndarray, config: DetectionConfig) -> np.ndarray:
+    """Higher where the flow often jumps, as it does when a tank fills at no set hour."""
+    day_starts = np.flatnonzero(np.diff(ages, prepend=0))
+    peaks = np.sort(np.maximum.reduceat([-z_scores, z_scores], day_starts, axis=-1))  # of each day
+    days = max(round(config.routine_share * len(day_starts)), config.routine_min_days)
+    routine = peaks[..., -days] if days <= len(day_starts) else 0 * peaks[..., 0]
+    return np.maximum(config.thresholds, config.routine_margin * routine)
+
+
+def _interpolate(hourly: np.ndarray, local_times: np.ndarray) -> np.ndarray:
+    """Linearly, between the middles of the hours."""
+    hour, elapsed = np.divmod(local_times - HOUR // 2, HOUR)
+    earlier, later = hourly[..., hour % 24], hourly[..., (hour + 1) % 24]
+    return earlier + (later - earlier) * (elapsed / HOUR)
+
+
+def _clip(values: np.ndarray, one: np.ndarray, other: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    return np.clip(values, np.minimum(one, other) - margin, np.maximum(one, other) + margin)
+
+
+def _filled(residuals: np.ndarray) -> np.ndarray:
+    """What was not measured counts as having been forecast well, which raises nothing."""
+    return np.where(np.isnan(residuals), 0, residuals.clip(-MAX_RESIDUAL, MAX_RESIDUAL))
+
+
+def _moving_sum(values: np.ndarray, steps: int) -> np.ndarray:
+    total = np.cumsum(values, -1)
+    return total - _lagged(total, steps)
+
+
+def _lagged(values: np.ndarray, steps: int) -> np.ndarray:
+    lagged = np.zeros_like(values)
+    lagged[..., steps:] = values[..., :-steps]
+    return lagged
