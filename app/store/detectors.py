@@ -1,43 +1,51 @@
-"""What the alert rules remember of a zone, besides its alerts."""
+"""A zone's detector state, apart from its alerts."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.core.time import Instant
-from app.store.engine.database import Connection, Row
-from app.store.tables import detectors, reference_forecasts
-
-_WATCH = detectors.select().where(detectors.c.zone_id == sa.bindparam("zone"))
-_MOVE = detectors.update().where(detectors.c.zone_id == sa.bindparam("zone"))
-_YARDSTICKS = sa.select(reference_forecasts.c.day, reference_forecasts.c.numbers).where(
-    reference_forecasts.c.zone_id == sa.bindparam("zone")
-)
+from app.core.time import Instant, Period
+from app.store.engine.database import Connection, upsert
+from app.store.records import first_of
+from app.store.tables import detectors
+from app.store.tables import reference_forecasts as forecasts
 
 
-def get(connection: Connection, zone_id: int) -> Row | None:
-    return connection.execute(_WATCH, {"zone": zone_id}).first()
+class StoredDetector(NamedTuple):
+    zone_id: int
+    settings_hash: str
+    live_since: Instant | None
+    watermark: Instant
+    gaps: list[Period]
 
 
-def save(connection: Connection, zone_id: int, **values: Any) -> None:
-    """The caller holds the zone's lock."""
-    if not connection.execute(_MOVE, values | {"zone": zone_id}).rowcount:
-        connection.execute(detectors.insert(), values | {"zone_id": zone_id})
+def get(connection: Connection, zone_id: int) -> StoredDetector | None:
+    query = detectors.select().where(detectors.c.zone_id == zone_id)
+    return first_of(StoredDetector, connection.execute(query))
 
 
-def references_of(connection: Connection, zone_id: int) -> dict[Instant, bytes]:
-    return dict(connection.execute(_YARDSTICKS, {"zone": zone_id}).all())
+def save(connection: Connection, detector: StoredDetector) -> None:
+    insert = upsert(connection, detectors).values(detector._asdict())
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["zone_id"], set_=insert.excluded)
+    )
+
+
+def references(connection: Connection, zone_id: int, version: int) -> dict[Instant, bytes]:
+    """The zone's reference forecasts by day, leaving out those of any other format."""
+    query = sa.select(forecasts.c.day, forecasts.c.numbers)
+    return dict(connection.execute(query.filter_by(zone_id=zone_id, version=version)).all())
 
 
 def keep_references(
-    connection: Connection, zone_id: int, fresh: Mapping[Instant, bytes], kept: list[Instant]
+    connection: Connection,
+    zone_id: int,
+    version: int,
+    new: dict[Instant, bytes],
+    kept: set[Instant],
 ) -> None:
-    """Store the fresh ones, and forget all others but those of the days `kept`."""
-    outdated = reference_forecasts.c.day.not_in([day for day in kept if day not in fresh])
-    connection.execute(
-        reference_forecasts.delete().where(reference_forecasts.c.zone_id == zone_id, outdated)
-    )
-    if fresh:
-        rows = [{"zone_id": zone_id, "day": day, "numbers": fresh[day]} for day in fresh]
-        connection.execute(reference_forecasts.insert(), rows)
+    """Store the new reference forecasts, and delete all others but those of the days `kept`."""
+    outdated = forecasts.c.day.not_in(kept - new.keys())
+    connection.execute(forecasts.delete().where(forecasts.c.zone_id == zone_id, outdated))
+    if rows := [{"day": day, "numbers": numbers} for day, numbers in new.items()]:
+        connection.execute(forecasts.insert().values(zone_id=zone_id, version=version), rows)

@@ -25,7 +25,7 @@ class Simulation:
         ok(self.api.put(self.path, json=SETTINGS))
         self.send()
         training.train_zone(self.api.runtime.database, self.name)
-        self.look()
+        self.detect()
 
     def send(self, extra=0, value=None):
         """The readings up to now, around 100 L/s."""
@@ -33,20 +33,20 @@ class Simulation:
         flow = simulated_flow(times, timezone=ZONE["timezone"]) + extra
         post(self.api, self.name, times, flow if value is None else np.full(len(times), value))
 
-    def look(self):
+    def detect(self):
         live_round.detect_zone(self.api.runtime.database, self.name, self.now)
 
     def run(self, duration, extra=0, value=None):
         """Let time pass with that much more flow, or on one value. Returns the alerts."""
         self.now += duration
         self.send(extra, value)
-        self.look()
+        self.detect()
         return self.alerts()
 
     def wait(self, duration):
         """Let time pass without a reading."""
         self.now += duration
-        self.look()
+        self.detect()
         return self.alerts()
 
     def alerts(self, **period):

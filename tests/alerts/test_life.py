@@ -5,6 +5,7 @@ import pytest
 from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT
 from app.service.alerting import detector_state, live_round
 from app.service.catalog import zones
+from app.store.tables import reference_forecasts
 from tests.alerts.simulation import SETTINGS, START
 from tests.support import at, iso, ok, post, running, simulated
 
@@ -85,6 +86,22 @@ def test_an_alert_that_turns_out_not_to_be_over_is_sent_again(zone, receiver):
     assert sent == [(event, alert["id"]) for event in ("ended", "raised", "raised")]
 
 
+def test_reference_forecasts_of_an_unknown_format_are_made_again(zone):
+    database = zone.api.runtime.database
+    own = reference_forecasts.c.zone_id == zones.get(database, zone.name).id
+
+    def stored():
+        with database.read() as connection:
+            return set(connection.execute(reference_forecasts.select().where(own)))
+
+    [alert], before = zone.run(HOUR, extra=40), stored()
+    with database.write() as connection:
+        connection.execute(reference_forecasts.update().where(own).values(version=2, numbers=b"?"))
+    [same] = zone.run(HOUR, extra=40)
+    assert (same["id"], same["began"], same["ended"]) == (alert["id"], alert["began"], None)
+    assert stored() == before != set()
+
+
 def test_silent_and_stuck_meters_and_the_replay_of_them(zone):
     [silent] = zone.wait(2 * HOUR)
     assert (silent["kind"], silent["meter"], silent["ended"]) == ("meter_silent", zone.name, None)
@@ -138,19 +155,19 @@ def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
         post(zone.api, zone.name, [zone.now], [100])
         if is_due():
             due.append(zone.now)
-            zone.look()
+            zone.detect()
     assert due == [START, START + SLOT]
     zone.now += 6 * MINUTE
     assert is_due()
 
 
 def test_a_zone_that_fails_says_so_and_holds_up_no_other(zone):
-    def judge(database, name, now):
+    def fail(database, name, now):
         seen.append(name)
         raise ValueError
 
     seen, before = [], summary(zone)
-    assert live_round._each(judge, zone.api.runtime.database, [zone.name, "next"]) == 2
+    assert live_round._each(fail, zone.api.runtime.database, [zone.name, "next"]) == 2
     assert seen == [zone.name, "next"]
     assert summary(zone) == before | {"problem": summary(zone)["problem"]} != before
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT
-from app.detection.replay import replay
+from app.detection.detector import replay
 from tests.detection.zones import (
+    CONFIG,
     NOON,
-    SENSITIVITY,
     TODAY,
     added,
     changed,
@@ -91,6 +91,15 @@ def test_sensitivity_decides_on_a_small_burst():
     assert NOON in [alert.began for alert in replayed(data, 1, sensitivity=2)]
 
 
+def test_a_configuration_changes_what_is_raised_and_when_it_ends():
+    data = added(zone(), NOON, NOON + 2 * HOUR, 30)
+    [usual] = replayed(data)
+    assert replayed(data, thresholds=(50,) * 5) == []
+    [cautious] = replayed(data, recovery_log_odds=600)
+    assert (cautious.began, cautious.raised) == (usual.began, usual.raised)
+    assert (cautious.ended or np.inf) > usual.ended
+
+
 @pytest.mark.parametrize("size", [25, -25])
 def test_after_a_day_it_is_a_level_shift_and_is_not_raised_again(size):
     event, shift = replayed(added(zone(days=21), NOON, NOON + 21 * DAY, size), 21)
@@ -160,12 +169,12 @@ def test_a_meter_that_reports_on_change():
 def test_a_burst_across_a_clock_change_is_the_only_alert_and_keeps_its_volume(change):
     today = at(change) - HOUR - DAY
     data = added(zone(today=today, days=4), at(change) - 2 * HOUR, at(change) + 2 * HOUR, 30)
-    [alert] = replay(data, today, today + 4 * DAY, sensitivity=SENSITIVITY)
+    [alert] = replay(data, today, today + 4 * DAY, CONFIG)
     assert alert.began == at(change) - 2 * HOUR
     assert alert.volume == pytest.approx(120, rel=0.15)
 
 
-def test_a_zone_of_four_days_is_judged_and_one_of_a_day_is_not():
+def test_a_zone_of_four_days_gets_alerts_and_one_of_a_day_does_not():
     data = added(zone(), NOON, NOON + 2 * HOUR, 60)
     assert NOON in [alert.began for alert in replayed(without(data, 0, TODAY - 4 * DAY), 1)]
     assert replayed(without(data, 0, TODAY - DAY), 1) == []

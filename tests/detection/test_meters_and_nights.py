@@ -5,27 +5,33 @@ import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT
 from app.detection.detector import DetectorState
-from app.detection.night_flow import lowest_hours
+from app.detection.night_flow import minimum_night_flows
 from app.metering.zone_data import Meter, MeterSeries
 from tests.detection.zones import (
+    CONFIG,
     NOON,
     START,
     TODAY,
     added,
     changed,
+    detect_at,
     live,
-    look,
     replayed,
     without,
     zone,
 )
 
 
-@pytest.mark.parametrize(("step", "patience"), [(SLOT, 70 * MINUTE), (HOUR, 3 * HOUR)])
-def test_a_silent_meter(step, patience):
+@pytest.mark.parametrize(("step", "timeout"), [(SLOT, 70 * MINUTE), (HOUR, 3 * HOUR)])
+def test_a_silent_meter(step, timeout):
     [alert] = replayed(without(zone(step=step), NOON, NOON + 5 * HOUR))
     assert (alert.kind, alert.meter, alert.began) == ("meter_silent", "inlet", NOON - step)
-    assert (alert.raised, alert.ended) == (alert.began + patience, NOON + 5 * HOUR)
+    assert (alert.raised, alert.ended) == (alert.began + timeout, NOON + 5 * HOUR)
+
+
+def test_the_grace_for_silence_is_configurable():
+    [alert] = replayed(without(zone(), NOON, NOON + 5 * HOUR), silence_grace=3 * HOUR)
+    assert alert.raised == alert.began + 2 * SLOT + 3 * HOUR
 
 
 def test_bad_readings_are_silence_and_a_short_gap_is_not():
@@ -41,18 +47,18 @@ def test_a_meter_that_reports_on_change_may_rest_for_its_max_gap():
 
 
 def test_a_file_every_night_is_silence_only_twice():
-    data, watch = zone(days=5), DetectorState()
+    data, state = zone(days=5), DetectorState()
     for now in range(TODAY, TODAY + 5 * DAY, 4 * HOUR):
-        look(watch, without(data, now - now % DAY, TODAY + 5 * DAY), now)
-    assert [(a.kind, a.stands) for a in watch.alerts] == [("meter_silent", False)] * 2
+        detect_at(state, without(data, now - now % DAY, TODAY + 5 * DAY), now)
+    assert [(a.kind, a.stands) for a in state.alerts] == [("meter_silent", False)] * 2
 
 
 def test_readings_that_always_come_late_are_one_silence():
     data = zone()
-    watch = live(data, [START])
+    state = live(data, [START])
     for now in range(START + 2 * HOUR, NOON, HOUR // 2):
-        look(watch, data.between(0, now - 2 * HOUR + 1), now)
-    assert [(a.kind, a.stands) for a in watch.alerts] == [("meter_silent", True)]
+        detect_at(state, data.between(0, now - 2 * HOUR + 1), now)
+    assert [(a.kind, a.stands) for a in state.alerts] == [("meter_silent", True)]
 
 
 def test_a_stuck_meter_ends_the_flow_alert_that_it_caused():
@@ -113,4 +119,6 @@ def test_a_leak_that_grows_slowly_shows_at_night_until_it_is_mended():
 def test_the_lowest_hour_ignores_a_dropout_and_needs_most_of_the_night():
     flow = np.full(2 * DAY // SLOT, 50.0)
     flow[24:36], flow[50], flow[288:310] = 30, 0, np.nan
-    assert lowest_hours(0, flow, [0, DAY]) == pytest.approx([30, np.nan], nan_ok=True)
+    assert minimum_night_flows(0, flow, [0, DAY], CONFIG) == pytest.approx(
+        [30, np.nan], nan_ok=True
+    )

@@ -1,4 +1,4 @@
-"""A simulated zone of 100 m3/h, and the two ways of judging it."""
+"""A simulated zone of 100 m3/h, and the two ways of detecting its alerts."""
 
 from dataclasses import astuple, replace
 from functools import cache
@@ -9,9 +9,9 @@ import pytest
 
 from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, SLOT
-from app.detection.detector import DetectorState, advance
+from app.detection.config import DetectionConfig
+from app.detection.detector import DetectorState, detect, replay
 from app.detection.reference import LEAD
-from app.detection.replay import replay
 from app.forecasting.training import train
 from app.metering.simulation import simulated_flow
 from app.metering.zone_data import Meter, MeterSeries, ZoneData
@@ -21,7 +21,7 @@ TIMEZONE = "Europe/Rome"
 TODAY = at("2026-05-12")  # a Tuesday
 START = TODAY + LEAD  # so that a replay's first model is that of `training`
 NOON = TODAY + 12 * HOUR
-SENSITIVITY = 0.5  # so that no chance alert comes between a test and its event
+CONFIG = DetectionConfig(sensitivity=0.5)  # so that no chance alert comes before a test's event
 
 
 def zone(*, days=2, step=SLOT, today=TODAY, offset=0, seed=0, **meter):
@@ -64,24 +64,24 @@ def training():
     return train(zone(), TODAY - LEAD)
 
 
-def replayed(data, days=2, sensitivity=SENSITIVITY):
+def replayed(data, days=2, **settings):
     """With one model for all tests, which saves most of their time."""
-    with patch("app.detection.replay.train", return_value=training()):
-        return replay(data, START, TODAY + days * DAY, sensitivity=sensitivity)
+    with patch("app.detection.detector.train", return_value=training()):
+        return replay(data, START, TODAY + days * DAY, replace(CONFIG, **settings))
 
 
-def look(watch, data, now):
-    """One live round, which knows `record` up to `now`."""
-    known = data.between(watch.needs_from(now), now + 1)
-    advance(watch, known, data.between, training().model, now, SENSITIVITY)
-    return watch.alerts
+def detect_at(state, data, now):
+    """One live round, which knows `data` up to `now`."""
+    known = data.between(state.needs_from(now, CONFIG), now + 1)
+    detect(state, known, data.between, training().model, now, CONFIG)
+    return state.alerts
 
 
 def live(data, moments):
-    watch = DetectorState()
+    state = DetectorState()
     for now in moments:
-        look(watch, data, int(now))
-    return watch
+        detect_at(state, data, int(now))
+    return state
 
 
 def facts(alerts):

@@ -5,40 +5,23 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
 from fastapi.concurrency import run_in_threadpool
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from app.api.common.access import OPERATE, READ, Service, TheZone
 from app.api.common.periods import When, instant, period, recent
 from app.api.common.replies import Time
 from app.core.time import DAY
 from app.core.units import to_m3h
-from app.detection.alert import Kind
 from app.service.alerting import alerts, replays
 from app.service.catalog.schemas import Note, Schema
 from app.service.ingestion import demand
 from app.service.ingestion.readings import ALWAYS
-from app.service.notifications.messages import shown
+from app.service.notifications.messages import Alert, shown
 from app.service.runtime.workers import awaited
 
 router = APIRouter(prefix="/v1/zones/{zone}", tags=["alerts"])
 
 AlertId = Annotated[int, Path(ge=1, lt=2**31)]
-
-
-class Alert(BaseModel):
-    id: int | None = Field(description="Null in a replay.")
-    kind: Kind
-    meter: str | None
-    began: AwareDatetime
-    raised: AwareDatetime = Field(description="The time of the reading that decided it.")
-    ended: AwareDatetime | None = Field(description="Null while it stands.")
-    size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
-    volume: float | None = Field(
-        description="The excess so far, in m3; a level_shift's first day's."
-    )
-    acknowledged: AwareDatetime | None
-    note: str | None
-    burst: bool = Field(description="An operator has left it out of learning.")
 
 
 class AlertList(BaseModel):
@@ -79,9 +62,8 @@ def list_alerts(
 ) -> AlertList:
     """Those that overlap the period, newest first."""
     first, last = period(start, end, zone.settings.timezone, ALWAYS)
-    rows = alerts.listed(service.database, zone, first, last, limit)
-    found = [Alert(**shown(zone, row._asdict())) for row in rows]
-    return AlertList(unit=zone.settings.unit, alerts=found)
+    found = alerts.listed(service.database, zone, first, last, limit)
+    return AlertList(unit=zone.settings.unit, alerts=[shown(zone, alert) for alert in found])
 
 
 @router.get("/alerts/replay", dependencies=[READ])
@@ -92,14 +74,14 @@ async def replay_alerts(
     end: When = None,
     sensitivity: Annotated[float | None, Query(ge=0.25, le=4)] = None,
 ) -> AlertList:
-    """As the live rules would have raised them, by default in the zone's last 30 days.
+    """As they would have been raised live, by default in the zone's last 30 days.
 
     Nothing is stored or sent. `sensitivity` stands in for the zone's own.
     """
     latest = await run_in_threadpool(demand.latest_or_now, service.database, zone)
     first, last = recent(start, end, zone.settings.timezone, (latest - 30 * DAY, latest))
     future = await run_in_threadpool(replays.start, service, zone, first, last, sensitivity)
-    found = [Alert(**shown(zone, vars(alert))) for alert in await awaited(future)]
+    found = [shown(zone, alert) for alert in await awaited(future)]
     return AlertList(unit=zone.settings.unit, alerts=found)
 
 
@@ -108,14 +90,13 @@ def acknowledge_alert(
     service: Service, zone: TheZone, alert: AlertId, body: Acknowledgement | None = None
 ) -> Alert:
     body = body or Acknowledgement()
-    row = alerts.acknowledge(service.database, zone, alert, body.note, body.burst)
-    return Alert(**shown(zone, row._asdict()))
+    return shown(zone, alerts.acknowledge(service.database, zone, alert, body.note, body.burst))
 
 
 @router.post("/alerts/{alert}/accept", dependencies=[OPERATE])
 def accept_alert(service: Service, zone: TheZone, alert: AlertId) -> Alert:
     """End a `level_shift` or a `night_flow`: the new level is the normal one."""
-    return Alert(**shown(zone, alerts.accept(service.database, zone, alert)._asdict()))
+    return shown(zone, alerts.accept(service.database, zone, alert))
 
 
 @router.put("/mute", dependencies=[OPERATE])

@@ -3,16 +3,18 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from app import clock
 from app.api.common.access import READ, Service
 from app.api.common.replies import Time
+from app.core.units import to_m3h
 from app.detection.alert import Kind
-from app.service.alerting.overview import overview
+from app.service.alerting.overview import status_of, zones_with_alerts
 from app.service.catalog.keys import Key
 
 router = APIRouter(tags=["zones"])
 
 
-class Standing(BaseModel):
+class Standing(BaseModel, from_attributes=True):
     id: int
     kind: Kind
     raised: Time
@@ -41,6 +43,19 @@ class Overview(BaseModel):
 @router.get("/v1/overview")
 def read_overview(service: Service, key: Annotated[Key, READ]) -> Overview:
     """Every zone as the scheduler last saw it."""
-    return Overview(
-        zones=[Summary(**row) for row in overview(service.database) if key.sees(row["id"])]
-    )
+    summaries = []
+    for zone, standing in zones_with_alerts(service.database):
+        if key.sees(zone.name):
+            status, unit = status_of(zone), zone.settings["unit"]
+            summary = status._asdict() | {
+                "id": zone.name,
+                "unit": unit,
+                "timezone": zone.settings["timezone"],
+                "flow": status.flow and status.flow / to_m3h(unit),
+                "expected": status.expected and status.expected / to_m3h(unit),
+                "problem": status.problem or zone.training_problem,
+                "alerts": standing,
+                "muted_until": zone.muted_until if zone.muted_until > clock.now() else None,
+            }
+            summaries.append(Summary(**summary))
+    return Overview(zones=summaries)

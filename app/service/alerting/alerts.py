@@ -1,7 +1,5 @@
 """What operators do with alerts: list, acknowledge, accept and mute."""
 
-from collections.abc import Sequence
-
 from app import clock
 from app.core.errors import BadInput, NotFound, NotReady
 from app.core.time import DAY, SLOT, Instant
@@ -11,25 +9,26 @@ from app.service.catalog.zones import Zone
 from app.service.notifications import delivery
 from app.store import alerts, exclusions
 from app.store import zones as stored_zones
-from app.store.engine.database import Connection, Database, Row
+from app.store.alerts import StoredAlert
+from app.store.engine.database import Connection, Database
 
 LONGEST_MUTE = 31 * DAY  # so that a slip of the year cannot silence a zone for good
 
 
 def listed(
     database: Database, zone: Zone, start: Instant, end: Instant, most: int
-) -> Sequence[Row]:
+) -> list[StoredAlert]:
     with database.read() as connection:
         return alerts.overlapping(connection, zone.id, start, end, most)
 
 
 def acknowledge(
     database: Database, zone: Zone, alert_id: int, note: str | None, burst: bool | None
-) -> Row:
+) -> StoredAlert:
     """What is not given stays as it was."""
     with database.write() as connection:
-        alert, now = _held(connection, zone, alert_id), clock.now()
-        changes = {"acknowledged": alert.acknowledged or now}
+        alert, now = _locked(connection, zone, alert_id), clock.now()
+        changes: dict[str, Instant | str | None] = {"acknowledged": alert.acknowledged or now}
         if note is not None:
             changes["note"] = note
         if burst is not None:
@@ -38,7 +37,7 @@ def acknowledge(
 
 
 def _mark_burst(
-    connection: Connection, zone: Zone, alert: Row, burst: bool, now: Instant
+    connection: Connection, zone: Zone, alert: StoredAlert, burst: bool, now: Instant
 ) -> int | None:
     if burst and alert.kind not in (*FLOW_KINDS, *LASTING_KINDS):
         raise BadInput(f"A {alert.kind} alert is no burst. Acknowledge it without `burst`.")
@@ -52,9 +51,9 @@ def _mark_burst(
     return exclusions.add(connection, zone.id, *period, f"Burst (alert {alert.id})").id
 
 
-def accept(database: Database, zone: Zone, alert_id: int) -> Row:
+def accept(database: Database, zone: Zone, alert_id: int) -> StoredAlert:
     with database.write() as connection:
-        alert, now = _held(connection, zone, alert_id), clock.now()
+        alert, now = _locked(connection, zone, alert_id), clock.now()
         if alert.kind not in LASTING_KINDS:
             raise NotReady(f"A {alert.kind} alert ends by itself. Acknowledge it instead.")
         if alert.ended is None:
@@ -70,13 +69,12 @@ def mute(database: Database, zone: Zone, until: Instant | None) -> None:
         raise BadInput(f"`until` must be within the next {LONGEST_MUTE // DAY} days.")
     with database.write() as connection:
         # The round is due at once, to send what the mute has held back.
-        if not stored_zones.note(
-            connection, zone.id, muted_until=until or 0, detected_version=None
-        ):
+        changes = {"muted_until": until or 0, "detected_version": None}
+        if not stored_zones.note(connection, zone.id, **changes):
             raise zones.missing(zone.name)
 
 
-def _held(connection: Connection, zone: Zone, alert_id: int) -> Row:
+def _locked(connection: Connection, zone: Zone, alert_id: int) -> StoredAlert:
     """The alert, which the live round cannot change until the transaction ends."""
     found = alerts.lock_zone(connection, zone.id) and alerts.get(connection, zone.id, alert_id)
     if not found:

@@ -1,7 +1,6 @@
-"""Loading what the alert rules remember of a zone, and storing what they made of the news."""
+"""Loading a zone's detector state, and storing it with the messages that its changes call for."""
 
 import hashlib
-from copy import deepcopy
 from dataclasses import fields, replace
 
 import orjson
@@ -9,37 +8,36 @@ import orjson
 from app.core.time import SLOT, Instant
 from app.detection.alert import FLOW_KINDS, Alert
 from app.detection.detector import DetectorState
-from app.detection.reference import ReferenceForecast
+from app.detection.reference import FORMAT_VERSION, ReferenceForecast
 from app.forecasting.forecast import CONTEXT
 from app.service.catalog.zones import Zone
 from app.service.ingestion.readings import ALWAYS
 from app.service.notifications import delivery
 from app.store import alerts, detectors
 from app.store import zones as stored_zones
-from app.store.engine.database import Connection, Row
+from app.store.alerts import StoredAlert
+from app.store.engine.database import Connection
 
-MOST_RECALLED = 10_000  # alerts of a zone
-_FACTS = [field.name for field in fields(Alert) if field.name != "id"]
+MOST_LOADED = 10_000  # alerts of a zone
+_DETECTED_FIELDS = [field.name for field in fields(Alert) if field.name != "id"]
 
 
 def load(connection: Connection, zone: Zone, now: Instant) -> tuple[DetectorState, DetectorState]:
-    """The watch as it is stored, and a copy for the rules to advance."""
-    row = detectors.get(connection, zone.id)
-    recent = alerts.overlapping(connection, zone.id, now - CONTEXT, ALWAYS[1], MOST_RECALLED)
-    stored = DetectorState(alerts=[_alert(found) for found in reversed(recent)])
-    if not row or row.settings_hash != _settings_hash(zone):
+    """The state as it is stored, and a copy for `detect` to change.
+
+    Reference forecasts of an unknown format are left out, so `detect` makes them again.
+    """
+    stored = detectors.get(connection, zone.id)
+    recent = alerts.overlapping(connection, zone.id, now - CONTEXT, ALWAYS[1], MOST_LOADED)
+    known = [Alert(**_detected(alert), id=alert.id) for alert in reversed(recent)]
+    if not stored or stored.settings_hash != _settings_hash(zone):
         # Other meters make another flow, of which nothing that was known holds.
-        return stored, DetectorState(
-            alerts=[replace(a, ended=a.ended or now) for a in stored.alerts]
-        )
-    stored.since, stored.judged, stored.holes = (
-        row.live_since,
-        row.watermark,
-        [*map(tuple, row.gaps)],
-    )
-    days = detectors.references_of(connection, zone.id)
-    stored.references = {day: ReferenceForecast.from_bytes(day, days[day]) for day in days}
-    return stored, replace(stored, alerts=deepcopy(stored.alerts), references={**stored.references})
+        ended = [replace(alert, ended=alert.ended or now) for alert in known]
+        return DetectorState(alerts=known), DetectorState(alerts=ended)
+    blobs = detectors.references(connection, zone.id, FORMAT_VERSION)
+    references = {day: ReferenceForecast.from_bytes(day, blob) for day, blob in blobs.items()}
+    state = DetectorState(stored.live_since, stored.watermark, stored.gaps, known, references)
+    return state, replace(state, alerts=[replace(a) for a in known], references=dict(references))
 
 
 def save(
@@ -50,47 +48,47 @@ def save(
     now: Instant,
     muted_until: Instant,
 ) -> None:
-    """The caller holds the zone's lock."""
-    place = {"live_since": new.since, "watermark": new.judged, "gaps": new.holes}
-    detectors.save(connection, zone.id, settings_hash=_settings_hash(zone), **place)
-    made = {day: one for day, one in new.references.items() if one is not old.references.get(day)}
-    if made or new.since != old.since:
-        fresh = {day: one.to_bytes() for day, one in made.items()}
-        detectors.keep_references(connection, zone.id, fresh, list(new.references))
+    """Store what differs between the two states of `load`. The caller holds the zone's lock."""
+    progress = new.live_since, new.watermark, new.gaps
+    detectors.save(connection, detectors.StoredDetector(zone.id, _settings_hash(zone), *progress))
+    made = {d: r.to_bytes() for d, r in new.references.items() if r is not old.references.get(d)}
+    if made or new.live_since != old.live_since:
+        detectors.keep_references(connection, zone.id, FORMAT_VERSION, made, set(new.references))
 
-    was = {alert.id: alert for alert in old.alerts}
-    news = [alert for alert in new.alerts if alert.stands or alert != was.get(alert.id)]
-    for alert in news:
-        row = _store(connection, zone, alert, was.get(alert.id))
+    before = {alert.id: alert for alert in old.alerts}
+    for alert in new.alerts:
+        was = before.get(alert.id)
+        if alert == was and not alert.stands:
+            continue
+        stored = _store(connection, zone, alert, was)
         # A burst that an operator has marked is left out of learning for as long as it lasts.
-        if row.exclusion_id and alert.kind in FLOW_KINDS and alert != was.get(alert.id):
-            end = row.ended or max(new.judged, now) + SLOT
-            alerts.move_exclusion_end(connection, row.exclusion_id, end)
-            stored_zones.revise(connection, zone.id, history=row.ended is not None)
+        if stored.exclusion_id and alert.kind in FLOW_KINDS and alert != was:
+            end = stored.ended or max(new.watermark, now) + SLOT
+            alerts.move_exclusion_end(connection, stored.exclusion_id, end)
+            stored_zones.revise(connection, zone.id, history=stored.ended is not None)
         # A mute holds back what is raised during it, for as long as the mute lasts.
-        held = now < muted_until or (not alert.stands and alert.raised < muted_until)
-        if not row.announced and not held:
-            alerts.update(connection, row.id, announced=True)
-            delivery.announce(connection, zone, row, "raised")
-        elif row.announced and alert.ended and was[alert.id].stands:
-            delivery.announce(connection, zone, row, "ended")
+        muted = now < muted_until or (not alert.stands and alert.raised < muted_until)
+        if not stored.announced and not muted:
+            alerts.update(connection, stored.id, announced=True)
+            delivery.announce(connection, zone, stored, "raised")
+        elif stored.announced and alert.ended and was and was.stands:
+            delivery.announce(connection, zone, stored, "ended")
 
 
-def _store(connection: Connection, zone: Zone, alert: Alert, was: Alert | None) -> Row:
-    facts = {name: getattr(alert, name) for name in _FACTS}
-    if alert.id is None:
-        return alerts.add(connection, zone.id, **facts)
-    # Only what the rules changed: an operator may have accepted the alert meanwhile.
-    changes = {name: fact for name, fact in facts.items() if fact != getattr(was, name)}
-    if was and alert.stands and not was.stands:  # late readings show that it was not over
+def _store(connection: Connection, zone: Zone, alert: Alert, was: Alert | None) -> StoredAlert:
+    if not was or alert.id is None:
+        return alerts.add(connection, zone.id, **_detected(alert))
+    # Only what detection changed: an operator may have accepted the alert meanwhile.
+    changes = dict(_detected(alert).items() - _detected(was).items())
+    if alert.stands and not was.stands:  # late readings show that it was not over
         changes["announced"] = False
     return alerts.update(connection, alert.id, **changes | {"kind": alert.kind})  # never empty
 
 
-def _alert(row: Row) -> Alert:
-    return Alert(**{name: getattr(row, name) for name in _FACTS}, id=row.id)
+def _detected(alert: Alert | StoredAlert) -> dict:
+    return {name: getattr(alert, name) for name in _DETECTED_FIELDS}
 
 
 def _settings_hash(zone: Zone) -> str:
-    meter_series = [(meter.settings.meter(meter.name), meter.coefficient) for meter in zone.meters]
-    return hashlib.sha256(orjson.dumps([zone.settings.timezone, meter_series])).hexdigest()
+    terms = [(meter.settings.meter(meter.name), meter.coefficient) for meter in zone.meters]
+    return hashlib.sha256(orjson.dumps([zone.settings.timezone, terms])).hexdigest()

@@ -1,4 +1,4 @@
-"""The live round: each zone that has news is judged, forecast afresh, and summed up."""
+"""The live round: detection and a fresh status for each zone that has new readings."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,10 +8,11 @@ import structlog
 from app import clock
 from app.core.errors import NotFound, NotReady, Unavailable
 from app.core.time import MINUTE, SLOT, WEEK, Instant, midnight, moment_of, slot_of
-from app.detection.detector import advance
-from app.detection.measured import JITTER
+from app.detection.config import DetectionConfig
+from app.detection.detector import detect
+from app.detection.measured import STAMP_TOLERANCE
 from app.metering.zone_data import ZoneData
-from app.service.alerting import detector_state, status
+from app.service.alerting import detector_state, overview
 from app.service.catalog import zones
 from app.service.forecasting import accuracy, models
 from app.service.ingestion import zone_data
@@ -20,12 +21,13 @@ from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import outcome
 from app.store import alerts
 from app.store import zones as stored_zones
-from app.store.engine.database import Database, Row
+from app.store.engine.database import Database
+from app.store.zones import ZoneState
 
 Task = Callable[[Database, str, Instant], None]
 
 BATCH = 20  # zones for one call of the worker
-IDLE = SLOT + MINUTE  # then time alone is news: a meter may have gone silent
+IDLE = SLOT + MINUTE  # after this a zone is due without readings: a meter may have gone silent
 CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
 
 log = structlog.get_logger()
@@ -33,10 +35,10 @@ log = structlog.get_logger()
 
 def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     """Alerts come first: of the midnight work, a round does only one batch."""
-    rows, now = zones.every(runtime.database), clock.now()
-    due = [row.name for row in rows if _is_due(row, now)]
+    every, now = zones.every(runtime.database), clock.now()
+    due = [zone.name for zone in every if _is_due(zone, now)]
     batches = [(detect_zone, due[first : first + BATCH]) for first in range(0, len(due), BATCH)]
-    new_day = [row.name for row in rows if row.issued_for != _midnight(row, now)]
+    new_day = [zone.name for zone in every if zone.issued_for != _midnight(zone, now)]
     for task, names in [*batches, (begin_day, new_day[:BATCH])]:
         if names and leading():
             failures = outcome(runtime.watchers.submit(_each, task, runtime.database, names))
@@ -44,33 +46,35 @@ def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
 
 
 def detect_zone(database: Database, name: str, now: Instant) -> None:
-    """Alerts, their messages and the rules' place are stored together."""
+    """Alerts, their messages and the detector state are stored together."""
     with database.read() as connection:
         zone = zones.find(connection, name)
-        stored, watch = detector_state.load(connection, zone, now)
-        data = zone_data.load(connection, zone, watch.needs_from(now), now + CLOCK_ERROR)
+        config = DetectionConfig(sensitivity=zone.settings.sensitivity)
+        stored, state = detector_state.load(connection, zone, now)
+        data = zone_data.load(connection, zone, state.needs_from(now, config), now + CLOCK_ERROR)
     model = None
     with suppress(NotReady):
         model = models.for_start(database, zone, slot_of(now))[1]
 
-    def recall(start: Instant, end: Instant) -> ZoneData:
+    def load_period(start: Instant, end: Instant) -> ZoneData:
         with database.read() as connection:
             return zone_data.load(connection, zone, start, end)
 
-    measured = advance(watch, data, recall, model, now, zone.settings.sensitivity)
-    summary = status.outlook(database, zone, data, model, now) | status.present(watch, measured)
-    summary["error"] = (zone.state.status or {}).get("error")
+    measured = detect(state, data, load_period, model, now, config)
+    status = overview.forecast_status(database, zone, data, model, now)
+    status = overview.with_flow(status, measured, state.references)
+    status = status._replace(error=overview.status_of(zone.state).error)
     with database.write() as connection:
         # Of two leaders, as there can be for a moment, only the first gets through.
         locked = alerts.lock_zone(connection, zone.id)
         if locked and locked.detected_at == zone.state.detected_at:
-            watched = {"detected_at": now, "detected_version": _news(zone.state)}
-            stored_zones.note(connection, zone.id, **watched, status=summary)
-            detector_state.save(connection, zone, stored, watch, now, locked.muted_until)
+            done = {"detected_at": now, "detected_version": _version(zone.state)}
+            stored_zones.note(connection, zone.id, **done, status=status._asdict())
+            detector_state.save(connection, zone, stored, state, now, locked.muted_until)
 
 
 def begin_day(database: Database, name: str, now: Instant) -> None:
-    """Keep the forecast from midnight, and mark those of the last week."""
+    """Keep the forecast from midnight, and measure the error of those of the last week."""
     zone = zones.get(database, name)
     today = _midnight(zone.state, now)
     accuracy.keep_forecast(database, zone, today)
@@ -79,16 +83,16 @@ def begin_day(database: Database, name: str, now: Instant) -> None:
         stored_zones.note(connection, zone.id, status=(zone.state.status or {}) | {"error": error})
 
 
-def _is_due(zone: Row, now: Instant) -> bool:
-    return _news(zone) != zone.detected_version or abs(now - zone.detected_at) >= IDLE
+def _is_due(zone: ZoneState, now: Instant) -> bool:
+    return _version(zone) != zone.detected_version or abs(now - zone.detected_at) >= IDLE
 
 
-def _news(zone: Row) -> str:
+def _version(zone: ZoneState) -> str:
     """It changes with the zone or its past, and once a slot however often the meters report."""
-    return f"{zone.revision}.{zone.history}.{slot_of(zone.watermark + JITTER)}"
+    return f"{zone.revision}.{zone.history}.{slot_of(zone.watermark + STAMP_TOLERANCE)}"
 
 
-def _midnight(zone: Row, now: Instant) -> Instant:
+def _midnight(zone: ZoneState, now: Instant) -> Instant:
     timezone = zone.settings["timezone"]
     return midnight(moment_of(now, timezone).date(), timezone)
 
@@ -104,18 +108,18 @@ def _each(task: Task, database: Database, names: list[str]) -> int:
         except Unavailable:
             raise
         except Exception:
-            log.exception("watch failed", zone=name)
+            log.exception("detection failed", zone=name)
             _note_failure(database, name)
             failures += 1
     return failures
 
 
 def _note_failure(database: Database, name: str) -> None:
-    problem = {"problem": "Judging and forecasting this zone failed: see the log."}
+    problem = {"problem": "Detecting alerts and forecasting failed for this zone: see the log."}
     with database.write() as connection:
         if found := stored_zones.named(connection, name):
             zone, now = found[0], clock.now()
             # Neither task is tried again at once.
-            done = {"detected_at": now, "detected_version": _news(zone)}
+            done = {"detected_at": now, "detected_version": _version(zone)}
             done["issued_for"] = _midnight(zone, now)
             stored_zones.note(connection, zone.id, **done, status=(zone.status or {}) | problem)

@@ -10,7 +10,8 @@ from app.core.errors import BadInput
 from app.core.time import DAY, Instant, slot_of
 from app.detection import night_flow
 from app.detection.alert import Alert
-from app.detection.replay import replay
+from app.detection.config import DetectionConfig
+from app.detection.detector import replay
 from app.forecasting.training import TRAINING_SPAN
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
@@ -41,8 +42,8 @@ def _replay_zone(
         # Where an export ends, no meter fell silent.
         end = min(end, zone_data.latest(connection, zone), clock.now())
         data = zone_data.load(connection, zone, start - TRAINING_SPAN, end)
-    sensitivity = sensitivity or zone.settings.sensitivity
-    found = replay(data, start, end, sensitivity=sensitivity, method=zone.settings.method)
+    config = DetectionConfig(sensitivity=sensitivity or zone.settings.sensitivity)
+    found = replay(data, start, end, config, zone.settings.method)
     return sorted(found, key=lambda alert: -alert.raised)
 
 
@@ -52,5 +53,7 @@ def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) ->
         raise BadInput("Ask for at most three years at a time.")
     nights = night_flow.nights(start, end, zone.settings.timezone)
     found = demand.between(database, zone, slot_of(start - night_flow.NIGHT), slot_of(end))
-    lows = night_flow.lowest_hours(found.start, found.used, list(nights.values()))
+    lows = night_flow.minimum_night_flows(
+        found.start, found.used, [*nights.values()], DetectionConfig()
+    )
     return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}

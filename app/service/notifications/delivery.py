@@ -15,7 +15,8 @@ from app.service.notifications.senders import send
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.store import channels
-from app.store.engine.database import Connection, Database, Row
+from app.store.alerts import StoredAlert
+from app.store.engine.database import Connection, Database
 
 FIRST_RETRY, SLOWEST_RETRY = 5 * SECOND, 10 * MINUTE
 # Longer than any attempt, so that a new leader does not repeat one that is under way.
@@ -24,8 +25,8 @@ RESERVED_FOR = MINUTE
 log = structlog.get_logger()
 
 
-def announce(connection: Connection, zone: Zone, alert: Row, event: str) -> None:
-    message = messages.about(zone, alert._asdict(), event)
+def announce(connection: Connection, zone: Zone, alert: StoredAlert, event: str) -> None:
+    message = messages.about(zone, alert, event)
     for row in channels.held(connection):
         channel = settings_of(row)
         if zone.name in (channel.zones or [zone.name]) and (event == "raised" or channel.endings):

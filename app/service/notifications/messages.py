@@ -1,11 +1,16 @@
 """An alert as users see it: in a reply, in a webhook's body, and in words."""
 
-from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, Field
 
 from app.core.time import moment_of
 from app.core.units import to_m3h
+from app.detection.alert import Alert as DetectedAlert
+from app.detection.alert import Kind
 from app.service.catalog.zones import Zone
+from app.store.alerts import StoredAlert
 
 TITLES = {
     "high_flow": "High flow",
@@ -18,37 +23,45 @@ TITLES = {
 TEST = {"event": "test", "title": "A test from Diurnal", "text": "Alerts will arrive like this."}
 
 
-def shown(zone: Zone, alert: Mapping[str, Any]) -> dict[str, Any]:
-    """On the zone's clock and in its unit."""
-    timezone, size, volume = zone.settings.timezone, alert["size"], alert["volume"]
-    times = {name: alert.get(name) for name in ("began", "raised", "ended", "acknowledged")}
-    return {
-        **{name: alert.get(name) for name in ("id", "kind", "meter", "note")},
-        **{name: time and moment_of(time, timezone).isoformat() for name, time in times.items()},
-        "size": size and float(f"{size / to_m3h(zone.settings.unit):.4g}"),
-        "volume": volume and round(volume, 2),
-        "burst": bool(alert.get("exclusion_id")),
-    }
+class Alert(BaseModel):
+    id: int | None = Field(description="Null in a replay.")
+    kind: Kind
+    meter: str | None
+    began: AwareDatetime
+    raised: AwareDatetime = Field(description="The time of the reading that decided it.")
+    ended: AwareDatetime | None = Field(description="Null while it stands.")
+    size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
+    volume: float | None = Field(description="The excess so far in m3; a level_shift's first day.")
+    acknowledged: AwareDatetime | None
+    note: str | None
+    burst: bool = Field(description="An operator has left it out of learning.")
 
 
-def about(zone: Zone, alert: Mapping[str, Any], event: str) -> dict[str, Any]:
+def shown(zone: Zone, alert: StoredAlert | DetectedAlert) -> Alert:
+    """On the zone's clock and in its unit. A replay's alert is not stored, so was never handled."""
+    facts = alert._asdict() if isinstance(alert, StoredAlert) else {"note": None, **vars(alert)}
+    for name in ("began", "raised", "ended", "acknowledged"):
+        facts[name] = facts.get(name) and moment_of(facts[name], zone.settings.timezone)
+    facts["size"] = alert.size and float(f"{alert.size / to_m3h(zone.settings.unit):.4g}")
+    facts["volume"] = alert.volume and round(alert.volume, 2)
+    return Alert(**facts, burst=bool(facts.get("exclusion_id")))
+
+
+def about(zone: Zone, stored: StoredAlert, event: str) -> dict[str, Any]:
     """The message that an alert was "raised" or has "ended"."""
-    facts, settings = shown(zone, alert), zone.settings
-    title = f"{TITLES[alert['kind']]} in {zone.name}{' has ended' if event == 'ended' else ''}"
-    lines = [f"Meter: {alert['meter']}"] if alert["meter"] else []
-    if alert["size"] is not None:
-        span = "a day" if alert["kind"] == "level_shift" else "so far"
-        lines.append(f"Size: {facts['size']:+g} {settings.unit}, {facts['volume']:+g} m3 {span}")
-    lines += [
-        f"{name.title()}: {moment_of(alert[name], settings.timezone):%Y-%m-%d %H:%M %Z}"
-        for name in ("began", "raised", "ended")
-        if alert[name]
-    ]
+    alert, unit = shown(zone, stored), zone.settings.unit
+    title = f"{TITLES[alert.kind]} in {zone.name}{' has ended' if event == 'ended' else ''}"
+    lines = [f"Meter: {alert.meter}"] if alert.meter else []
+    if alert.size is not None:
+        span = "a day" if alert.kind == "level_shift" else "so far"
+        lines.append(f"Size: {alert.size:+g} {unit}, {alert.volume:+g} m3 {span}")
+    times = {"Began": alert.began, "Raised": alert.raised, "Ended": alert.ended}
+    lines += [f"{name}: {time:%Y-%m-%d %H:%M %Z}" for name, time in times.items() if time]
     return {
         "event": event,
         "zone": zone.name,
-        "unit": settings.unit,
-        "alert": facts,
+        "unit": unit,
+        "alert": {name: v.isoformat() if isinstance(v, datetime) else v for name, v in alert},
         "title": " ".join(title.split()),  # a subject is one line, whatever the zone's name
         "text": "\n".join(lines),
     }
