@@ -1,18 +1,17 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    from app.store.engine.database import Database
 
 
 def backup(file: Annotated[Path, typer.Argument(help="A new file, or - for stdout.")]) -> None:
     """Copy the whole database to a file. The service can keep running."""
     from app.service.runtime.backup import save, write
+    from app.service.runtime.resources import database_of
+    from app.settings import Settings
 
-    database = _database()
+    database = database_of(Settings())
     if str(file) == "-":
         write(database, sys.stdout.buffer)
     else:
@@ -25,15 +24,9 @@ def restore(
 ) -> None:
     """Fill a new, empty database from a backup of either SQLite or PostgreSQL."""
     from app.service.runtime import backup
+    from app.service.runtime.resources import database_of
+    from app.settings import Settings
 
-    database = _database()
+    database = database_of(Settings())
     backup.restore(database, file)
     typer.echo(f"Restored into {database}.", err=True)
-
-
-def _database() -> "Database":
-    """As it is: neither created nor upgraded."""
-    from app.settings import Settings
-    from app.store.engine.database import Database
-
-    return Database(Settings().database_url.get_secret_value())

@@ -1,4 +1,4 @@
-"""What every request passes through: limits on size and number, a stopwatch and the log."""
+"""What every request passes through: limits on size and number, metrics and the log."""
 
 import time
 
@@ -21,11 +21,9 @@ def too_large(limit: int) -> HTTPException:
     return HTTPException(413, f"The body is over {limit // 2**20} MiB. Send it in parts.")
 
 
-def _crowded() -> ASGIApp:
-    return problem(429, f"{MOST_AT_ONCE:,} requests are under way. Try again.")
-
-
 class LimitsMiddleware:
+    """Starlette's own body limit answers in plain text, where we promise a problem document."""
+
     def __init__(self, app: ASGIApp) -> None:
         self.app, self._under_way = app, 0
 
@@ -34,7 +32,7 @@ class LimitsMiddleware:
             return await self.app(scope, receive, send)
         began, received, status = time.perf_counter(), 0, 500
 
-        async def limited() -> Message:
+        async def receive_within_limit() -> Message:
             nonlocal received
             limit = scope.get(BODY_LIMIT, SETTINGS_LIMIT)
             if not received and int(Headers(scope=scope).get("content-length", 0)) > limit:
@@ -45,15 +43,17 @@ class LimitsMiddleware:
                 raise too_large(limit)
             return message
 
-        async def noted(message: Message) -> None:
+        async def send_noting_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
         self._under_way += 1
-        crowded = self._under_way > MOST_AT_ONCE and scope["path"] != "/healthz"
+        overloaded = self._under_way > MOST_AT_ONCE and scope["path"] != "/healthz"
+        refusal = f"{MOST_AT_ONCE:,} requests are under way. Try again."
         try:
-            await (_crowded() if crowded else self.app)(scope, limited, noted)
+            app = problem(429, refusal) if overloaded else self.app
+            await app(scope, receive_within_limit, send_noting_status)
         finally:
             self._under_way -= 1
             # The route's pattern, never the URL, where a careless client may have put its key.

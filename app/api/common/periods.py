@@ -1,4 +1,4 @@
-"""Times in a query: an instant, or a date or a time on the wall clock."""
+"""Times in a query: an instant, or a date or a time on the local clock."""
 
 import re
 from datetime import datetime

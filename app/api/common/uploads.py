@@ -23,8 +23,8 @@ LARGE, LARGE_AT_ONCE = 2**20, 4  # bodies that take much memory to read wait the
 async def upload(request: Request, limit: int) -> AsyncIterator[BinaryIO]:
     """The body as a file, after gzip. It may have `limit` bytes, before gzip and after."""
     request.scope[BODY_LIMIT] = limit
-    packing = request.headers.get("content-encoding", "identity").lower()
-    if packing not in ("identity", "gzip"):
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip"):
         raise HTTPException(415, "Send the body as it is, or with Content-Encoding: gzip.")
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, "Send the file itself as the body: curl --data-binary @FILE.")
@@ -37,7 +37,7 @@ async def upload(request: Request, limit: int) -> AsyncIterator[BinaryIO]:
             body = spool()
             async for chunk in request.stream():
                 body.write(chunk)
-            if packing == "gzip":
+            if encoding == "gzip":
                 body = await run_in_threadpool(_unpack, body, spool(), limit)
         except OSError as error:
             raise Unavailable("There is no room for the upload now. Try again.") from error

@@ -1,5 +1,6 @@
 """The forecast, as a profile and as a series."""
 
+import gzip
 import hashlib
 import threading
 from collections.abc import Callable
@@ -103,10 +104,15 @@ def _reply(request: Request, name: str, start: str, shape: Callable[[Issued], di
     if etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
 
-    @cached(_BODIES, key=lambda: (database, shape, state), lock=_BODIES_LOCK)
+    # Compressed here, and not by the middleware, so that each poll need not do it again.
+    if compressed := "gzip" in request.headers.get("accept-encoding", ""):
+        headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+
+    @cached(_BODIES, key=lambda: (database, shape, state, compressed), lock=_BODIES_LOCK)
     def body() -> bytes | memoryview:
         issued = issue(database, zone, start, slot)
-        return Json(_heading(issued) | shape(issued)).body
+        plain = Json(_heading(issued) | shape(issued)).body
+        return gzip.compress(plain, compresslevel=1) if compressed else plain
 
     return Response(body(), 200, headers, Json.media_type)
 

@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from app.core.errors import BadInput
 from app.store.engine.database import Database
-from app.store.engine.dump import Piece, dump, load
+from app.store.engine.dump import Chunk, dump, load
 
 SIGNATURE = b'"Diurnal backup"\n'
 _ENCODER = json.JSONEncoder(separators=(",", ":"), default=bytes.hex, check_circular=False)
@@ -37,12 +37,12 @@ def save(database: Database, path: Path) -> None:
 
 
 def write(database: Database, target: BinaryIO) -> None:
-    with closing(dump(database)) as pieces:
-        heading = next(pieces)
+    with closing(dump(database)) as chunks:
+        header = next(chunks)
         with gzip.GzipFile("", "wb", 1, target) as packed:
             packed.write(SIGNATURE)
-            for piece in chain([heading], pieces):
-                line = _ENCODER.encode(piece)
+            for chunk in chain([header], chunks):
+                line = _ENCODER.encode(chunk)
                 packed.write(f"{line}\n".encode())
 
 
@@ -53,13 +53,13 @@ def restore(database: Database, source: BinaryIO) -> None:
         source.seek(0)
     lines = _lines(source)
     try:
-        load(database, _pieces(lines))
+        load(database, _chunks(lines))
     except Exception:
         _check(lines)  # in a pipe, damage shows as any error until the checksum arrives
         raise
 
 
-def _pieces(lines: Iterator[bytes]) -> Iterator[Piece]:
+def _chunks(lines: Iterator[bytes]) -> Iterator[Chunk]:
     try:
         yield from map(json.loads, lines)
     except (json.JSONDecodeError, UnicodeDecodeError) as error:

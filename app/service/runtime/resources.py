@@ -17,10 +17,8 @@ class Runtime:
 
     @classmethod
     def of(cls, settings: Settings) -> "Runtime":
-        """Nothing is opened or started until it is used."""
-        database = Database(settings.database_url.get_secret_value())
         trainers = Workers(settings.training_processes, settings.dask_address)
-        return cls(settings, database, trainers, Workers(1))
+        return cls(settings, database_of(settings), trainers, Workers(1))
 
     def stop_workers(self) -> None:
         self.trainers.close()
@@ -31,8 +29,13 @@ class Runtime:
         self.database.close()
 
 
+def database_of(settings: Settings) -> Database:
+    """The database as it is: neither created nor upgraded."""
+    return Database(settings.database_url.get_secret_value())
+
+
 def open_database(settings: Settings) -> Database:
     """The database, created or upgraded as needed."""
-    database = Database(settings.database_url.get_secret_value())
+    database = database_of(settings)
     migrate(database)
     return database

@@ -1,6 +1,6 @@
 """A whole database as a stream of plain values, and back. Either database takes the other's.
 
-First comes a heading, then pieces of tables, and last how far each table's ids have counted.
+First comes a header, then chunks of tables, and last how far each table's ids have counted.
 """
 
 from collections.abc import Generator, Iterator, Sequence
@@ -14,12 +14,12 @@ from app.store.engine.database import Connection, Database
 from app.store.engine.locks import one_at_a_time
 from app.store.engine.migrate import check_known, maintained, schema_version, upgrade
 
-Piece = dict[str, Any]
-ROWS, LARGE_ROWS = 10_000, 50  # in a piece: a model or a forecast is one large row
+Chunk = dict[str, Any]
+ROWS, LARGE_ROWS = 10_000, 50  # in a chunk: a model or a forecast is one large row
 FORMER_TABLES = ("watches", "yardsticks")  # a database or a backup may have an earlier schema
 
 
-def dump(database: Database) -> Generator[Piece]:
+def dump(database: Database) -> Generator[Chunk]:
     """The database at one moment, in the schema that it has: a backup never upgrades it."""
     nothing = BadInput(f"{database} holds no Diurnal database. Check DIURNAL_DATABASE_URL.")
     if database.file and not database.file.exists():
@@ -36,20 +36,20 @@ def dump(database: Database) -> Generator[Piece]:
         yield {"last_ids": {table.name: _last_id(connection, table) for table in _counted(found)}}
 
 
-def load(database: Database, pieces: Iterator[Piece]) -> None:
+def load(database: Database, chunks: Iterator[Chunk]) -> None:
     """Fill an empty database and upgrade it, in one transaction."""
-    version = next(pieces)["schema"]
+    version = next(chunks)["schema"]
     check_known(version, "The backup")
     with maintained(database) as untimed, untimed.write() as connection:
         one_at_a_time(connection)
         _clear(connection, database)
         upgrade(connection, version)
         found = _tables(connection)
-        for piece in pieces:
-            if "table" in piece:
-                _insert(connection, found.tables[piece["table"]], piece)
+        for chunk in chunks:
+            if "table" in chunk:
+                _insert(connection, found.tables[chunk["table"]], chunk)
         for table in _counted(found):
-            _count_from(connection, table, piece["last_ids"][table.name])
+            _count_from(connection, table, chunk["last_ids"][table.name])
         upgrade(connection)
 
 
@@ -68,8 +68,8 @@ def _rows(connection: Connection, table: sa.Table) -> Iterator[Sequence]:
     return bulk.stream(connection, str(query.compile(connection)), LARGE_ROWS if large else ROWS)
 
 
-def _insert(connection: Connection, table: sa.Table, piece: Piece) -> None:
-    sent = dict(zip(piece["columns"], zip(*piece["rows"], strict=True), strict=True))
+def _insert(connection: Connection, table: sa.Table, chunk: Chunk) -> None:
+    sent = dict(zip(chunk["columns"], zip(*chunk["rows"], strict=True), strict=True))
     columns = [
         [None if cell is None else bytes.fromhex(cell) for cell in sent[column.name]]
         if isinstance(column.type, sa.LargeBinary)
