@@ -16,7 +16,7 @@ from app.api.catalog import meters, zones
 from app.api.common import problems, uploads
 from app.api.common.middleware import LimitsMiddleware
 from app.api.forecasting import accuracy, backtests, exports, forecasts, models
-from app.api.ingestion import demand, ingest, readings, weather
+from app.api.ingestion import demand, ingest, readings
 from app.service.runtime.resources import Runtime
 from app.service.runtime.schedule import scheduled
 from app.settings import Settings
@@ -30,7 +30,6 @@ RESOURCES = (
     meters,
     readings,
     demand,
-    weather,
     models,
     accuracy,
     backtests,

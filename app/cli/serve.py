@@ -99,8 +99,8 @@ def demo(port: Port = 8000) -> None:
 
         typer.echo("Simulating a town's readings, and training its zones...")
         database = open_database(Settings())
-        founded, stop = demo.found(database), threading.Event()
-        sender = threading.Thread(target=demo.keep_sending, args=(database, founded, stop))
+        created, stop = demo.create(database), threading.Event()
+        sender = threading.Thread(target=demo.keep_sending, args=(database, created, stop))
         zone = next(iter(demo.MEAN_FLOWS))
         typer.echo(
             "\nAll of this data is simulated. Ctrl-C ends the demo and deletes it.\n\n"

@@ -1,4 +1,4 @@
-"""The demo's simulated town, which lives through the same calls as a real one."""
+"""The demo's simulated zones, which go through the same calls as real ones."""
 
 import threading
 
@@ -17,14 +17,14 @@ from app.store.engine.database import Database
 
 TIMEZONE, UNIT = "Europe/Amsterdam", "L/s"
 MEAN_FLOWS = {"simulated-centre": 86, "simulated-harbour": 41, "simulated-hills": 23}
-HISTORY, MARKED_DAYS = 10 * WEEK, 10
+HISTORY, SCORED_DAYS = 10 * WEEK, 10
 BURSTING, BURST_SHARE, BURST_AGE = "simulated-harbour", 0.45, 50 * MINUTE
 
 
-def found(database: Database) -> Instant:
+def create(database: Database) -> Instant:
     """Make the zones with their past, train them, and return the present. A burst has begun."""
     now = clock.now()
-    earlier = now - (MARKED_DAYS + 1) * DAY
+    earlier = now - (SCORED_DAYS + 1) * DAY
     for name in MEAN_FLOWS:
         zones.put(database, name, ZoneSettings(timezone=TIMEZONE, unit=UNIT))
     # In two parts, so that the last days are forecast by a model that had not seen them.
@@ -33,7 +33,7 @@ def found(database: Database) -> Instant:
         for name in MEAN_FLOWS:
             training.train_zone(database, name)
     for name in MEAN_FLOWS:
-        for days in range(1, MARKED_DAYS + 1):
+        for days in range(1, SCORED_DAYS + 1):
             day = moment_of(now - days * DAY, TIMEZONE).date()
             accuracy.keep_forecast(database, zones.get(database, name), midnight(day, TIMEZONE))
         live_round.detect_zone(database, name, clock.now())
@@ -41,27 +41,27 @@ def found(database: Database) -> Instant:
     return now
 
 
-def keep_sending(database: Database, founded: Instant, stop: threading.Event) -> None:
-    since = founded
+def keep_sending(database: Database, created: Instant, stop: threading.Event) -> None:
+    since = created
     while not stop.wait(5):
         now = clock.now()
-        send(database, since, now, founded)
+        send(database, since, now, created)
         since = now
 
 
-def send(database: Database, start: Instant, end: Instant, founded: Instant) -> None:
+def send(database: Database, start: Instant, end: Instant, created: Instant) -> None:
     slots = np.arange(start + -start % SLOT, end, SLOT)
     if len(slots):
-        batches = (_readings(name, seed, slots, founded) for seed, name in enumerate(MEAN_FLOWS))
+        batches = (_readings(name, seed, slots, created) for seed, name in enumerate(MEAN_FLOWS))
         ingest(database, batches)
 
 
-def _readings(name: str, seed: int, slots: np.ndarray, founded: Instant) -> Batch:
+def _readings(name: str, seed: int, slots: np.ndarray, created: Instant) -> Batch:
     flow = simulated_flow(slots, timezone=TIMEZONE, mean=MEAN_FLOWS[name], seed=seed)
     if name == BURSTING:
-        flow += BURST_SHARE * MEAN_FLOWS[name] * (slots >= slot_of(founded - BURST_AGE))
+        flow += BURST_SHARE * MEAN_FLOWS[name] * (slots >= slot_of(created - BURST_AGE))
     # The meters' faults stay in the past, where they cannot hide the burst.
-    past = slots < founded - DAY
+    past = slots < created - DAY
     times, values = with_faults(slots[past], flow[past], seed)
     times, values = np.append(times, slots[~past]), np.append(values, flow[~past])
     count = len(times)

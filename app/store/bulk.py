@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -18,19 +18,26 @@ _ROWS_A_STATEMENT = 100
 _WORTH_A_COPY = 5000  # rows: PostgreSQL's COPY is slower to start than an INSERT
 
 
-def lock_meters(connection: Connection, names: Sequence[str]) -> list[tuple[str, int, int]]:
-    """Return the name, id and watermark of those that exist. One order of locking: no deadlock."""
-    select = "SELECT name, id, watermark FROM meters WHERE name "
+class LockedMeter(NamedTuple):
+    name: str
+    id: int
+    watermark: int
+
+
+def lock_meters(connection: Connection, names: Sequence[str]) -> dict[str, LockedMeter]:
+    """Lock those that exist, always in the same order, so that writers cannot deadlock."""
     if _on_sqlite(connection):
-        return _run(connection, select + "IN (SELECT value FROM json_each(?))", _json(names))
-    names_sent = "IN (SELECT json_array_elements_text(%s::json)) ORDER BY id FOR NO KEY UPDATE"
-    return _run(connection, select + names_sent, _json(names))
+        among = "(SELECT value FROM json_each(?))"
+    else:
+        among = "(SELECT json_array_elements_text(%s::json)) ORDER BY id FOR NO KEY UPDATE"
+    select = f"SELECT name, id, watermark FROM meters WHERE name IN {among}"
+    return {row[0]: LockedMeter._make(row) for row in _run(connection, select, _json(names))}
 
 
 def note_writes(
     connection: Connection, ids: np.ndarray, watermarks: np.ndarray, history_changed: np.ndarray
 ) -> None:
-    """Raise the meters' revisions. A `history_changed` of 0 leaves the stored one."""
+    """Raise the meters' revisions and watermarks. A `history_changed` of 0 changes nothing."""
     update = "UPDATE meters SET revision = revision + 1, "
     if _on_sqlite(connection):
         _cursor(connection).executemany(

@@ -54,8 +54,8 @@ def note(connection: Connection, channel_id: int, **values: Any) -> None:
     connection.execute(channels.update().where(channels.c.id == channel_id).values(values))
 
 
-def delete(connection: Connection, name: str) -> bool:
-    return connection.execute(channels.delete().where(channels.c.name == name)).rowcount == 1
+def delete(connection: Connection, channel_id: int) -> None:
+    connection.execute(channels.delete().where(channels.c.id == channel_id))
 
 
 def enqueue(connection: Connection, channel_id: int, zone_id: int, message: dict[str, Any]) -> None:

@@ -20,12 +20,15 @@ from sqlalchemy import (
     Text,
     false,
 )
+from sqlalchemy.schema import SchemaItem
 
 metadata = MetaData()
 
 
-def _id() -> Column:
-    return Column("id", Integer, primary_key=True)
+def _table_with_id(name: str, *items: SchemaItem) -> Table:
+    """Its rows are numbered, and a deleted row's id is never given to another."""
+    id_column = Column("id", Integer, primary_key=True)
+    return Table(name, metadata, id_column, *items, sqlite_autoincrement=True)
 
 
 def _zone_id(*, primary_key: bool = False) -> Column:
@@ -37,17 +40,14 @@ def _zero_at_first(name: str) -> Column:
     return Column(name, BigInteger, nullable=False, server_default="0")
 
 
-meters = Table(
+meters = _table_with_id(
     "meters",
-    metadata,
-    _id(),
     Column("name", Text, nullable=False, unique=True),
     Column("settings", JSON, nullable=False, server_default="{}"),
     _zero_at_first("revision"),
     _zero_at_first("history_changed"),
     _zero_at_first("watermark"),  # no stored reading is later, so a later one is certainly new
     Column("declared", Boolean, nullable=False, server_default=false()),  # or set by a zone
-    sqlite_autoincrement=True,
 )
 
 # No foreign key: it would be checked for each row, and writers hold the meter's lock anyway.
@@ -74,10 +74,8 @@ replaced_readings = Table(
     Index("replaced_readings_by_time", "meter_id", "time"),
 )
 
-zones = Table(
+zones = _table_with_id(
     "zones",
-    metadata,
-    _id(),
     Column("name", Text, nullable=False, unique=True),
     Column("settings", JSON, nullable=False),
     _zero_at_first("revision"),
@@ -96,7 +94,6 @@ zones = Table(
     _zero_at_first("weather_failures"),
     Column("weather_problem", Text),
     _zero_at_first("muted_until"),
-    sqlite_autoincrement=True,
 )
 
 zone_meters = Table(
@@ -119,33 +116,25 @@ weather = Table(
     sqlite_with_rowid=False,
 )
 
-exclusions = Table(
+exclusions = _table_with_id(
     "exclusions",
-    metadata,
-    _id(),
     _zone_id(),
     Column("start", BigInteger, nullable=False),
     Column("end", BigInteger, nullable=False),
     Column("reason", Text, nullable=False),
     Index("exclusions_by_zone", "zone_id"),
-    sqlite_autoincrement=True,
 )
 
-models = Table(
+models = _table_with_id(
     "models",
-    metadata,
-    _id(),
     _zone_id(),
     Column("created", BigInteger, nullable=False),
     Column("newest_reading", BigInteger, nullable=False),
-    Column(
-        "settings_hash", Text, nullable=False
-    ),  # a digest of the settings that it was trained under
+    Column("settings_hash", Text, nullable=False),  # of the settings that it was trained under
     Column("accepted", Boolean, nullable=False),
     Column("report", JSON, nullable=False),
     Column("parameters", JSON, nullable=False),
     Index("models_by_zone", "zone_id", "created"),
-    sqlite_autoincrement=True,
 )
 
 issued_forecasts = Table(
@@ -157,17 +146,14 @@ issued_forecasts = Table(
     Column("series", LargeBinary, nullable=False),  # p10, flow, p90: little-endian float32, m3/h
 )
 
-keys = Table(
+keys = _table_with_id(
     "keys",
-    metadata,
-    _id(),
     Column("name", Text, nullable=False),
     Column("digest", Text, nullable=False, unique=True),
     Column("role", Text, nullable=False),
     Column("zones", JSON(none_as_null=True)),
     Column("created", BigInteger, nullable=False),
     Column("revoked", BigInteger),
-    sqlite_autoincrement=True,
 )
 
 jobs = Table(
@@ -204,10 +190,8 @@ reference_forecasts = Table(
     Column("version", Integer, nullable=False, server_default="1"),  # of the format of `numbers`
 )
 
-alerts = Table(
+alerts = _table_with_id(
     "alerts",
-    metadata,
-    _id(),
     _zone_id(),
     Column("kind", Text, nullable=False),
     Column("meter", Text),
@@ -223,30 +207,23 @@ alerts = Table(
     Column("exclusion_id", Integer, ForeignKey("exclusions.id", ondelete="SET NULL")),
     Index("alerts_by_zone", "zone_id", "ended"),
     Index("alerts_by_end", "ended"),
-    sqlite_autoincrement=True,
 )
 
-channels = Table(
+channels = _table_with_id(
     "channels",
-    metadata,
-    _id(),
     Column("name", Text, nullable=False, unique=True),
     Column("settings", JSON, nullable=False),
     _zero_at_first("busy_until"),
     Column("last_delivered", BigInteger),
     Column("problem", Text),
-    sqlite_autoincrement=True,
 )
 
-outbox = Table(
+outbox = _table_with_id(
     "outbox",
-    metadata,
-    _id(),
     Column("channel_id", Integer, ForeignKey("channels.id", ondelete="CASCADE"), nullable=False),
     _zone_id(),
     Column("message", JSON, nullable=False),
     _zero_at_first("attempts"),
     _zero_at_first("due"),
     Index("outbox_by_channel", "channel_id", "due"),
-    sqlite_autoincrement=True,
 )

@@ -2,30 +2,32 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import sqlalchemy as sa
 
-from app.core.time import Instant
+from app.core.time import Instant, Period
 from app.metering.zone_data import Weather
 from app.store.engine.database import Connection, upsert
 from app.store.tables import weather
 
 MEASURES = ("temperature", "rain", "humidity", "wind")
 
-_ROW = np.dtype([("time", "i8"), ("temperature", "f8"), ("rain", "f8"), ("fetched", "?")])
-_BETWEEN = sa.text(
-    "SELECT time, temperature, rain, fetched FROM weather "
-    "WHERE zone_id = :zone AND time >= :start AND time < :end ORDER BY time"
+_ROW = np.dtype([("time", "i8"), *((name, "f8") for name in MEASURES)])
+_OF_SOURCE = sa.text(
+    f"SELECT time, {', '.join(MEASURES)} FROM weather "
+    "WHERE zone_id = :zone AND fetched = :fetched AND time >= :start AND time < :end ORDER BY time"
 )
 
 
+def of_source(connection: Connection, zone_id: int, period: Period, *, fetched: bool) -> np.ndarray:
+    """Fetched or uploaded weather, as a structured array of `time` and the measures."""
+    values = {"zone": zone_id, "fetched": fetched, "start": period[0], "end": period[1]}
+    with connection.execute(_OF_SOURCE, values) as result:
+        return np.array(result.cursor.fetchall(), _ROW)
+
+
 def between(connection: Connection, zone_id: int, start: Instant, end: Instant) -> Weather:
-    with connection.execute(_BETWEEN, {"zone": zone_id, "start": start, "end": end}) as result:
-        rows = np.array(result.cursor.fetchall(), _ROW)
-    uploaded, fetched = (
-        Weather(part["time"], part["temperature"], part["rain"])
-        for part in (rows[~rows["fetched"]], rows[rows["fetched"]])
-    )
+    sources = (of_source(connection, zone_id, (start, end), fetched=it) for it in (False, True))
+    uploaded, fetched = (Weather(one["time"], one["temperature"], one["rain"]) for one in sources)
     return uploaded.filled_from(fetched)
 
 
@@ -37,15 +39,6 @@ def save(
     merged = {name: sa.func.coalesce(insert.excluded[name], weather.c[name]) for name in MEASURES}
     key = weather.primary_key.columns
     connection.execute(insert.on_conflict_do_update(index_elements=key, set_=merged), rows)
-
-
-def since(connection: Connection, zone_id: int, start: Instant, *, fetched: bool) -> pd.DataFrame:
-    """One source's measures, by time."""
-    names = ["time", *MEASURES]
-    query = sa.select(*(weather.c[name] for name in names)).where(weather.c.time >= start)
-    rows = connection.execute(query.filter_by(zone_id=zone_id, fetched=fetched))
-    table = pd.DataFrame(rows.all(), columns=names).astype({"time": "int64"})
-    return table.set_index("time").astype(float)
 
 
 def forget_fetched(connection: Connection, zone_id: int) -> None:

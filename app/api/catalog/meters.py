@@ -35,14 +35,9 @@ def _described(stored: StoredMeter) -> dict[str, Any]:
 @router.get("/v1/meters", response_model=MeterList)
 def list_meters(service: Service, key: Annotated[Key, READ]) -> Response:
     """Every meter that was declared, is used by a zone, or has sent a reading."""
-    allowed, every = meters_of(service, key), meters.every(service.database)
-    return Json(
-        {
-            "meters": [
-                _described(stored) for stored in every if allowed is None or stored.name in allowed
-            ]
-        }
-    )
+    allowed = meters_of(service, key)
+    seen = (one for one in meters.every(service.database) if allowed is None or one.name in allowed)
+    return Json({"meters": [_described(meter) for meter in seen]})
 
 
 @router.get("/v1/meters/{meter:path}", response_model=MeterReply)
@@ -66,4 +61,4 @@ def put_meter(service: Service, meter: MeterName, settings: MeterSettings) -> Re
 @router.delete("/v1/meters/{meter:path}", status_code=204, dependencies=[ADMIN])
 def delete_meter(service: Service, meter: MeterName) -> None:
     """Remove a meter that no zone uses, and all its readings."""
-    readings.delete_meter(service.database, meter)
+    readings.delete_meter(service.database, meters.get(service.database, meter))

@@ -11,7 +11,7 @@ from app.api.common.replies import Json, Time, next_page
 from app.core.time import SLOT, WEEK, Period, moments_of, slot_of
 from app.core.units import to_m3h
 from app.metering.zone import Flag
-from app.service.catalog import exclusions
+from app.service.catalog import zones
 from app.service.catalog.schemas import Note, Schema
 from app.service.catalog.zones import Zone
 from app.service.ingestion import demand
@@ -85,7 +85,7 @@ def read_demand(
 
 @router.get("/v1/zones/{zone}/exclusions", dependencies=[READ])
 def list_exclusions(service: Service, zone: TheZone) -> ExclusionList:
-    return ExclusionList.model_validate({"exclusions": exclusions.listed(service.database, zone)})
+    return ExclusionList.model_validate({"exclusions": zones.exclusions_of(service.database, zone)})
 
 
 @router.post("/v1/zones/{zone}/exclusions", status_code=201, dependencies=[OPERATE])
@@ -93,7 +93,7 @@ def exclude_period(service: Service, zone: TheZone, period: NewExclusion) -> Exc
     """Leave a period out of learning, such as a burst or a flushing."""
     start, end = (instant(text, zone.settings.timezone) for text in (period.start, period.end))
     return Exclusion.model_validate(
-        exclusions.add(service.database, zone, start, end, period.reason)
+        zones.exclude(service.database, zone, start, end, period.reason)
     )
 
 
@@ -101,4 +101,4 @@ def exclude_period(service: Service, zone: TheZone, period: NewExclusion) -> Exc
 def delete_exclusion(
     service: Service, zone: TheZone, exclusion: Annotated[int, Path(ge=1, lt=2**31)]
 ) -> None:
-    exclusions.delete(service.database, zone, exclusion)
+    zones.delete_exclusion(service.database, zone, exclusion)

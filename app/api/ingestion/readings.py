@@ -14,7 +14,6 @@ from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name
 from app.service.ingestion import readings
-from app.service.runtime.resources import Runtime
 
 router = APIRouter(tags=["readings"])
 
@@ -49,12 +48,14 @@ def list_readings(
 ) -> Response:
     """Oldest first. With `replaced`, the values that later ones took the place of."""
     check_meter(service, key, meter)
-    span = period(start, end, _timezone(service, meter) or "UTC", readings.ALWAYS)
-    rows, following = readings.page(service.database, meter, *span, limit, replaced=replaced)
-    for row in rows:
-        for column in ("time", "replaced") if replaced else ("time",):
-            row[column] = moment_of(row[column])
-    return Json({"readings": rows, "next": following and next_page(request, following)})
+    stored = meters.get(service.database, meter)
+    span = period(start, end, stored.settings.get("timezone") or "UTC", readings.ALWAYS)
+    found, following = readings.page(service.database, stored, span, limit, replaced=replaced)
+    described = [reading._asdict() | {"time": moment_of(reading.time)} for reading in found]
+    for reading in described:
+        if (instant := reading.pop("replaced")) is not None:
+            reading["replaced"] = moment_of(instant)
+    return Json({"readings": described, "next": following and next_page(request, following)})
 
 
 @router.delete("/v1/readings", dependencies=[ADMIN])
@@ -62,9 +63,6 @@ def delete_readings(service: Service, meter: Name, start: When = None, end: When
     """Remove a wrong import: the meter's readings from `start` up to `end`."""
     if not start or not end:
         raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
-    span = period(start, end, _timezone(service, meter), readings.ALWAYS)
-    return Deleted(deleted=readings.delete(service.database, meter, *span))
-
-
-def _timezone(service: Runtime, meter: str) -> str | None:
-    return meters.get(service.database, meter).settings.get("timezone")
+    stored = meters.get(service.database, meter)
+    span = period(start, end, stored.settings.get("timezone"), readings.ALWAYS)
+    return Deleted(deleted=readings.delete(service.database, stored, span))

@@ -4,43 +4,43 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from app.core.errors import BadInput, NotFound, NotReady
+from app.core.errors import BadInput, NotFound, Unavailable
 from app.service.catalog.schemas import MeterSettings
 from app.store import bulk, meters
+from app.store.bulk import LockedMeter
 from app.store.engine.database import Connection, Database
 from app.store.meters import StoredMeter
+
+# One attempt finds the meters and one follows making them. More are for a deletion in between.
+LOCK_ATTEMPTS = 5
 
 
 @contextmanager
 def locked(
     database: Database, names: Sequence[str]
-) -> Iterator[tuple[Connection, dict[str, tuple[str, int, int]]]]:
+) -> Iterator[tuple[Connection, list[LockedMeter]]]:
     """A transaction that alone may write these meters. Those that do not exist are made."""
-    while True:
+    for _ in range(LOCK_ATTEMPTS):
         with database.write() as connection:
-            found = {row[0]: row for row in bulk.lock_meters(connection, names)}
+            found = bulk.lock_meters(connection, names)
             if len(found) == len(names):
-                yield connection, found
+                yield connection, [found[name] for name in names]
                 return
         # In a transaction of its own: making meters while holding others could deadlock.
         with database.write() as connection:
             meters.create_missing(connection, set(names) - set(found))
-
-
-def find(connection: Connection, name: str) -> StoredMeter:
-    for meter in meters.named(connection, [name]):
-        return meter
-    raise NotFound(f"There is no meter {name!r}. GET /v1/meters lists those that there are.")
+    raise Unavailable("These meters are being deleted as fast as they are made. Try again.")
 
 
 def get(database: Database, name: str) -> StoredMeter:
-    with database.read() as connection:
-        return find(connection, name)
+    if found := every(database, [name]):
+        return found[0]
+    raise NotFound(f"There is no meter {name!r}. GET /v1/meters lists those that there are.")
 
 
-def every(database: Database) -> list[StoredMeter]:
+def every(database: Database, among: Collection[str] | None = None) -> list[StoredMeter]:
     with database.read() as connection:
-        return sorted(meters.named(connection), key=lambda meter: meter.name)
+        return sorted(meters.named(connection, among), key=lambda meter: meter.name)
 
 
 def in_zones(database: Database, zones: Collection[str] | None = None) -> set[str]:
@@ -48,41 +48,34 @@ def in_zones(database: Database, zones: Collection[str] | None = None) -> set[st
         return meters.in_zones(connection, zones)
 
 
-def named(database: Database, names: Collection[str]) -> list[StoredMeter]:
-    with database.read() as connection:
-        return meters.named(connection, names)
-
-
 def timezones(database: Database, names: list[str]) -> dict[str, str]:
-    found = named(database, names)
-    return {
-        meter.name: meter.settings["timezone"] for meter in found if meter.settings.get("timezone")
-    }
+    stated = {meter.name: meter.settings.get("timezone") for meter in every(database, names)}
+    return {name: timezone for name, timezone in stated.items() if timezone}
 
 
 def put(database: Database, name: str, settings: MeterSettings) -> tuple[StoredMeter, bool]:
     """Declare the meter, which keeps a time zone that it has. Return it, and whether it is new."""
     with locked(database, [name]) as (connection, _):
-        meter = find(connection, name)
+        [meter] = meters.named(connection, [name])
         timezone = settings.timezone or meter.settings.get("timezone")
         fresh = settings.model_dump(mode="json") | {"timezone": timezone}
-        _save(connection, meter, fresh, declared=True)
-        return find(connection, name), not meter.settings
+        _save(connection, meter, settings=fresh, declared=True)
+        return meters.named(connection, [name])[0], not meter.settings
 
 
-def declare(database: Database, names: Sequence[str], settings: MeterSettings) -> None:
-    """Describe an import's meters."""
+def declare(
+    database: Database, names: list[str], settings: MeterSettings, *, dry_run: bool
+) -> None:
+    """Describe an import's meters. A dry run only checks that they could be so described."""
+    if dry_run:
+        for meter in every(database, names):
+            _check_agrees(meter, settings)
+        return
+    fresh = settings.model_dump(mode="json")
     with locked(database, names) as (connection, _):
         for meter in meters.named(connection, names):
             _check_agrees(meter, settings)
-            _save(
-                connection, meter, meter.settings or settings.model_dump(mode="json"), declared=True
-            )
-
-
-def check_declarable(database: Database, names: Sequence[str], settings: MeterSettings) -> None:
-    for meter in named(database, names):
-        _check_agrees(meter, settings)
+            _save(connection, meter, settings=meter.settings or fresh, declared=True)
 
 
 def _check_agrees(meter: StoredMeter, settings: MeterSettings) -> None:
@@ -107,19 +100,10 @@ def adopt(connection: Connection, meter: StoredMeter, zone: str, unit: str, time
         or any(user != zone for user in meters.zones_using(connection, meter.id))
     )
     settings = meter.settings if settled else MeterSettings(unit=unit).model_dump(mode="json")
-    fresh = settings | {"timezone": settings["timezone"] or timezone}
-    _save(connection, meter, fresh, declared=meter.declared)
+    _save(connection, meter, settings=settings | {"timezone": settings["timezone"] or timezone})
 
 
-def _save(
-    connection: Connection, meter: StoredMeter, settings: dict[str, Any], *, declared: bool
-) -> None:
-    if (settings, declared) != (meter.settings, meter.declared):
-        meters.revise(connection, meter.id, settings=settings, declared=declared)
-
-
-def check_unused(connection: Connection, meter: StoredMeter) -> None:
-    if users := meters.zones_using(connection, meter.id):
-        raise NotReady(
-            f"Meter {meter.name!r} feeds {', '.join(users)}. Take it out of there first."
-        )
+def _save(connection: Connection, meter: StoredMeter, **values: Any) -> None:
+    """Only a real change is stored, since each one retrains the meter's zones."""
+    if meter._replace(**values) != meter:
+        meters.revise(connection, meter.id, **values)

@@ -1,16 +1,18 @@
-"""Zones: describing, finding and deleting them."""
+"""Zones: describing, finding and deleting them, and the periods left out of their learning."""
 
 import hashlib
 from dataclasses import dataclass
 
 import orjson
 
-from app.core.errors import NotFound
+from app.core.errors import BadInput, NotFound
+from app.core.time import Instant
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings, ZoneSettings
-from app.store import jobs, weather, zones
+from app.store import exclusions, jobs, weather, zones
 from app.store import meters as stored_meters
 from app.store.engine.database import Connection, Database
+from app.store.exclusions import Exclusion
 from app.store.zones import ZoneState
 
 
@@ -34,8 +36,9 @@ class Zone:
     def settings_hash(self) -> str:
         """A digest of the settings that a model is only good for."""
         zone = self.settings.model_dump(mode="json", exclude={"unit", "sensitivity"})
-        meters = [meter.settings.model_dump(mode="json") for meter in self.meters]
-        return hashlib.sha256(orjson.dumps([zone, meters], option=orjson.OPT_SORT_KEYS)).hexdigest()
+        its_meters = [meter.settings.model_dump(mode="json") for meter in self.meters]
+        described = orjson.dumps([zone, its_meters], option=orjson.OPT_SORT_KEYS)
+        return hashlib.sha256(described).hexdigest()
 
 
 def missing(name: str) -> NotFound:
@@ -92,3 +95,23 @@ def revise(connection: Connection, zone: Zone, *, history: bool = False, **value
     """Begin a change to what the zone holds. The zone cannot be deleted until the commit."""
     if not zones.revise(connection, zone.id, history=history, **values):
         raise missing(zone.name)
+
+
+def exclusions_of(database: Database, zone: Zone) -> list[Exclusion]:
+    with database.read() as connection:
+        return exclusions.of_zone(connection, zone.id)
+
+
+def exclude(database: Database, zone: Zone, start: Instant, end: Instant, reason: str) -> Exclusion:
+    if end <= start:
+        raise BadInput("The period's end must be after its start.")
+    with database.write() as connection:
+        revise(connection, zone, history=True)
+        return exclusions.add(connection, zone.id, start, end, reason)
+
+
+def delete_exclusion(database: Database, zone: Zone, exclusion_id: int) -> None:
+    with database.write() as connection:
+        revise(connection, zone, history=True)
+        if not exclusions.delete(connection, zone.id, exclusion_id):
+            raise NotFound(f"Zone {zone.name!r} has no exclusion {exclusion_id}.")

@@ -1,4 +1,4 @@
-"""A file of readings as a zone's record, with no database."""
+"""A file of readings as a zone's data, with no database."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,13 +8,14 @@ import numpy as np
 
 from app.core.calendar import Calendar
 from app.core.errors import BadInput
-from app.formats.batch import Batch, ReadOptions, Rejection, Verdict
+from app.formats.batch import Batch, ReadOptions, Rejection
 from app.formats.readings import read_readings
 from app.formats.tables.files import Unnamed
 from app.formats.weather import read_weather
 from app.metering.zone_data import MeterSeries, Weather, ZoneData
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion.ingest import Receipt
+from app.store.readings import is_good
 
 LISTED_METERS = 20
 
@@ -35,7 +36,7 @@ def zone_data_of(
         why = "".join(f" Row {row}: {reason}" for row, reason in receipt.rejected[:1])
         raise BadInput(f"The file holds no reading.{why}")
     name = _chosen(batches, options.meter)
-    times, values = np.hstack([_samples(batch, name) for batch in batches])[:, ::-1]
+    times, values = np.hstack([_samples(batch, name, meter) for batch in batches])[:, ::-1]
     # Of one instant given twice the later row stands, as when it is stored.
     instants, last = np.unique(times.astype(np.int64), return_index=True)
     past = instants <= options.arrived
@@ -64,7 +65,7 @@ def _chosen(batches: Iterable[Batch], wanted: str | None) -> str:
     raise BadInput(f"{absent}Choose one of the file's meters with --meter: {listed}.")
 
 
-def _samples(batch: Batch, name: str) -> np.ndarray:
-    rows = np.array([meter == name for meter in batch.meters], bool)[batch.meter]
-    values = np.where(batch.verdict == Verdict.GOOD, batch.value, np.nan)
+def _samples(batch: Batch, name: str, meter: MeterSettings) -> np.ndarray:
+    rows = np.array([one == name for one in batch.meters], bool)[batch.meter]
+    values = np.where(is_good(batch.verdict, meter.quality == "ua"), batch.value, np.nan)
     return np.stack([batch.time[rows], values[rows]])

@@ -63,9 +63,9 @@ def _store(database: Database, batch: Batch) -> int:
 
     places, place = np.unique(place, return_inverse=True)
     names = [batch.meters[index] for index in places.tolist()]
-    with meters.locked(database, names) as (connection, found):
-        _, *numbers = zip(*map(found.__getitem__, names), strict=True)
-        ids, watermarks = np.array(numbers)
+    with meters.locked(database, names) as (connection, locked):
+        ids = np.array([meter.id for meter in locked])
+        watermarks = np.array([meter.watermark for meter in locked])
         sent["meter_id"] = ids[place]
         new, changed, old = _compare(connection, sent, stands, watermarks[place])
         written = new | changed
@@ -75,10 +75,16 @@ def _store(database: Database, batch: Batch) -> int:
         if len(old):
             bulk.overwrite_readings(connection, sent[changed])
         now = clock.now()
-        outdone = old.tolist() + _overruled(sent, stands, written).tolist()
-        bulk.insert(connection, "replaced_readings", [(*row, now) for row in outdone])
-        _note_writes(connection, sent["time"][written], place[written], ids, watermarks, now)
-    return len(outdone)
+        replaced = old.tolist() + _overruled(sent, stands, written).tolist()
+        bulk.insert(connection, "replaced_readings", [(*row, now) for row in replaced])
+        # Rows are sorted by meter and time, so each meter's first and last bound what it was sent.
+        touched, first, count = np.unique(place[written], return_index=True, return_counts=True)
+        times = sent["time"][written]
+        earliest, latest = times[first], times[first + count - 1]
+        backfill = _is_backfill(earliest, latest, watermarks[touched], now)
+        raised = np.maximum(watermarks[touched], latest)
+        bulk.note_writes(connection, ids[touched], raised, backfill * now)
+    return len(replaced)
 
 
 def _compare(
@@ -86,11 +92,11 @@ def _compare(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Mark the new rows and the changed ones, and return what the changed ones replace."""
     new, changed = stands.copy(), np.zeros_like(stands)
-    doubtful = np.flatnonzero(stands & (sent["time"] <= watermarks))
-    if not len(doubtful):
+    maybe_stored = np.flatnonzero(stands & (sent["time"] <= watermarks))
+    if not len(maybe_stored):
         return new, changed, sent[:0]
-    places, stored = bulk.find_readings(connection, sent[doubtful])
-    known = doubtful[places]
+    places, stored = bulk.find_readings(connection, sent[maybe_stored])
+    known = maybe_stored[places]
     new[known], changed[known] = False, stored != sent[known]
     return new, changed, stored[changed[known]]
 
@@ -103,18 +109,8 @@ def _overruled(sent: np.ndarray, stands: np.ndarray, written: np.ndarray) -> np.
     return sent[earlier[written[winner] & (sent[earlier] != sent[earlier + 1])]]
 
 
-def _note_writes(
-    connection: Connection,
-    times: np.ndarray,
-    place: np.ndarray,
-    ids: np.ndarray,
-    watermarks: np.ndarray,
-    now: Instant,
-) -> None:
-    touched, first, count = np.unique(place, return_index=True, return_counts=True)
-    earliest, latest, watermark = times[first], times[first + count - 1], watermarks[touched]
-    # A backfill asks for retraining. A feed that is merely days late asks only once a day.
-    backfill = (earliest < now - DAY) & (
-        (earliest <= watermark) | (latest // DAY > watermark // DAY)
-    )
-    bulk.note_writes(connection, ids[touched], np.maximum(watermark, latest), backfill * now)
+def _is_backfill(
+    earliest: np.ndarray, latest: np.ndarray, watermark: np.ndarray, now: Instant
+) -> np.ndarray:
+    """A backfill asks for retraining. A feed that is merely days late asks only once a day."""
+    return (earliest < now - DAY) & ((earliest <= watermark) | (latest // DAY > watermark // DAY))

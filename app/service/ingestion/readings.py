@@ -1,12 +1,13 @@
 """Stored readings as they were sent: listing and deleting them."""
 
-from typing import Any
-
-from app.core.time import Instant
+from app.core.errors import NotReady
+from app.core.time import Instant, Period
 from app.service.catalog import meters
 from app.store import meters as stored_meters
 from app.store import readings
 from app.store.engine.database import Connection, Database
+from app.store.meters import StoredMeter
+from app.store.readings import Reading
 
 ALWAYS = (-(2**62), 2**62)
 # Deleted in one transaction: few enough that live readings do not wait for long.
@@ -14,45 +15,38 @@ AT_A_TIME = 100_000
 
 
 def page(
-    database: Database, name: str, start: Instant, end: Instant, limit: int, *, replaced: bool
-) -> tuple[list[dict[str, Any]], Instant | None]:
+    database: Database, meter: StoredMeter, period: Period, limit: int, *, replaced: bool
+) -> tuple[list[Reading], Instant | None]:
     """Up to `limit` instants' readings, and where the next page starts."""
+    ua = meter.settings.get("quality") == "ua"
     with database.read() as connection:
-        meter = meters.find(connection, name)
-        rows, following = readings.page(connection, meter.id, start, end, limit, replaced=replaced)
-    good = readings.good_verdicts(speaks_ua=meter.settings.get("quality") == "ua")
-    for row in rows:
-        row["usable"] = row.pop("verdict") in good and row["value"] is not None
-    return rows, following
+        return readings.page(connection, meter.id, period, limit, ua=ua, replaced=replaced)
 
 
-def delete(database: Database, name: str, start: Instant, end: Instant) -> int:
+def delete(database: Database, meter: StoredMeter, period: Period) -> int:
     """Remove a period's readings. The values that they once replaced stay on record."""
-    meters.get(database, name)
-    total = 0
-    while True:
-        with meters.locked(database, [name]) as (connection, found):
-            count = _delete_some(connection, found[name][1], start, end)
+    total, count = 0, AT_A_TIME
+    while count == AT_A_TIME:
+        with meters.locked(database, [meter.name]) as (connection, _):
+            count = _delete_some(connection, meter.id, period)
         total += count
-        if count < AT_A_TIME:
-            return total
+    return total
 
 
-def delete_meter(database: Database, name: str) -> None:
+def delete_meter(database: Database, meter: StoredMeter) -> None:
     """Remove a meter that no zone uses, with all its readings."""
-    meters.get(database, name)
     while True:
-        with meters.locked(database, [name]) as (connection, _):
-            row = meters.find(connection, name)
-            meters.check_unused(connection, row)
-            if _delete_some(connection, row.id, *ALWAYS) < AT_A_TIME:
-                readings.forget_replaced(connection, row.id, *ALWAYS)
-                stored_meters.delete(connection, row.id)
+        with meters.locked(database, [meter.name]) as (connection, [locked]):
+            if zones := ", ".join(stored_meters.zones_using(connection, locked.id)):
+                raise NotReady(f"Meter {meter.name!r} feeds {zones}. Take it out of there first.")
+            if _delete_some(connection, locked.id, ALWAYS) < AT_A_TIME:
+                readings.forget_replaced(connection, locked.id, ALWAYS)
+                stored_meters.delete(connection, locked.id)
                 return
 
 
-def _delete_some(connection: Connection, meter_id: int, start: Instant, end: Instant) -> int:
-    count = readings.delete(connection, meter_id, start, end, AT_A_TIME)
+def _delete_some(connection: Connection, meter_id: int, period: Period) -> int:
+    count = readings.delete(connection, meter_id, period, AT_A_TIME)
     if count:
         stored_meters.revise(connection, meter_id)
     return count

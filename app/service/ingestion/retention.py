@@ -19,8 +19,8 @@ def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:
         count = AT_A_TIME
         while count == AT_A_TIME and leading():
             with meters.locked(database, [meter.name]) as (connection, _):
-                readings.forget_replaced(connection, meter.id, *old)
+                readings.forget_replaced(connection, meter.id, old)
                 # No revision: this is no correction, and need not retrain every zone each day.
-                count = readings.delete(connection, meter.id, *old, AT_A_TIME)
+                count = readings.delete(connection, meter.id, old, AT_A_TIME)
     with database.write() as connection:
         issued.forget(connection, old[1])

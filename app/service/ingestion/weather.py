@@ -18,7 +18,9 @@ def save(database: Database, zone: Zone, table: pd.DataFrame, *, fetched: bool) 
     sent = rows.set_index("time")
     with database.write() as connection:
         zones.revise(connection, zone)
-        stored = weather.since(connection, zone.id, int(sent.index.min()), fetched=fetched)
+        period = int(sent.index.min()), int(sent.index.max()) + 1
+        stored = pd.DataFrame(weather.of_source(connection, zone.id, period, fetched=fetched))
+        stored = stored.set_index("time")
         news = sent.index[(sent.notna() & (sent != stored.reindex(sent.index))).any(axis=1)]
         if (news < clock.now() - WEEK).any():
             zones.revise(connection, zone, history=True)

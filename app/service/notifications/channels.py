@@ -10,7 +10,7 @@ from app.store import channels
 from app.store.channels import Channel
 from app.store.engine.database import Connection, Database
 
-MAX_CHANNELS = 100
+LIMIT = 100
 
 
 def listed(database: Database) -> list[Channel]:
@@ -27,25 +27,22 @@ def _find(connection: Connection, name: str) -> Channel:
     for channel in channels.listed(connection):
         if channel.name == name:
             return channel
-    raise _missing(name)
+    raise NotFound(f"There is no channel {name!r}. PUT /v1/channels/{{channel}} makes one.")
 
 
 def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Channel, bool]:
     """Create or replace the channel. Return it as this call left it, and whether it is new."""
     with database.write() as connection:
         names = [channel.name for channel in channels.listed(connection)]
-        if name not in names and len(names) >= MAX_CHANNELS:
-            raise BadInput(
-                f"There are {MAX_CHANNELS} channels, which is the most. Delete one first."
-            )
+        if name not in names and len(names) >= LIMIT:
+            raise BadInput(f"There are {LIMIT} channels, which is the most. Delete one first.")
         channels.save(connection, name, settings.model_dump())
         return _find(connection, name), name not in names
 
 
 def delete(database: Database, name: str) -> None:
     with database.write() as connection:
-        if not channels.delete(connection, name):
-            raise _missing(name)
+        channels.delete(connection, _find(connection, name).id)
 
 
 def try_out(database: Database, name: str) -> str | None:
@@ -60,7 +57,3 @@ def settings_of(channel: Channel) -> ChannelSettings:
 def addressed(message: dict[str, Any]) -> dict[str, Any]:
     """The id stays the same through retries, so that a receiver can drop repeats."""
     return {"delivery": str(uuid.uuid4())} | message
-
-
-def _missing(name: str) -> NotFound:
-    return NotFound(f"There is no channel {name!r}. PUT /v1/channels/{{channel}} makes one.")
