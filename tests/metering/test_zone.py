@@ -17,12 +17,12 @@ def series(minutes, values=None, coefficient=1, unit="m3/h", **settings):
     return MeterSeries(Meter("m", unit, **settings), times, values, coefficient)
 
 
-def data(*meter_series, **rest):
+def zone_data(*meter_series, **rest):
     return ZoneData(meter_series, Calendar("Europe/Rome"), **rest)
 
 
 def test_demand_is_inflows_less_outflows_less_the_rise_of_tanks():
-    zone = data(
+    zone = zone_data(
         series([0, 5, 10], [100, 110, 120]),
         series([0, 5, 10], [5, -5, nan], -1, "L/s"),
         series([0, 5, 10, 15], [3, 3.01, 3, 3], -200, "m", kind="level"),
@@ -34,15 +34,15 @@ def test_demand_is_inflows_less_outflows_less_the_rise_of_tanks():
 
 
 def test_the_step_is_the_slowest_meters_and_is_filled_in_gaps():
-    found = demand(data(series(range(240)), series([0, 60, 120])), START, START + 5 * HOUR)
+    found = demand(zone_data(series(range(240)), series([0, 60, 120])), START, START + 5 * HOUR)
     assert found.step.tolist() == [HOUR] * 60
-    assert demand(data(series(range(60))), START, START + HOUR).step.tolist() == [SLOT] * 12
+    assert demand(zone_data(series(range(60))), START, START + HOUR).step.tolist() == [SLOT] * 12
 
 
 def test_an_excluded_period_takes_every_slot_it_touches():
     periods = ((START + 7 * MINUTE, START + 11 * MINUTE),)
     found = demand(
-        data(series([0, 5, 10, 15], [1, 2, 3, 4]), excluded=periods), START, START + HOUR
+        zone_data(series([0, 5, 10, 15], [1, 2, 3, 4]), excluded=periods), START, START + HOUR
     )
     assert_allclose(found.flow[:4], [1, 2, 3, 4])
     assert_allclose(found.used[:4], [1, nan, nan, 4])
@@ -51,19 +51,19 @@ def test_an_excluded_period_takes_every_slot_it_touches():
 
 @pytest.mark.parametrize("readings", [series([]), series([0, 5], [nan, nan])])
 def test_a_meter_with_nothing_usable(readings):
-    zone = data(series([0, 5]), readings)
+    zone = zone_data(series([0, 5]), readings)
     assert demand(zone, START, START + HOUR).flag.tolist() == [Flag.GAP] * 12
     assert len(demand(zone, START, START).flow) == 0
     assert newest(zone) is latest(zone) is None
 
 
 def test_a_reading_from_another_age_changes_nothing():
-    zone = data(series([-(10**9), 0, 5, 10, 15, 10**9], [9, 1, 2, 3, 4, 9]))
+    zone = zone_data(series([-(10**9), 0, 5, 10, 15, 10**9], [9, 1, 2, 3, 4, 9]))
     assert_allclose(demand(zone, START, START + 5 * SLOT).used, [1, 2, 3, 4, nan])
 
 
 @pytest.mark.parametrize(
-    ("feeds", "newest_minute", "latest_minute"),
+    ("meter_series", "newest_minute", "latest_minute"),
     [
         ([series([0, 5, 10])], 10, 15),
         ([series([0, 1, 2])], 2, 5),
@@ -81,5 +81,5 @@ def test_a_reading_from_another_age_changes_nothing():
     ],
 )
 def test_newest_and_latest(meter_series, newest_minute, latest_minute):
-    assert newest(data(*meter_series)) == START + newest_minute * MINUTE
-    assert latest(data(*meter_series)) == START + latest_minute * MINUTE
+    assert newest(zone_data(*meter_series)) == START + newest_minute * MINUTE
+    assert latest(zone_data(*meter_series)) == START + latest_minute * MINUTE
