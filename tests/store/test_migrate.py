@@ -77,7 +77,7 @@ def test_why_a_database_cannot_be_opened_is_said_without_its_password(tmp_path):
 def test_a_bulk_statement_that_fails_in_maintenance_is_explained(database):
     with (
         pytest.raises(Unavailable, match=r"cannot be used: .*absent"),
-        maintained(database) as patient,
-        patient.snapshot() as connection,
+        maintained(database) as untimed,
+        untimed.snapshot() as connection,
     ):
         next(bulk.stream(connection, "SELECT * FROM absent", 1))
