@@ -77,7 +77,7 @@ def _unchanged(rig: Rig, read: Wire) -> Iterator[Figure]:
             path = f"/v1/zones/z{YEAR}/forecast{tail}"
             floor("/bytes", read(path))
             ours, theirs = race(2000, lambda _, path=path: read(path), lambda _: floor("/bytes"))
-            yield Figure(f"a {shape}, nothing changed", ours, "a bare route", theirs, 0.5)
+            yield Figure(f"a {shape}, nothing changed", ours, "a bare route", theirs, None)
 
 
 def _command(rig: Rig, times: np.ndarray, values: np.ndarray) -> float:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from app.core.calendar import Calendar
 from app.core.time import SLOT, WEEK
+from app.forecasting import model as methods
 from app.forecasting import training
 from app.metering.zone_data import Meter, MeterSeries, ZoneData
 from bench.rig import Figure, seconds
@@ -76,14 +77,14 @@ def lightgbm(times: np.ndarray, values: np.ndarray) -> float:
     from lightgbm import Dataset, train
 
     series = MeterSeries(Meter("flow", ZONE["unit"]), times, values)
-    with patch.object(training, "fit", wraps=training.fit) as fit:
+    with patch.object(methods, "fit_on_all_days", wraps=methods.fit_on_all_days) as fit:
         training.train(ZoneData((series,), Calendar(ZONE["timezone"])), int(times[-1]) + SLOT)
-    table, actual = fit.call_args.args[:2]
+    _, matrix, training_set, _ = fit.call_args.args
 
     def quantiles() -> None:
         rows = Dataset(
-            np.hstack([table.inputs, table.cues, table.terms]),
-            (actual - table.usual) / table.spread,
+            np.hstack([matrix.gating, matrix.regressors, matrix.terms]),
+            (training_set.actual - matrix.usual) / matrix.scale,
         )
         for level in QUANTILES:
             train({"objective": "quantile", "alpha": level, "num_threads": 1, "verbose": -1}, rows)

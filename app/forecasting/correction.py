@@ -1,42 +1,54 @@
-"""The weekday correction: a weighted sum of the last seven days' error curves."""
+"""The weekday correction: a weighted sum of the last seven days' residual curves.
+
+A curve's weight is linear in seven factors, whose coefficients are fitted with the network.
+"""
 
 import numpy as np
 
 from app.core.arrays import ratio
 from app.core.calendar import DAY_CLASSES
-from app.core.time import HOUR, MINUTE
-from app.forecasting.features.residuals import Outlook, Rows
+from app.forecasting.config import ForecastConfig
+from app.forecasting.days import Days
+from app.forecasting.features.residuals import ResidualHistory, SampleContext
 from app.forecasting.smoothing import smooth
 
-AGES = np.arange(1, 8)
+LAGS = np.arange(1, 8)
 
 
-def error_curves(outlook: Outlook) -> np.ndarray:
-    """By morning, age (yesterday first) and step. Smoothed, since noise does not come back."""
-    errors = outlook.lasting[:, : len(AGES)]
-    daily = ratio(errors.sum(-1), outlook.known[:, AGES].sum(-1, dtype=np.float32))[..., None]
-    return 0.4 * smooth(errors, 30 * MINUTE) + 0.3 * smooth(errors, 2 * HOUR) + 0.3 * daily
+def residual_curves(history: ResidualHistory, config: ForecastConfig) -> np.ndarray:
+    """The last seven days' residuals in m3/h, smoothed, since noise does not come back.
+
+    Returns shape (origin days, 7, steps), yesterday first.
+    """
+    residuals = history.persistent[:, : len(LAGS)]
+    daily = ratio(residuals.sum(-1), history.known[:, LAGS].sum(-1, dtype=np.float32))[..., None]
+    smoothed = sum(share * smooth(residuals, width) for width, share in config.curve_smoothing)
+    return smoothed + config.curve_daily_share * daily
 
 
-def traits(outlook: Outlook, rows: Rows) -> np.ndarray:
-    """What a curve's weight is linear in, by row, age and trait. It is the same all day long."""
-    days = outlook.days
-    today, day = rows.origin // days.steps, rows.target // days.steps
-    then = today[:, None] - AGES
-    roles, role = days.roles[np.maximum(then, 0)], days.roles[day][:, None]
-    # Whether the days are of one kind, how near the target is, and how fresh the curve.
-    alike = (DAY_CLASSES[roles] == DAY_CLASSES[role]).astype(np.float32)
-    near = (0.5 ** (np.maximum(day - today, 0) / 2)).astype(np.float32)[:, None]
-    fresh = (0.5 ** (AGES - 1.0)).astype(np.float32)
-    same_weekday = ((day[:, None] - then) % 7 == 0).astype(np.float32)
+def weight_factors(
+    days: Days, origin_day: np.ndarray, target_day: np.ndarray, config: ForecastConfig
+) -> np.ndarray:
+    """What each curve's weight is linear in, for pairs of days. Shape (pairs, 7 lags, factors).
+
+    They say whether the curve's day and the target's are of one class or one weekday, how near
+    the target is, and how fresh the curve.
+    """
+    curve_day, classes = origin_day[:, None] - LAGS, DAY_CLASSES[days.day_types]
+    alike = (classes[np.maximum(curve_day, 0)] == classes[target_day][:, None]).astype(np.float32)
+    lead = np.maximum(target_day - origin_day, 0)
+    near = (0.5 ** (lead / config.correction_lead_half_life)).astype(np.float32)[:, None]
+    fresh = (0.5 ** (LAGS - 1.0)).astype(np.float32)
+    same_weekday = ((target_day[:, None] - curve_day) % 7 == 0).astype(np.float32)
     even = np.full_like(alike, 1 / 4)  # small, as it counts all seven curves
-    by_trait = [even, even * alike, even * near]
-    by_trait += [fresh * even * 2, fresh * near, fresh * near * alike, same_weekday]
-    return np.stack(by_trait, axis=-1)
+    factors = [even, even * alike, even * near]
+    factors += [fresh * even * 2, fresh * near, fresh * near * alike, same_weekday]
+    return np.stack(factors, axis=-1)
 
 
-def terms(outlook: Outlook, rows: Rows) -> np.ndarray:
-    """The correction of each row is these terms times the fitted coefficients."""
-    morning, _, step = outlook.locate(rows)
-    curves = error_curves(outlook)[morning, :, step]
-    return (curves[:, None] @ traits(outlook, rows))[:, 0]
+def correction_terms(context: SampleContext, config: ForecastConfig) -> np.ndarray:
+    """What the coefficients multiply to give the correction: m3/h, shape (samples, factors)."""
+    history = context.history
+    curves = residual_curves(history, config)[context.row, :, context.step]
+    factors = weight_factors(history.days, history.origin_days[context.row], context.day, config)
+    return (curves[:, None] @ factors)[:, 0]

@@ -1,4 +1,4 @@
-"""A zone's demand, calendar and weather as a table of days on its wall clock."""
+"""A zone's demand, calendar and weather as a table of days in its local time."""
 
 from dataclasses import dataclass
 
@@ -9,36 +9,43 @@ from app.core.time import DAY, EPOCH, HOUR, SLOT, WEEK, Duration, Instant, date_
 from app.metering.zone import Demand
 from app.metering.zone_data import Weather, ZoneData
 
-AHEAD = 9  # a week that starts late on the eve of a clock change touches nine dates
-WINDOW = 21  # how many past days a forecast looks at one by one
-AGES = np.arange(WINDOW + 1)
+DAYS_AHEAD = 9  # a week that starts late on the eve of a clock change touches nine dates
+LAG_DAYS = 21  # how many past days a forecast looks at one by one
 STEPS = SLOT * np.array([1, 2, 3, 4, 6, 12])  # those that divide an hour
-FULL_DAY = 0.6  # of the hours with a temperature on the day before or after
+LEAST_COVERAGE = 0.6  # of the hours with a temperature on the day before or after
 
 
 @dataclass(frozen=True)
 class Days:
-    """A position counts steps along the wall clock from the first day's midnight."""
+    """A zone's flows by local day and step. A position is an index into `flow.ravel()`.
 
-    first: int  # days since 1970
+    Attributes:
+        first: The first day, counted from 1970.
+        flow: m3/h, shape (days, steps). NaN where it is unknown or cleaning has flagged it.
+        day_types: Shape (days + DAYS_AHEAD,). Like the weather, it covers the days to forecast.
+        max_temperature: Degrees Celsius, NaN where unknown.
+        rain: mm in the day, NaN where unknown.
+    """
+
+    first: int
     timezone: str
-    flow: np.ndarray  # days by steps, NaN where not to be learned from
-    # These run on past the flows, through the days to be forecast.
-    roles: np.ndarray
-    max_temperature: np.ndarray  # the day's highest temperature
-    rain: np.ndarray  # mm in the day
+    flow: np.ndarray
+    day_types: np.ndarray
+    max_temperature: np.ndarray
+    rain: np.ndarray
 
     @property
     def steps(self) -> int:
-        """In a day."""
+        """The number of steps in a day."""
         return self.flow.shape[1]
 
     @property
     def step(self) -> Duration:
         return DAY // self.steps
 
-    def position(self, instants: np.ndarray) -> np.ndarray:
-        return (local_time(instants, self.timezone) - self.first * DAY) // self.step
+    def position(self, instants: np.ndarray, step: Duration | None = None) -> np.ndarray:
+        """Each instant's position: in the table's own steps, unless another is given."""
+        return (local_time(instants, self.timezone) - self.first * DAY) // (step or self.step)
 
     def known_before(self, positions: np.ndarray) -> np.ndarray:
         """Move positions back to just after the last known flow; to 0 if there is none."""
@@ -46,12 +53,14 @@ class Days:
         return ends[np.searchsorted(ends, np.maximum(positions, 0), side="right") - 1]
 
     def weekday(self, day: np.ndarray) -> np.ndarray:
+        """The weekday of each of the table's days, with 0 for Monday."""
         return (self.first + day + EPOCH.weekday()) % 7
 
 
 def tabulate(data: ZoneData, demand: Demand, step: Duration, until: Instant = 0) -> Days:
-    """Average the repeated autumn hour, and leave the missing spring hour as a gap.
+    """Resample the cleaned demand to local days of that step, beside day types and weather.
 
+    The repeated autumn hour is averaged, and the missing spring hour is left as a gap.
     The table runs to the day on which the demand ends, or to that of `until` if it is later.
     """
     timezone = data.calendar.timezone
@@ -65,8 +74,8 @@ def tabulate(data: ZoneData, demand: Demand, step: Duration, until: Instant = 0)
         first,
         timezone,
         flow.reshape(count, -1),
-        data.calendar.day_types(date_of(first), count + AHEAD),
-        *_daily_weather(data.weather, timezone, first, count + AHEAD),
+        data.calendar.day_types(date_of(first), count + DAYS_AHEAD),
+        *_daily_weather(data.weather, timezone, first, count + DAYS_AHEAD),
     )
 
 
@@ -76,15 +85,18 @@ def reporting_step(demand: Demand) -> Duration:
     return int(STEPS[np.abs(STEPS - np.median(recent)).argmin()])
 
 
-def past(values: np.ndarray, days: np.ndarray, missing: float = np.nan) -> np.ndarray:
-    """For each of those days, its own values (age 0) and those of the days before it, by age."""
-    padding = np.full((WINDOW, *values.shape[1:]), missing, values.dtype)
-    return np.concatenate([padding, values])[days[:, None] + WINDOW - AGES]
+def lagged(values: np.ndarray, days: np.ndarray, missing: float = np.nan) -> np.ndarray:
+    """Each of those days' own values (lag 0) and those of the days before it.
+
+    Returns shape (days, 1 + LAG_DAYS, ...), with `missing` before the table's first day.
+    """
+    padding = np.full((LAG_DAYS, *values.shape[1:]), missing, values.dtype)
+    return np.concatenate([padding, values])[days[:, None] + LAG_DAYS - np.arange(LAG_DAYS + 1)]
 
 
-def fading(half_life: float) -> np.ndarray:
-    """A weight for each past day, yesterday first."""
-    return (0.5 ** (np.arange(WINDOW) / half_life)).astype(np.float32)
+def ewma_weights(half_life: float) -> np.ndarray:
+    """Unnormalised EWMA weights for a half-life in days: shape (LAG_DAYS,), yesterday's 1 first."""
+    return (0.5 ** (np.arange(LAG_DAYS) / half_life)).astype(np.float32)
 
 
 def _daily_weather(
@@ -104,7 +116,7 @@ def _daily_weather(
     _, once = np.unique(weather.times[near][inside][measured] // HOUR, return_index=True)
     hours = np.bincount(day[measured][once], minlength=count)
     around = np.pad(hours, 1)
-    max_temperature[hours < FULL_DAY * np.maximum(around[:-2], around[2:])] = np.nan
-    told = ~np.isnan(rain)
-    total = np.bincount(day[told], rain[told], count)
-    return max_temperature, np.where(np.bincount(day[told], minlength=count), total, np.nan)
+    max_temperature[hours < LEAST_COVERAGE * np.maximum(around[:-2], around[2:])] = np.nan
+    has_rain = ~np.isnan(rain)
+    total = np.bincount(day[has_rain], rain[has_rain], count)
+    return max_temperature, np.where(np.bincount(day[has_rain], minlength=count), total, np.nan)

@@ -1,77 +1,90 @@
-"""The next seven days, as a profile on the wall clock and as a series in real time."""
+"""The next seven days, as a profile in local time and as a series in real time."""
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from app.core.errors import NotReady
-from app.core.time import (
-    DAY,
-    HOUR,
-    SLOT,
-    WEEK,
-    Duration,
-    Instant,
-    date_of,
-    local_time,
-    midnight,
-    slot_of,
-)
-from app.forecasting import correction
-from app.forecasting.days import AHEAD, Days, tabulate
-from app.forecasting.features.design_matrix import describe
-from app.forecasting.features.residuals import Rows
-from app.forecasting.model import Model, Prediction
+from app.core.time import DAY, HOUR, SLOT, WEEK, Duration, Instant, date_of, midnight, slot_of
+from app.forecasting import correction, network
+from app.forecasting.days import DAYS_AHEAD, Days, tabulate
+from app.forecasting.samples import Samples
 from app.forecasting.smoothing import refine, refine_flow
 from app.metering import zone
 from app.metering.zone_data import ZoneData
 
+if TYPE_CHECKING:
+    from app.forecasting.model import Model
+
 CONTEXT: Duration = 28 * DAY  # of readings, before the newest one
 LONGEST_SILENCE: Duration = 28 * DAY
-LEAST: Duration = 12 * HOUR  # of readings: a single new one must not revive an old model
+LEAST_READINGS: Duration = 12 * HOUR  # a single new one must not revive an old model
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """Flows are in m3/h. Curves are 7 days by 288 slots."""
+class Week:
+    """Seven days in five-minute slots of real time, in m3/h.
+
+    Attributes:
+        times: The slots' starts, shape (slots,).
+        series: p10, the flow and p90, shape (3, slots).
+        uncorrected: The flow without the weekday correction, if the method has one.
+    """
+
+    times: np.ndarray
+    series: np.ndarray
+    uncorrected: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Forecast(Week):
+    """A week, and the same by local date. Curves are in m3/h, with shape (7 days, 288 slots).
+
+    Attributes:
+        volume: m3 on each date.
+        flow: `max(0, base + correction)`.
+        correction: `weights @ errors`.
+        weights: Of each weekday's curve on each date, shape (7 dates, 7 weekdays).
+        errors: The latest residual curve of each weekday. Weekdays begin with Monday.
+        weather: How many of the dates have a temperature.
+    """
 
     dates: list[date]
     holidays: list[str | None]
-    volume: np.ndarray  # m3 a day
+    volume: np.ndarray
     flow: np.ndarray
     p10: np.ndarray
     p90: np.ndarray
     base: np.ndarray
     correction: np.ndarray
-    weights: np.ndarray  # days by weekdays, Monday first
-    errors: np.ndarray  # Monday first
+    weights: np.ndarray
+    errors: np.ndarray
     weather: Literal["full", "partial", "none"]
-    times: np.ndarray
-    series: np.ndarray  # p10, flow and p90 at those times
-    uncorrected: np.ndarray  # the base at those times, held at zero
 
 
-def forecast(model: Model, data: ZoneData, start: Instant) -> Forecast:
+def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
     """Forecast from the readings before `start`, which is rounded down to its slot."""
     start, timezone = slot_of(start), data.calendar.timezone
     days = _known_days(data, start, model.step)
     origin = days.known_before(np.array([days.flow.size]))
     today = int(days.position(np.array([start]))[0]) // days.steps
-    target = np.arange(today * days.steps, (today + AHEAD) * days.steps)
-    table, outlook, _ = describe(model.usual, days, Rows(origin.repeat(len(target)), target))
+    target = np.arange(today * days.steps, (today + DAYS_AHEAD) * days.steps)
+    matrix, history = model.features(days, Samples(origin.repeat(len(target)), target))
     parts = model.step // SLOT
-    curves = _by_slot(model.predict(table), parts)
-    p10, flow, p90, _, unclipped = curves.reshape(len(curves), AHEAD, -1)[:, :7]
+    curves = _by_slot(network.predict(model.parameters, matrix, model.config), parts)
+    p10, flow, p90, _, unclipped = curves.reshape(len(curves), DAYS_AHEAD, -1)[:, :7]
 
-    monday_first = days.weekday(outlook.mornings[0] - correction.AGES).argsort()
-    errors = refine(correction.error_curves(outlook)[0, monday_first].astype(float), parts)
-    midnights = Rows(origin.repeat(7), target[:: days.steps][:7])
-    weights = (correction.traits(outlook, midnights) @ model.coefficients)[:, monday_first]
+    monday_first = days.weekday(history.origin_days[0] - correction.LAGS).argsort()
+    errors = correction.residual_curves(history, model.config)[0, monday_first]
+    errors = refine(errors.astype(float), parts)
+    origin_day = history.origin_days.repeat(7)
+    factors = correction.weight_factors(days, origin_day, today + np.arange(7), model.config)
+    weights = (factors @ model.parameters.coefficients)[:, monday_first]
 
     def at(instants: np.ndarray) -> np.ndarray:
-        return curves[:, (local_time(instants, timezone) - (days.first + today) * DAY) // SLOT]
+        return curves[:, days.position(instants, SLOT) - today * (DAY // SLOT)]
 
     dates = [date_of(days.first + today + day) for day in range(8)]
     edges = np.array([midnight(day, timezone) for day in dates])
@@ -98,16 +111,21 @@ def forecast(model: Model, data: ZoneData, start: Instant) -> Forecast:
 
 
 def expect(
-    model: Model, data: ZoneData, demand: zone.Demand, origins: np.ndarray, times: np.ndarray
-) -> Prediction:
-    """The flow at each of `times`, foreseen from `demand.used` before the origin beside it.
+    model: "Model", data: ZoneData, demand: zone.Demand, origins: np.ndarray, times: np.ndarray
+) -> network.Prediction:
+    """The flow at each of `times`, forecast from `demand.used` before the origin beside it.
 
-    One call serves any number of origins. Values are means over the model's step. The record
+    One call serves any number of origins. Values are means over the model's step. `data`
     gives only the calendar and the weather; `demand` should begin CONTEXT before the origins.
     """
     days = tabulate(data, demand, model.step, until=int(times.max()))
-    rows = Rows(days.known_before(days.position(origins)), days.position(times))
-    return model.predict(describe(model.usual, days, rows).table)
+    samples = Samples(days.known_before(days.position(origins)), days.position(times))
+    return network.predict(model.parameters, model.features(days, samples)[0], model.config)
+
+
+def without_band(flow: np.ndarray) -> np.ndarray:
+    """A series of shape (3, slots) whose p10 and p90 are NaN."""
+    return np.stack([np.nan * flow, flow, np.nan * flow])
 
 
 def _known_days(data: ZoneData, start: Instant, step: Duration) -> Days:
@@ -116,17 +134,17 @@ def _known_days(data: ZoneData, start: Instant, step: Duration) -> Days:
         raise too_old()
     data = data.between(newest - CONTEXT, start)
     days = tabulate(data, zone.demand(data, slot_of(newest - CONTEXT), start), step)
-    if (usable := days.step * int(np.count_nonzero(~np.isnan(days.flow)))) < LEAST:
+    if (usable := days.step * int(np.count_nonzero(~np.isnan(days.flow)))) < LEAST_READINGS:
         raise NotReady(
-            f"A forecast needs {LEAST // HOUR} hours of readings that pass cleaning in the last "
-            f"four weeks, and there are {usable // HOUR}. The zone's demand shows what is missing "
-            "or flagged. For an old export, ask for a start just after its end."
+            f"A forecast needs {LEAST_READINGS // HOUR} hours of readings that pass cleaning in "
+            f"the last four weeks, and there are {usable // HOUR}. The zone's demand shows what is "
+            "missing or flagged. For an old export, ask for a start just after its end."
         )
     return days
 
 
-def _by_slot(predicted: Prediction, parts: int) -> np.ndarray:
-    """Five curves: p10, the flow, p90, the base held at zero, and the flow not held there."""
+def _by_slot(predicted: network.Prediction, parts: int) -> np.ndarray:
+    """Five curves: p10, the flow, p90, the base clipped at zero, and the flow unclipped."""
     by_step = [predicted.p10, predicted.flow, predicted.p90, np.maximum(predicted.base, 0)]
     p10, flow, p90, base = refine_flow(np.stack(by_step), parts)
     shortfall = np.minimum(predicted.base + predicted.correction, 0).repeat(parts)

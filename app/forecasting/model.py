@@ -1,14 +1,28 @@
-"""One trained version for a zone: how it turns a table into flows, and how it is stored."""
+"""The forecasting methods behind one interface, and how a fitted one is stored."""
 
+from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from app.core.time import Duration
-from app.forecasting.classic import Classic
-from app.forecasting.features.seasonal_profile import Memory
-from app.forecasting.fitting import Table, quantiles
+from app.core.arrays import ratio, take
+from app.core.time import SLOT, WEEK, Duration, Instant
+from app.forecasting.classic import ClassicProfile
+from app.forecasting.config import ForecastConfig
+from app.forecasting.days import Days, tabulate
+from app.forecasting.features.design_matrix import (
+    DesignMatrix,
+    build_classic_features,
+    build_features,
+)
+from app.forecasting.features.residuals import ResidualHistory
+from app.forecasting.features.seasonal_profile import ProfileState
+from app.forecasting.forecast import CONTEXT, Week, forecast, without_band
+from app.forecasting.network import Parameters, fit_before_holdout, fit_on_all_days
+from app.forecasting.samples import Samples, TrainingSet
+from app.metering import zone
+from app.metering.zone_data import ZoneData
 
 Method = Literal["default", "classic"]
 
@@ -16,67 +30,163 @@ FORMAT = 2  # raise it whenever stored numbers would mean something else, as wit
 DIGITS = 4  # of each stored number: no meter is better
 
 
-@dataclass(frozen=True)
-class Prediction:
-    """In m3/h, by row. The flow is base + correction, before it is held at zero."""
+class Forecaster(ABC):
+    """What every method can do."""
 
-    base: np.ndarray
-    correction: np.ndarray
-    below: np.ndarray  # from the flow down to p10
-    above: np.ndarray  # and up to p90
-
-    @property
-    def flow(self) -> np.ndarray:
-        return np.maximum(self.base + self.correction, 0)
-
-    @property
-    def p10(self) -> np.ndarray:
-        return np.maximum(self.base + self.correction - self.below, 0)
-
-    @property
-    def p90(self) -> np.ndarray:
-        return np.maximum(self.base + self.correction + self.above, 0)
-
-
-@dataclass(frozen=True)
-class Model:
-    step: Duration
-    usual: Memory | Classic
-    weights: np.ndarray  # of each member of the ensemble
-    coefficients: np.ndarray  # of the correction
-
-    @property
-    def method(self) -> Method:
-        return "classic" if isinstance(self.usual, Classic) else "default"
-
-    def predict(self, table: Table) -> Prediction:
-        offset, below, above = table.spread * quantiles(self.weights, table)
-        shift = table.spread * (table.terms @ self.coefficients)
-        return Prediction(table.usual + offset, shift, below, above)
-
-    def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, "method": self.method} | _plain(asdict(self))
+    method: ClassVar[str]
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self | None:
-        """None if the model was written by a version with other inputs: it must be retrained."""
-        if stored.get("format") != FORMAT:
-            return None
-        usual = Classic if stored["method"] == "classic" else Memory
-        parts = {name: _arrays(part) for name, part in stored["usual"].items()}
-        weights, coefficients = _arrays(stored["weights"]), _arrays(stored["coefficients"])
-        return cls(stored["step"], usual(**parts), weights, coefficients)
+    @abstractmethod
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+        """Fit to all the days.
+
+        Also returns the flows, in m3/h, that a fit without the held-out days gave their samples.
+        """
+
+    @abstractmethod
+    def predict(self, data: ZoneData, start: Instant) -> Week:
+        """The week from `start`, from the readings before it."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, "method": self.method}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """The reverse of `to_json`, for the present `FORMAT`."""
+        return cls()
 
 
-def _plain(part: Any) -> Any:
+@dataclass(frozen=True)
+class Model(Forecaster):
+    """A method that a zone can run on: a usual flow, the network and the weekday correction."""
+
+    profile_type: ClassVar[type]
+
+    step: Duration
+    profile: Any  # of that type
+    parameters: Parameters
+    config: ForecastConfig
+
+    @property
+    def hidden_units(self) -> int:
+        return self.config.hidden_units
+
+    @abstractmethod
+    def features(self, days: Days, samples: Samples) -> tuple[DesignMatrix, ResidualHistory]:
+        """The samples' design matrix, and the residual history that it was built from."""
+
+    def predict(self, data: ZoneData, start: Instant) -> Week:
+        return forecast(self, data, start)
+
+    def to_json(self) -> dict[str, Any]:
+        fitted = {"step": self.step, "usual": asdict(self.profile)} | self.parameters._asdict()
+        return super().to_json() | _rounded(fitted) | {"config": asdict(self.config)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        usual, config = stored["usual"].items(), stored.get("config", {}).items()
+        return cls(
+            stored["step"],
+            cls.profile_type(**{name: _as_array(value) for name, value in usual}),
+            Parameters(np.array(stored["weights"]), np.array(stored["coefficients"])),
+            ForecastConfig(**{name: _as_tuple(value) for name, value in config}),
+        )
+
+
+class DefaultModel(Model):
+    """The seasonal profile times the level, plus regressors that the network weighs."""
+
+    method, profile_type = "default", ProfileState
+
+    @classmethod
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+        days, samples, config = training.days, training.samples, training.config
+        matrix, _, state = build_features(ProfileState.empty(days.steps), days, samples, config)
+        first, holdout = fit_before_holdout(matrix, training, rng)
+        return cls(days.step, state, fit_on_all_days(first, matrix, training, rng), config), holdout
+
+    def features(self, days: Days, samples: Samples) -> tuple[DesignMatrix, ResidualHistory]:
+        return build_features(self.profile, days, samples, self.config)[:2]
+
+
+class ClassicModel(Model):
+    """A network from time of day, day off and temperature straight to flow, with no regressors."""
+
+    method, profile_type = "classic", ClassicProfile
+
+    @property
+    def hidden_units(self) -> int:
+        return self.profile.hidden
+
+    @classmethod
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+        days, samples, config = training.days, training.samples, training.config
+        profile = ClassicProfile.fit(days, training.cut, config, rng)
+        matrix, _ = build_classic_features(profile.flows(days), days, samples, config)
+        first, holdout = fit_before_holdout(matrix, training, rng)
+        profile = ClassicProfile.fit(days, days.flow.size, config, rng, profile.hidden)
+        matrix, _ = build_classic_features(profile.flows(days), days, samples, config)
+        return cls(
+            days.step, profile, fit_on_all_days(first, matrix, training, rng), config
+        ), holdout
+
+    def features(self, days: Days, samples: Samples) -> tuple[DesignMatrix, ResidualHistory]:
+        return build_classic_features(self.profile.flows(days), days, samples, self.config)
+
+
+class FourWeekMean(Forecaster):
+    """The baseline: the mean of the same time in the four weeks before. It learns nothing."""
+
+    method = "four-week mean"
+
+    @classmethod
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+        origin, target = (positions[training.held_out] for positions in training.samples)
+        return cls(), _seasonal_mean(training.days, origin, target)
+
+    def predict(self, data: ZoneData, start: Instant) -> Week:
+        data = data.between(zone.oldest(data), start)
+        days = tabulate(data, zone.demand(data, start - CONTEXT, start), SLOT)
+        times = np.arange(start, start + WEEK, SLOT)
+        target = days.position(times)
+        flow = np.nan_to_num(_seasonal_mean(days, target[0], target), nan=np.nanmean(days.flow))
+        return Week(times, without_band(flow), uncorrected=None)
+
+
+MODELS: dict[str, type[Model]] = {"default": DefaultModel, "classic": ClassicModel}
+FORECASTERS: dict[str, type[Forecaster]] = {**MODELS, FourWeekMean.method: FourWeekMean}
+
+
+def load_model(stored: dict[str, Any]) -> Model | None:
+    """The stored model; None if it is of another format, and must be fitted again."""
+    return MODELS[stored["method"]].from_json(stored) if stored.get("format") == FORMAT else None
+
+
+def _seasonal_mean(days: Days, origin: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The same time in the four weeks before; lacking that, on the four days before; else NaN."""
+
+    def mean(period: int) -> np.ndarray:
+        latest = target - period * ((target - origin) // period + 1)
+        flows = take(days.flow.ravel(), latest[:, None] - period * np.arange(4))
+        return ratio(np.nansum(flows, 1), (~np.isnan(flows)).sum(1), np.nan)
+
+    weekly = mean(7 * days.steps)
+    return np.where(np.isnan(weekly), mean(days.steps), weekly)
+
+
+def _rounded(part: Any) -> Any:
     if isinstance(part, dict):
-        return {name: _plain(value) for name, value in part.items()}
+        return {name: _rounded(value) for name, value in part.items()}
     if isinstance(part, np.ndarray):
-        return _plain(part.tolist())
+        return _rounded(part.tolist())
     if isinstance(part, list):
-        return [_plain(value) for value in part]
+        return [_rounded(value) for value in part]
     return float(f"{part:.{DIGITS}g}") if isinstance(part, float) else part
 
 
-def _arrays(part: Any) -> Any:
+def _as_array(part: Any) -> Any:
     return np.array(part) if isinstance(part, list) else part
+
+
+def _as_tuple(part: Any) -> Any:
+    return tuple(map(_as_tuple, part)) if isinstance(part, list) else part

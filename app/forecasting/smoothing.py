@@ -1,4 +1,4 @@
-"""Smoothing of days' curves, along the last axis."""
+"""Filters for daily curves. They work along the last axis, which holds one day's steps."""
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -13,30 +13,34 @@ def smooth(days: np.ndarray, width: Duration) -> np.ndarray:
     return uniform_filter1d(days, size, axis=-1, mode="nearest") if size > 1 else days
 
 
-def trailing(days: np.ndarray, width: Duration) -> np.ndarray:
+def trailing_mean(days: np.ndarray, width: Duration) -> np.ndarray:
     """A moving mean that ends at each step, and so knows nothing of later ones."""
     size = width * days.shape[-1] // DAY
     return uniform_filter1d(days, size, axis=-1, mode="constant", origin=(size - 1) // 2)
 
 
-def hourly(days: np.ndarray) -> np.ndarray:
+def hourly_means(days: np.ndarray) -> np.ndarray:
     """Each hour's mean, in which an event stands out from a meter's noise."""
     parts = days.shape[-1] // 24
     return days.reshape(*days.shape[:-1], 24, parts) @ np.full(parts, 1 / parts, np.float32)
 
 
-def middle(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
+def median_of_three(one: np.ndarray, other: np.ndarray, third: np.ndarray | float) -> np.ndarray:
     """The median of three. With a third of 0, it is what the other two agree on."""
     return np.clip(third, np.minimum(one, other), np.maximum(one, other))
 
 
-def standing_out(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """Nothing of the values that are within the noise, and nearly all of those far beyond it."""
+def garrote(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Non-negative garrote thresholding: 0 within the noise, and nearly the value far beyond."""
     return values * np.maximum(1 - ratio(noise**2, values**2), 0)
 
 
 def refine(means: np.ndarray, parts: int) -> np.ndarray:
-    """Split each interval into parts that lie on a smooth curve and keep its mean."""
+    """Split each interval into parts that lie on a smooth curve and keep its mean.
+
+    It differences a cubic spline through the cumulative volume. Shape (..., n) becomes
+    (..., n * parts).
+    """
     if parts == 1:
         return means
     from scipy.interpolate import CubicSpline  # slow to import, and only slow meters need it
@@ -48,6 +52,6 @@ def refine(means: np.ndarray, parts: int) -> np.ndarray:
 
 
 def refine_flow(means: np.ndarray, parts: int) -> np.ndarray:
-    """The same for flows, whose curve may not swing below zero."""
+    """As `refine`, for flows, whose curve may not swing below zero."""
     fine = np.maximum(refine(means, parts), 0).reshape(*means.shape, parts)
     return (fine * ratio(means, fine.mean(-1))[..., None]).reshape(*means.shape[:-1], -1)

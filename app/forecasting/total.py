@@ -7,7 +7,9 @@ from app.core.time import SLOT, SLOTS_A_DAY, WEEK
 
 
 def total(series: np.ndarray, recent: np.ndarray) -> np.ndarray:
-    """Sum forecasts (zone, p10/flow/p90, slot), given the zones' recent flows (zone, slot).
+    """Sum forecasts of shape (zones, 3, slots) into the total's p10, flow and p90, in m3/h.
+
+    `recent` holds the zones' past flows, with shape (zones, past slots).
 
     Zones do not all miss in the same direction at once, so their margins add as correlated
     errors do. How they changed together from week to week tells the correlation; a pair
@@ -15,11 +17,11 @@ def total(series: np.ndarray, recent: np.ndarray) -> np.ndarray:
     """
     lag = WEEK // SLOT
     changes = pd.DataFrame((recent[:, lag:] - recent[:, :-lag]).T)
-    together = changes.corr(min_periods=SLOTS_A_DAY).fillna(1).to_numpy()
+    correlation = changes.corr(min_periods=SLOTS_A_DAY).fillna(1).to_numpy()
 
     def joint(margins: np.ndarray) -> np.ndarray:
-        return np.sqrt(np.maximum((margins * (together @ margins)).sum(axis=0), 0))
+        return np.sqrt(np.maximum((margins * (correlation @ margins)).sum(axis=0), 0))
 
     p10, flow, p90 = series.transpose(1, 0, 2)
-    middle = flow.sum(axis=0)
-    return np.stack([np.maximum(middle - joint(flow - p10), 0), middle, middle + joint(p90 - flow)])
+    summed = flow.sum(axis=0)
+    return np.stack([np.maximum(summed - joint(flow - p10), 0), summed, summed + joint(p90 - flow)])

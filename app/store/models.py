@@ -1,38 +1,52 @@
+"""The zones' trained models."""
+
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.time import Instant
-from app.store.engine.database import Connection, Row
+from app.store.engine.database import Connection
+from app.store.records import all_of, first_of, one_of
 from app.store.tables import models, zones
 
+
+class StoredModel(NamedTuple):
+    id: int
+    zone_id: int
+    created: Instant
+    newest_reading: Instant
+    settings_hash: str
+    accepted: bool
+    report: dict[str, Any]
+    parameters: Any = None  # the model's JSON, which a listing leaves out
+
+
 _NEWEST_FIRST = (models.c.created.desc(), models.c.id.desc())
-_IN_USE = (
-    models.select()
-    .where(models.c.zone_id == sa.bindparam("zone"))
-    .where(models.c.newest_reading < sa.bindparam("start"))
-    .limit(1)
-)
-_PINNED = _IN_USE.where(models.c.id == sa.bindparam("pinned"))
-_ACCEPTED = _IN_USE.where(models.c.accepted).order_by(*_NEWEST_FIRST)
 
 
 def in_use(
     connection: Connection, zone_id: int, start: Instant, pinned: int | None = None
-) -> Row | None:
+) -> StoredModel | None:
     """Of the models trained on nothing from `start` on: the pinned, else the newest accepted."""
-    values = {"zone": zone_id, "start": start}
-    found = connection.execute(_PINNED, values | {"pinned": pinned}).first() if pinned else None
-    return found or connection.execute(_ACCEPTED, values).first()
+    before = models.select().where(models.c.zone_id == zone_id, models.c.newest_reading < start)
+    if pinned and (found := first_of(StoredModel, connection.execute(before.filter_by(id=pinned)))):
+        return found
+    newest = before.where(models.c.accepted).order_by(*_NEWEST_FIRST).limit(1)
+    return first_of(StoredModel, connection.execute(newest))
 
 
-def listed(connection: Connection, zone_id: int) -> Sequence[Row]:
+def listed(connection: Connection, zone_id: int) -> list[StoredModel]:
     """Newest first, without their parameters."""
     query = sa.select(*(column for column in models.c if column.name != "parameters"))
-    return connection.execute(
-        query.where(models.c.zone_id == zone_id).order_by(*_NEWEST_FIRST)
-    ).all()
+    query = query.where(models.c.zone_id == zone_id).order_by(*_NEWEST_FIRST)
+    return all_of(StoredModel, connection.execute(query))
+
+
+def awaiting_refit(connection: Connection, zone_id: int) -> list[StoredModel]:
+    query = models.select().filter_by(zone_id=zone_id)
+    query = query.where(models.c.parameters["refit"].as_string() == "wanted")
+    return all_of(StoredModel, connection.execute(query))
 
 
 def newest_times(connection: Connection) -> dict[int, Instant]:
@@ -44,8 +58,8 @@ def newest_times(connection: Connection) -> dict[int, Instant]:
     return {zone_id: created for zone_id, created in rows if created}
 
 
-def add(connection: Connection, **values: Any) -> Row:
-    return connection.execute(models.insert().values(values).returning(models)).one()
+def add(connection: Connection, **values: Any) -> StoredModel:
+    return one_of(StoredModel, connection.execute(models.insert().values(values).returning(models)))
 
 
 def rewrite(connection: Connection, model_id: int, parameters: dict[str, Any]) -> None:

@@ -3,10 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from app import clock
 from app.core.time import DAY, HOUR
 from app.service.catalog import zones
 from app.service.forecasting import accuracy, training
 from app.service.runtime import jobs
+from app.store import models
 from tests.support import ZONE, at, eventually, iso, ok, post, simulated, trained_zone
 
 END = at("2026-05-04T00:00+02:00")
@@ -55,15 +57,19 @@ def test_training_in_the_background_uses_history_that_came_late(api, name):
     eventually(lambda: ok(api.get(f"/v1/zones/{name}/models"))["models"][0]["days"] > 20)
 
 
-def test_an_unsound_model_replaces_the_old_only_if_the_settings_changed(api, name, monkeypatch):
-    sound = trained_zone(api, name, END, step=HOUR)["model"]
+def test_a_model_that_failed_validation_is_used_only_if_the_settings_changed(
+    api, name, monkeypatch
+):
+    passed = trained_zone(api, name, END, step=HOUR)["model"]
     real = training.train
-    monkeypatch.setattr(training, "train", lambda *a, **k: replace(real(*a, **k), sound=False))
+    monkeypatch.setattr(
+        training, "train", lambda *a, **k: replace(real(*a, **k), passed_validation=False)
+    )
 
-    assert not training.train_zone(api.runtime.database, name)["accepted"]
-    assert profile(api, name)["model"] == sound
+    assert not training.train_zone(api.runtime.database, name).accepted
+    assert profile(api, name)["model"] == passed
     ok(api.put(f"/v1/zones/{name}", json=ZONE | {"country": "FR"}))
-    assert training.train_zone(api.runtime.database, name)["id"] == profile(api, name)["model"]
+    assert training.train_zone(api.runtime.database, name).id == profile(api, name)["model"]
 
 
 def test_a_pinned_model_forecasts_and_outlives_pruning(api, name, monkeypatch):
@@ -71,13 +77,60 @@ def test_a_pinned_model_forecasts_and_outlives_pruning(api, name, monkeypatch):
     assert api.put(f"/v1/zones/{name}/pin", json={"model": 999_999}).status_code == 404
     ok(api.put(f"/v1/zones/{name}/pin", json={"model": pinned}))
     monkeypatch.setattr(training, "MODELS_KEPT", 1)
-    newest = [training.train_zone(api.runtime.database, name)["id"] for _ in range(2)][-1]
+    newest = [training.train_zone(api.runtime.database, name).id for _ in range(2)][-1]
 
     listed = ok(api.get(f"/v1/zones/{name}/models"))
     assert [report["model"] for report in listed["models"]] == [newest, pinned]
     assert listed["in_use"] == profile(api, name)["model"] == pinned
     ok(api.delete(f"/v1/zones/{name}/pin"))
     assert profile(api, name)["model"] == newest
+
+
+def pinned_in_an_older_format(api, name):
+    """The forecast that the zone's model gave while it could still be read."""
+    model = trained_zone(api, name, END, step=HOUR)["model"]
+    ok(api.put(f"/v1/zones/{name}/pin", json={"model": model}))
+    before = profile(api, name)
+    with api.runtime.database.write() as connection:
+        models.rewrite(connection, model, {"format": 1})
+    ok(api.put(f"/v1/zones/{name}/pin", json={"model": model}))  # drops the cached reply
+    return before
+
+
+def refusal(api, name):
+    reply = api.get(f"/v1/zones/{name}/forecast", params={"start": "latest"})
+    assert reply.status_code == 409
+    return reply.text
+
+
+def is_due(api, name):
+    return name in training.due(api.runtime.database, clock.now(), 10_000)
+
+
+def test_a_model_of_an_older_format_is_fitted_again_by_the_scheduler_not_by_a_get(api, name):
+    before = pinned_in_an_older_format(api, name)
+    assert not is_due(api, name)
+    for _ in range(2):
+        assert "fitting it again" in refusal(api, name)
+    assert is_due(api, name)
+
+    training.train_zone(api.runtime.database, name)
+    after = profile(api, name)
+    assert (after["model"], after["days"]) == (before["model"], before["days"])
+    assert not is_due(api, name)
+
+
+def test_an_older_model_without_its_readings_says_so_and_is_not_tried_for_ever(api, name):
+    pinned_in_an_older_format(api, name)
+    period = {"start": iso(END - 400 * DAY), "end": iso(END), "reason": "Wrong meter"}
+    ok(api.post(f"/v1/zones/{name}/exclusions", json=period))
+    post(api, name, *simulated(END + 4 * DAY, 4, step=HOUR))
+    refusal(api, name)
+    training.train_zone(api.runtime.database, name)
+    assert "Unpin it" in refusal(api, name)
+    assert not is_due(api, name)
+    ok(api.delete(f"/v1/zones/{name}/pin"))
+    assert len(profile(api, name)["days"]) == 7
 
 
 def test_an_excluded_period_is_flagged_and_not_learned(api, name):
@@ -96,7 +149,7 @@ def test_an_excluded_period_is_flagged_and_not_learned(api, name):
     assert profile(api, name)["days"][0]["volume"] > 1.03 * before
 
 
-def test_kept_forecasts_are_marked_against_what_happened(api, name):
+def test_kept_forecasts_are_compared_with_what_happened(api, name):
     trained_zone(api, name, END, unit="L/s")
     period = {"start": "2026-05-01", "end": "2026-05-10"}
     assert ok(api.get(f"/v1/zones/{name}/accuracy", params=period))["mae"] is None
@@ -104,13 +157,13 @@ def test_kept_forecasts_are_marked_against_what_happened(api, name):
     accuracy.keep_forecast(api.runtime.database, zones.get(api.runtime.database, name), END)
     forecast = profile(api, name)["days"][0]["flow"]
     post(api, name, simulated(END + DAY, 1)[0], [flow / 1.05 for flow in forecast])
-    marks = ok(api.get(f"/v1/zones/{name}/accuracy", params=period))
-    assert (marks["forecasts"], marks["slots"], marks["within_8_percent"]) == (1, 288, 100)
-    assert marks["mape"] == pytest.approx(5, abs=0.01)
-    assert marks["bias"] == pytest.approx(sum(forecast) / 288 * (1 - 1 / 1.05), rel=1e-3)
-    assert [row["from"] for row in marks["frequencies"] if row["slots"]] == [4]
-    assert [day["date"] for day in marks["by_date"]] == ["2026-05-04"]
-    assert [lead["slots"] for lead in marks["by_lead"]] == [288, 0, 0, 0, 0, 0, 0]
+    metrics = ok(api.get(f"/v1/zones/{name}/accuracy", params=period))
+    assert (metrics["forecasts"], metrics["slots"], metrics["within_8_percent"]) == (1, 288, 100)
+    assert metrics["mape"] == pytest.approx(5, abs=0.01)
+    assert metrics["bias"] == pytest.approx(sum(forecast) / 288 * (1 - 1 / 1.05), rel=1e-3)
+    assert [row["from"] for row in metrics["frequencies"] if row["slots"]] == [4]
+    assert [day["date"] for day in metrics["by_date"]] == ["2026-05-04"]
+    assert [lead["slots"] for lead in metrics["by_lead"]] == [288, 0, 0, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize(("days", "state"), [(40, "done"), (3, "failed")])

@@ -1,13 +1,13 @@
 import pytest
 
 from app.forecasting.training import train
-from tests.forecasting.simulated import MONDAY, data, slots
+from tests.forecasting.simulated import MONDAY, metered_zone, slots
 
 
 @pytest.fixture(scope="session")
 def history():
     """Ten ordinary weeks of a simulated zone."""
-    return data(slots(70))
+    return metered_zone(slots(70))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""A simulated zone whose flows a test can bend, and what it needs to judge a forecast of them."""
+"""A simulated zone whose flows a test can bend, and the metrics of a forecast of them."""
 
 from datetime import date
 
@@ -25,8 +25,8 @@ def hour_of(times):
     return local_time(times, ROME.timezone) % DAY / HOUR
 
 
-def data(times, flow=ordinary, step=SLOT, calendar=ROME, **rest):
-    """`flow` is a function of time. Where it gives NaN, the meter is silent."""
+def metered_zone(times, flow=ordinary, step=SLOT, calendar=ROME, **rest):
+    """A zone with one meter. `flow` is a function of time, and NaN while the meter is silent."""
     values = flow(times).reshape(-1, step // SLOT).mean(axis=1)
     sent = ~np.isnan(values)
     series = MeterSeries(Meter("m", "m3/h"), times[:: step // SLOT][sent], values[sent])

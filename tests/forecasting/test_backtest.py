@@ -12,26 +12,28 @@ from app.core.errors import BadInput, NotReady
 from app.core.time import DAY, HOUR, instant_of
 from app.forecasting.evaluation import backtest as backtests
 from app.forecasting.evaluation.backtest import backtest
-from app.forecasting.evaluation.metrics import marks
+from app.forecasting.evaluation.metrics import error_metrics
 from app.metering.zone_data import Weather
-from tests.forecasting.simulated import MONDAY, data, ordinary, slots
+from tests.forecasting.simulated import MONDAY, metered_zone, ordinary, slots
 
 TIMES = slots(49)
 
 
 def run(flow, **options):
-    """The report, and the forecasts that it marked."""
+    """The report, and the forecasts that it evaluated."""
     made, real = [], backtests.forecasts_at
 
-    def watched(*given):
+    def recorded(*given):
         made.append(real(*given))
         return made[-1]
 
     hours = TIMES[::12]
     weather = Weather(hours, 10.0 + (hours - MONDAY) // DAY % 3, 0.0 * hours)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(backtests, "forecasts_at", watched)
-        return backtest(data(TIMES, flow, HOUR, weather=weather), origins=2, **options), made
+        patch.setattr(backtests, "forecasts_at", recorded)
+        return backtest(
+            metered_zone(TIMES, flow, HOUR, weather=weather), origins=2, **options
+        ), made
 
 
 def warming(times):
@@ -72,21 +74,21 @@ def test_readings_after_an_origin_change_nothing_that_was_forecast_at_it(first):
 
 
 def test_no_hourly_reading_straddles_an_origin_where_the_clock_is_half_an_hour_off():
-    india = data(slots(14) + HOUR // 2, step=HOUR, calendar=Calendar("Asia/Kolkata"))
+    india = metered_zone(slots(14) + HOUR // 2, step=HOUR, calendar=Calendar("Asia/Kolkata"))
     [origin] = backtest(india, origins=1)["origins"]
     assert instant_of(datetime.fromisoformat(origin)) in india.meter_series[0].times
 
 
 def test_a_backtest_says_what_it_needs():
     with pytest.raises(NotReady, match="nine days"):
-        backtest(data(slots(8)))
+        backtest(metered_zone(slots(8)))
     with pytest.raises(BadInput, match="from 1 to 104"):
-        backtest(data(slots(8)), origins=0)
+        backtest(metered_zone(slots(8)), origins=0)
 
 
-def test_marks_by_hand():
+def test_metrics_by_hand():
     flow = np.array([105.0, 180, 50, 7])
-    found = marks(np.array([100, 200, 50, nan]), np.stack([flow - 10, flow, flow + 10]))
+    found = error_metrics(np.array([100, 200, 50, nan]), np.stack([flow - 10, flow, flow + 10]))
     expected = {"slots": 3, "mae": 25 / 3, "bias": -5, "error": 2500 / 350, "mape": 5}
     expected |= {"coverage": 200 / 3, "within_8_percent": 200 / 3}
     assert {name: found[name] for name in expected} == pytest.approx(expected)
@@ -97,12 +99,12 @@ def test_marks_by_hand():
     }
 
 
-def test_an_hourly_meter_is_marked_against_the_forecasts_hourly_means():
+def test_an_hourly_meter_is_compared_with_the_forecasts_hourly_means():
     actual, ramp = np.repeat([5.5, 17.5], 12), np.tile(np.arange(24.0), (3, 1))
-    assert marks(actual, ramp)["mae"] == 3
-    assert marks(actual, ramp, np.full(24, HOUR))["mae"] == 0
+    assert error_metrics(actual, ramp)["mae"] == 3
+    assert error_metrics(actual, ramp, np.full(24, HOUR))["mae"] == 0
 
 
-def test_marks_that_nothing_defines_are_none():
-    assert marks(np.full(2, nan), np.ones((3, 2)))["mae"] is None
-    assert marks(np.zeros(2), np.ones((3, 2)))["mape"] is None
+def test_metrics_that_nothing_defines_are_none():
+    assert error_metrics(np.full(2, nan), np.ones((3, 2)))["mae"] is None
+    assert error_metrics(np.zeros(2), np.ones((3, 2)))["mape"] is None

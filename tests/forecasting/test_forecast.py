@@ -17,9 +17,9 @@ from tests.forecasting.simulated import (
     MONDAY,
     ROME,
     coverage,
-    data,
     error,
     hour_of,
+    metered_zone,
     ordinary,
     slots,
 )
@@ -53,7 +53,7 @@ def test_the_correction_follows_changes_of_habit(method, gain):
         evening = np.exp(-((hour_of(times) - 20) ** 2) / 8)
         return ordinary(times) + evening * spells[(times - MONDAY) // DAY + 120]
 
-    known, errors = data(slots(180, MONDAY + 60 * DAY), gardens, HOUR), []
+    known, errors = metered_zone(slots(180, MONDAY + 60 * DAY), gardens, HOUR), []
     model = train(known, MONDAY, method=method).model
     for start in range(MONDAY, MONDAY + 54 * DAY, 2 * DAY):
         week = forecast(model, known, start)
@@ -69,14 +69,14 @@ def test_error_curves_are_listed_by_weekday_monday_first(trained):
         return ordinary(times) * (1 + 0.06 * ((times - MONDAY) // DAY == 3))
 
     start = MONDAY + 5 * DAY + 9 * HOUR
-    week = forecast(trained.model, data(slots(28, start), busy_thursday), start)
+    week = forecast(trained.model, metered_zone(slots(28, start), busy_thursday), start)
     assert week.errors.mean(axis=1).argmax() == 3
 
 
 def test_a_new_reading_moves_the_next_hour_but_hardly_the_week(trained):
     start = MONDAY + 12 * HOUR
     calm, risen = (
-        forecast(trained.model, data(slots(28, start), flow), start).series[1]
+        forecast(trained.model, metered_zone(slots(28, start), flow), start).series[1]
         for flow in (ordinary, lambda times: ordinary(times) + 6 * (times >= start - 30 * MINUTE))
     )
     assert 2 < (risen - calm)[:6].mean() < 7
@@ -84,12 +84,14 @@ def test_a_new_reading_moves_the_next_hour_but_hardly_the_week(trained):
 
 
 def test_readings_from_the_start_on_change_nothing(trained, history):
-    wild = data(slots(77, MONDAY + WEEK), lambda t: ordinary(t) * np.where(t < MONDAY, 1, 3))
+    wild = metered_zone(
+        slots(77, MONDAY + WEEK), lambda t: ordinary(t) * np.where(t < MONDAY, 1, 3)
+    )
     assert_array_equal(*(forecast(trained.model, each, MONDAY).series for each in (wild, history)))
 
 
 def test_many_origins_at_once_give_what_each_would_alone(trained):
-    known = data(slots(32, MONDAY + 4 * DAY))
+    known = metered_zone(slots(32, MONDAY + 4 * DAY))
     origins = MONDAY + HOUR * np.array([0, 31, 77])
     times = origins[:, None] + np.arange(0, DAY, SLOT)
     demand = zone.demand(known, MONDAY - CONTEXT, MONDAY + 4 * DAY)
@@ -99,20 +101,20 @@ def test_many_origins_at_once_give_what_each_would_alone(trained):
 
 
 @pytest.mark.parametrize(("sunday", "count"), [(date(2026, 3, 29), 276), (date(2026, 10, 25), 300)])
-def test_the_pattern_keeps_to_the_wall_clock_when_it_changes(trained, sunday, count):
+def test_the_pattern_keeps_to_local_time_when_it_changes(trained, sunday, count):
     change = midnight(sunday, ROME.timezone)
     for start in (change - 5 * MINUTE, change + 2 * DAY):
-        week = forecast(trained.model, data(slots(28, start)), start)
+        week = forecast(trained.model, metered_zone(slots(28, start)), start)
         assert_adds_up(week)
         assert_array_equal(week.times, start + SLOT * np.arange(2016))
         assert error(week) < 5  # an hour's slip would cost over 15
-    week = forecast(trained.model, data(slots(28, change)), change)
+    week = forecast(trained.model, metered_zone(slots(28, change)), change)
     assert week.volume[0] == pytest.approx(week.series[1, :count].sum() / 12)
 
 
 @pytest.mark.parametrize("step", [15 * MINUTE, HOUR])
 def test_a_slow_meter_gets_a_smooth_curve_that_keeps_each_mean(step):
-    known = data(slots(42), step=step)
+    known = metered_zone(slots(42), step=step)
     model = train(known, MONDAY).model
     week = forecast(model, known, MONDAY)
     assert_adds_up(week)
@@ -127,12 +129,12 @@ def test_a_slow_meter_gets_a_smooth_curve_that_keeps_each_mean(step):
 
 @pytest.mark.parametrize("days", [1, 10])
 def test_hourly_history_may_be_followed_by_five_minute_readings(days):
-    old = data(slots(42, MONDAY - days * DAY), step=HOUR).meter_series[0]
-    new = data(slots(days)).meter_series[0]
+    old = metered_zone(slots(42, MONDAY - days * DAY), step=HOUR).meter_series[0]
+    new = metered_zone(slots(days)).meter_series[0]
     series = MeterSeries(
         old.meter, np.append(old.times, new.times), np.append(old.values, new.values)
     )
-    known = replace(data(slots(1)), meter_series=(series,))
+    known = replace(metered_zone(slots(1)), meter_series=(series,))
     model = train(known, MONDAY).model
     assert model.step == (HOUR if days == 1 else SLOT)
     assert error(forecast(model, known, MONDAY)) < 4
@@ -142,7 +144,7 @@ def test_nights_near_zero_stay_near_zero():
     def estate(times):
         return np.maximum(ordinary(times) - 50, 0).round()
 
-    week = week_of(data(slots(35), estate))
+    week = week_of(metered_zone(slots(35), estate))
     assert_adds_up(week)
     assert week.flow[:, 24:48].max() < 0.5
     assert error(week, estate) < 6
@@ -152,24 +154,26 @@ def test_a_pump_on_a_timer_keeps_its_edges():
     def pump(times):
         return 80.0 * ((hour_of(times) + 2) % 24 < 8)
 
-    week = week_of(data(slots(35), pump))
+    week = week_of(metered_zone(slots(35), pump))
     assert_adds_up(week)
     assert error(week, pump) < 1
 
 
 @pytest.mark.parametrize("method", ["default", "classic"])
 def test_no_flow_at_all_is_forecast_as_none(method):
-    known = data(slots(14), lambda times: 0.0 * times, HOUR)
+    known = metered_zone(slots(14), lambda times: 0.0 * times, HOUR)
     result = train(known, MONDAY, method=method)
-    assert result.sound
+    assert result.passed_validation
     assert_allclose(forecast(result.model, known, MONDAY).series, 0, atol=1e-3)
 
 
 def test_a_steady_flow_is_forecast_as_steady_but_a_frozen_meter_is_refused():
-    week = week_of(data(slots(14), lambda t: np.random.default_rng(0).normal(40, 1, len(t))))
+    week = week_of(
+        metered_zone(slots(14), lambda t: np.random.default_rng(0).normal(40, 1, len(t)))
+    )
     assert_allclose(week.flow, 40, atol=1)
     with pytest.raises(NotReady, match="stuck"):
-        train(data(slots(14), lambda times: 40.0 + 0 * times), MONDAY)
+        train(metered_zone(slots(14), lambda times: 40.0 + 0 * times), MONDAY)
 
 
 def test_a_forecast_needs_readings_from_the_last_four_weeks(trained, history):
@@ -189,7 +193,7 @@ def test_any_scraps_of_readings_that_add_up_to_two_days_give_a_forecast(seed):
         sent = np.isin((times - times[0]) // (hours * HOUR), scraps)
         return np.where(sent, size * ordinary(times), np.nan)
 
-    known = data(times, scrappy, int(rng.choice([SLOT, 15 * MINUTE])))
+    known = metered_zone(times, scrappy, int(rng.choice([SLOT, 15 * MINUTE])))
     result = train(known, MONDAY, method="classic" if seed == 7 else "default")
     week = forecast(result.model, known, MONDAY)
     assert_adds_up(week)

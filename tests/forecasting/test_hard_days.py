@@ -19,9 +19,9 @@ from tests.forecasting.simulated import (
     MONDAY,
     ROME,
     coverage,
-    data,
     error,
     hour_of,
+    metered_zone,
     ordinary,
     slots,
 )
@@ -29,7 +29,7 @@ from tests.forecasting.simulated import (
 
 def test_a_zone_of_two_days_forecasts_with_a_wide_band_that_holds(trained, history):
     start = MONDAY + 3 * DAY
-    known = data(slots(2, start))
+    known = metered_zone(slots(2, start))
     young = forecast(train(known, start).model, known, start)
     grown = forecast(trained.model, history, MONDAY)
     assert error(young, part=slice(2 * 288)) < 5
@@ -54,14 +54,14 @@ def works(calendar, bridges=1.0):
 
 def weekly_loads(calendar, flow, day, days=120):
     start = midnight(day, calendar.timezone)
-    known = data(slots(days, start), flow, HOUR, calendar)
+    known = metered_zone(slots(days, start), flow, HOUR, calendar)
     return forecast(train(known, start).model, known, start)
 
 
 def test_a_regional_holiday_and_a_zones_own_date_are_days_off_from_midnight_to_midnight():
     calendar = Calendar("America/Los_Angeles", "US", "CA", ((date(2026, 4, 2), "Shutdown"),))
     flow, start = works(calendar), midnight(date(2026, 3, 30), calendar.timezone)
-    known = data(slots(120, start), flow, calendar=calendar)
+    known = metered_zone(slots(120, start), flow, calendar=calendar)
     week = forecast(train(known, start).model, known, start)
     assert [name is not None for name in week.holidays] == [0, 1, 0, 1, 0, 0, 0]
     assert week.flow[[1, 3]].max() < 50
@@ -89,7 +89,8 @@ def test_a_lasting_step_is_followed_within_three_days(trained, factor, day):
 
     start = MONDAY + (day + 3) * DAY
     calm, moved = (
-        forecast(trained.model, data(slots(28, start), flow), start) for flow in (ordinary, stepped)
+        forecast(trained.model, metered_zone(slots(28, start), flow), start)
+        for flow in (ordinary, stepped)
     )
     assert_allclose(moved.volume / calm.volume, factor, atol=0.04)
 
@@ -102,7 +103,8 @@ def test_a_burst_of_four_hours_does_not_come_back(trained, hour, size):
 
     start = MONDAY + DAY
     calm, after = (
-        forecast(trained.model, data(slots(28, start), flow), start) for flow in (ordinary, burst)
+        forecast(trained.model, metered_zone(slots(28, start), flow), start)
+        for flow in (ordinary, burst)
     )
     echo = (after.flow - calm.flow)[:, 12 * hour : 12 * (hour + 4)].mean(axis=1)
     assert abs(echo).max() < 5  # a twentieth of the mean flow, on any of the seven days
@@ -112,7 +114,7 @@ def test_a_weekly_draw_is_expected_again():
     def flushing(times):
         return ordinary(times) + 60 * ((times - MONDAY) % WEEK // HOUR == 50)
 
-    known = data(slots(70), flushing, HOUR)
+    known = metered_zone(slots(70), flushing, HOUR)
     week = forecast(train(known, MONDAY).model, known, MONDAY)
     extra = (week.series[1] - ordinary(week.times)).reshape(7, 24, 12).mean(axis=2)
     assert_allclose(extra[:, 2], [0, 0, 60, 0, 0, 0, 0], atol=6)
@@ -125,7 +127,7 @@ def test_an_excluded_period_teaches_nothing():
         def flow(times):
             return ordinary(times) * np.where((period[0] <= times) & (times < period[1]), factor, 1)
 
-        known = data(slots(42), flow, HOUR, excluded=(period,))
+        known = metered_zone(slots(42), flow, HOUR, excluded=(period,))
         return forecast(train(known, MONDAY).model, known, MONDAY)
 
     leaking = week(1.6)
@@ -144,15 +146,15 @@ def test_weather_helps_and_its_absence_ahead_costs_no_more_than_never_having_it(
     def known(start, until):
         hours = np.arange(first, until, HOUR)
         weather = Weather(hours, heat[(hours - first) // DAY], 0.0 * hours)
-        return data(slots(140, start), watering, HOUR, weather=weather)
+        return metered_zone(slots(140, start), watering, HOUR, weather=weather)
 
-    def marked(model, ahead):
+    def evaluated(model, ahead):
         weeks = [forecast(model, known(start, start + ahead), int(start)) for start in starts]
         return weeks[0].weather, np.mean([error(week, watering) for week in weeks])
 
     model = train(known(MONDAY, MONDAY), MONDAY).model
-    blind = marked(train(known(MONDAY, first), MONDAY).model, -200 * DAY)
-    full, partial, none = (marked(model, days * DAY) for days in (8, 3, 0))
+    blind = evaluated(train(known(MONDAY, first), MONDAY).model, -200 * DAY)
+    full, partial, none = (evaluated(model, days * DAY) for days in (8, 3, 0))
     assert (full[0], partial[0], none[0]) == ("full", "partial", "none")
     assert full[1] < 0.85 * blind[1]
     assert full[1] < partial[1] < none[1] < 1.03 * blind[1]
@@ -161,14 +163,14 @@ def test_weather_helps_and_its_absence_ahead_costs_no_more_than_never_having_it(
 def test_a_days_rain_is_its_sum_even_where_temperatures_come_more_often():
     hours = slots(2)[::12]
     rain = np.where(hours == hours[12], 6.0, np.nan)
-    known = data(slots(2), weather=Weather(hours, np.full(48, 10.0), rain))
+    known = metered_zone(slots(2), weather=Weather(hours, np.full(48, 10.0), rain))
     days = tabulate(known, zone.demand(known, int(hours[0]), MONDAY), SLOT)
     assert days.rain[:2] == pytest.approx([6, np.nan], nan_ok=True)
 
 
 def test_hourly_temperatures_fill_a_day_even_after_more_frequent_ones():
     times = np.r_[slots(2), MONDAY + HOUR * np.arange(28)]
-    known = data(slots(2), weather=Weather(times, np.full(len(times), 10.0), 0.0 * times))
+    known = metered_zone(slots(2), weather=Weather(times, np.full(len(times), 10.0), 0.0 * times))
     days = tabulate(known, zone.demand(known, int(times[0]), MONDAY), SLOT)
     assert days.max_temperature[:4] == pytest.approx([10, 10, 10, np.nan], nan_ok=True)
 
@@ -179,7 +181,7 @@ def test_a_silent_week_is_bridged_and_then_readings_count_again(trained, hours):
         return np.where((times - MONDAY) // WEEK == 0, np.nan, ordinary(times))
 
     start = MONDAY + WEEK + hours * HOUR
-    known = data(slots(70, start), silent)
+    known = metered_zone(slots(70, start), silent)
     for model in (trained.model, train(known, start).model) if hours == 1 else (trained.model,):
         week = forecast(model, known, start)
         assert error(week) < 4.5
@@ -194,7 +196,7 @@ def test_a_burst_that_hides_in_a_meters_noise_does_not_come_back_tomorrow():
                 ordinary(times) + np.random.default_rng(0).normal(0, 12, len(times)) + size * burst
             )
 
-        known = data(slots(56), flow)
+        known = metered_zone(slots(56), flow)
         return forecast(train(known, MONDAY - DAY).model, known, MONDAY)
 
     assert abs((week(50).flow - week(0).flow)[0, 120:168].mean()) < 3

@@ -11,8 +11,8 @@ from app.service.forecasting import accuracy
 router = APIRouter(tags=["accuracy"])
 
 
-class Marks(BaseModel):
-    slots: int = Field(description="How many could be marked.")
+class Metrics(BaseModel):
+    slots: int = Field(description="How many could be compared.")
     mae: float | None = Field(description="In the zone's unit.")
     bias: float | None = Field(description="Forecast less actual, in the zone's unit.")
     error: float | None = Field(description="The MAE in per cent of the mean flow.")
@@ -21,22 +21,22 @@ class Marks(BaseModel):
     within_8_percent: float | None
 
 
-class LeadMarks(Marks):
+class LeadMetrics(Metrics):
     day: int
 
 
-class DateMarks(Marks):
+class DateMetrics(Metrics):
     date: date
 
 
-class Accuracy(Marks):
-    """The marks at the top are of each forecast's first day."""
+class Accuracy(Metrics):
+    """The metrics at the top are of each forecast's first day."""
 
     unit: str
     forecasts: int
     frequencies: list[dict[str, int | float | None]] = Field(description="Of errors, in per cent.")
-    by_lead: list[LeadMarks]
-    by_date: list[DateMarks]
+    by_lead: list[LeadMetrics]
+    by_date: list[DateMetrics]
 
 
 @router.get("/v1/zones/{zone}/accuracy", dependencies=[READ])
@@ -46,4 +46,4 @@ def read_accuracy(
     """The forecasts issued each midnight against what happened: by default, of 28 days."""
     now = clock.now()
     span = recent(start, end, zone.settings.timezone, (now - accuracy.RECENT, now))
-    return Accuracy(**accuracy.marked(service.database, zone, *span))
+    return Accuracy(**accuracy.evaluate(service.database, zone, *span))

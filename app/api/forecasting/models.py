@@ -1,7 +1,5 @@
 """Training, and the models that it makes."""
 
-from typing import Any
-
 from fastapi import APIRouter, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +9,7 @@ from app.api.common.replies import Time
 from app.service.catalog.schemas import Schema
 from app.service.forecasting import models, training
 from app.service.runtime.workers import awaited
+from app.store.models import StoredModel
 
 router = APIRouter(tags=["models"])
 
@@ -23,7 +22,7 @@ class Report(BaseModel):
     model: int
     created: Time
     newest_reading: Time
-    accepted: bool = Field(description="False if it was not sound, and the old model stayed.")
+    accepted: bool = Field(description="False if it failed validation, and the old model stayed.")
 
 
 class ModelList(BaseModel):
@@ -36,9 +35,9 @@ class Pin(Schema):
     model: int = Field(ge=1, lt=2**31)
 
 
-def _report(row: dict[str, Any]) -> Report:
-    facts = {name: row[name] for name in ("created", "newest_reading", "accepted")}
-    return Report(**row["report"] | facts, model=row["id"])
+def _report(stored: StoredModel) -> Report:
+    facts = {name: getattr(stored, name) for name in ("created", "newest_reading", "accepted")}
+    return Report(**stored.report, model=stored.id, **facts)
 
 
 @router.post(
@@ -58,8 +57,8 @@ async def train(service: Service, zone: TheZone, wait: bool = False) -> Report |
 @router.get("/v1/zones/{zone}/models", dependencies=[READ])
 def list_models(service: Service, zone: TheZone) -> ModelList:
     """Newest first."""
-    rows, in_use = models.listed(service.database, zone)
-    reports = [_report(row._asdict()) for row in rows]
+    stored, in_use = models.listed(service.database, zone)
+    reports = [_report(each) for each in stored]
     return ModelList(in_use=in_use, pinned=zone.state.pinned_model, models=reports)
 
 

@@ -1,7 +1,7 @@
 """Forecast past weeks from what was known at the time, and compare the methods on them."""
 
-from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +10,13 @@ import pandas as pd
 from app.core.arrays import ratio
 from app.core.errors import BadInput, NotReady
 from app.core.time import DAY, HOUR, SLOT, WEEK, Instant, date_of, local_time, moment_of, slot_of
-from app.forecasting.baseline import four_week_mean
+from app.forecasting.config import DEFAULTS, ForecastConfig
 from app.forecasting.days import Days, reporting_step, tabulate
-from app.forecasting.evaluation.metrics import marks
-from app.forecasting.features.residuals import Rows
-from app.forecasting.forecast import CONTEXT, forecast
-from app.forecasting.training import TRAINING_SPAN, train
+from app.forecasting.evaluation.metrics import error_metrics
+from app.forecasting.forecast import without_band
+from app.forecasting.model import FORECASTERS
+from app.forecasting.samples import TrainingSet
+from app.forecasting.training import TRAINING_SPAN, training_demand
 from app.metering import zone
 from app.metering.zone_data import ZoneData
 
@@ -28,8 +29,16 @@ NEARLY_COMPLETE = 0.9  # of a day
 
 
 def backtest(
-    data: ZoneData, *, origins: int = 8, progress: Callable[[int, int], None] | None = None
+    data: ZoneData,
+    *,
+    origins: int = 8,
+    config: ForecastConfig = DEFAULTS,
+    progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
+    """Rolling-origin evaluation: refit every method at each origin, and forecast the week after.
+
+    Returns a report of plain JSON values. `progress` is given the origins done and due.
+    """
     if not 1 <= origins <= MOST_ORIGINS:
         raise BadInput(f"A backtest takes from 1 to {MOST_ORIGINS} origins, not {origins}.")
     newest = zone.newest(data)
@@ -38,16 +47,11 @@ def backtest(
     demand = zone.demand(data, slot_of(zone.oldest(data)), slot_of(newest) + SLOT)
     starts = _origins(demand, origins, data.calendar.timezone)
 
-    slots, forecasts = [], defaultdict(list)
+    slots, forecasts = [], []
     for done, origin in enumerate(starts, 1):
-        try:
-            made = forecasts_at(data.between(origin - TRAINING_SPAN, origin), origin)
-        except NotReady:
-            made = {}
-        else:
+        with suppress(NotReady):
+            forecasts.append(forecasts_at(data, origin, config))
             slots.append((origin - demand.start) // SLOT + np.arange(WEEK // SLOT))
-        for method, series in made.items():
-            forecasts[method].append(series)
         if progress:
             progress(done, len(starts))
     if not slots:
@@ -60,33 +64,34 @@ def backtest(
             moment_of(demand.start + SLOT * at, timezone).isoformat() for at in weeks[:, 0]
         ],
         "methods": [
-            {"method": method} | _marks(demand, weeks, np.stack(series, axis=1))
-            for method, series in forecasts.items()
+            {"method": method} | _metrics(demand, weeks, [made[method] for made in forecasts])
+            for method in forecasts[0]
         ],
         "correlations": _correlations(data, days),
         "notes": _notes(data, len(slots), origins),
     }
 
 
-def forecasts_at(known: ZoneData, origin: Instant) -> dict[str, np.ndarray]:
-    """Each method's p10, flow and p90 for the week from `origin`. Only two of them have a band."""
-    made = {}
-    for method in ("default", "classic"):
-        week = forecast(train(known, origin, method=method).model, known, origin)
+def forecasts_at(data: ZoneData, origin: Instant, config: ForecastConfig) -> dict[str, np.ndarray]:
+    """Each method's p10, flow and p90 for the week from `origin`, from the readings before it.
+
+    Each is in m3/h, with shape (3, slots). A forecast without a band has NaN for p10 and p90.
+    """
+    known = data.between(origin - TRAINING_SPAN, origin)
+    demand = training_demand(known, origin)
+    days, made = tabulate(known, demand, reporting_step(demand)), {}
+    for method, forecaster in FORECASTERS.items():
+        rng = np.random.default_rng(0)
+        model, _ = forecaster.fit(TrainingSet.draw(days, config, rng), rng)
+        week = model.predict(known, origin)
         made[method] = week.series
-        made[f"{method} without correction"] = _without_band(week.uncorrected)
-    days = tabulate(known, zone.demand(known, origin - CONTEXT, origin), SLOT)
-    target = days.position(week.times)
-    mean = four_week_mean(days, Rows(target[:1].repeat(len(target)), target))
-    return made | {"four-week mean": _without_band(np.nan_to_num(mean, nan=np.nanmean(days.flow)))}
-
-
-def _without_band(flow: np.ndarray) -> np.ndarray:
-    return np.stack([np.nan * flow, flow, np.nan * flow])
+        if week.uncorrected is not None:
+            made[f"{method} without correction"] = without_band(week.uncorrected)
+    return made
 
 
 def _origins(demand: zone.Demand, count: int, timezone: str) -> list[Instant]:
-    """Whole hours, with a week of readings to come and, if the record allows, four behind."""
+    """Whole hours, with a week of readings to come and, if the history allows, four behind."""
     usable = demand.start + SLOT * np.flatnonzero(~np.isnan(demand.used))
     if not len(usable) or usable[-1] + SLOT - usable[0] < WEEK + LEAST_BEHIND:
         raise _too_short()
@@ -97,25 +102,30 @@ def _origins(demand: zone.Demand, count: int, timezone: str) -> list[Instant]:
     return np.unique(starts - local_time(starts, timezone) % HOUR).tolist()
 
 
-def _marks(demand: zone.Demand, weeks: np.ndarray, series: np.ndarray) -> dict[str, float | None]:
+def _metrics(
+    demand: zone.Demand, weeks: np.ndarray, made: list[np.ndarray]
+) -> dict[str, float | None]:
     """Errors up to each lead, against the mean flow of the whole weeks.
 
-    `weeks` holds each origin's slots in `demand`. `series` is by quantile, origin and slot.
+    `weeks` holds each origin's slots in `demand`. `made` holds each origin's forecast.
     """
+    series = np.stack(made, axis=1)
 
     def up_to(lead: int) -> dict[str, Any]:
         slots, part = weeks[:, : lead // SLOT].ravel(), series[..., : lead // SLOT]
-        return marks(demand.used[slots], part.reshape(3, -1), demand.step[slots])
+        return error_metrics(demand.used[slots], part.reshape(3, -1), demand.step[slots])
 
     found = {name: up_to(lead) for name, lead in LEADS.items()}
     size = np.nansum(np.abs(demand.used[weeks])) / max(found["week"]["slots"], 1)
     row = {
-        name: None if mark["mae"] is None or not size else 100 * mark["mae"] / size
-        for name, mark in found.items()
+        name: None if metric["mae"] is None or not size else 100 * metric["mae"] / size
+        for name, metric in found.items()
     }
     row["coverage"] = None if np.isnan(series[0]).all() else found["week"]["coverage"]
     row["within_8_percent"] = found["week"]["within_8_percent"]
-    return {name: None if mark is None else round(float(mark), 2) for name, mark in row.items()}
+    return {
+        name: None if metric is None else round(float(metric), 2) for name, metric in row.items()
+    }
 
 
 def _correlations(data: ZoneData, days: Days) -> dict[str, float | None]:

@@ -1,4 +1,4 @@
-"""Mark forecasts against what happened."""
+"""Metrics of forecasts against what happened."""
 
 from itertools import pairwise
 from typing import Any
@@ -8,32 +8,34 @@ import numpy as np
 from app.core.arrays import means_by
 from app.core.time import SLOT
 
-CLOSE = 8  # per cent
+TOLERANCE = 8  # per cent
 BINS = (0, 2, 4, 6, 8, 10, 15, 20, 30, 50, np.inf)  # of the error's size, in per cent
 
 
-def marks(actual: np.ndarray, series: np.ndarray, step: np.ndarray | None = None) -> dict[str, Any]:
-    """Mark `series` (p10, flow and p90 by slot) where `actual` is known.
+def error_metrics(
+    actual: np.ndarray, series: np.ndarray, step: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Compare `series` (p10, flow and p90; shape (3, slots)) with `actual`, where that is known.
 
     `mae` and `bias` (forecast less actual) are in the flows' unit, and the rest in per cent:
-    `error` is the MAE against the mean flow. A mark that nothing defines is None. With
-    `step` (`Demand.step`), a slow meter is marked against the forecast's mean over each reading.
+    `error` is the MAE against the mean flow. A metric that nothing defines is None. With
+    `step` (`Demand.step`), a slow meter is compared with the forecast's mean over each reading.
     """
     known = ~np.isnan(actual) & ~np.isnan(series[1])
     if step is not None:
         series = _at_step(actual, np.where(known, series, np.nan), step)
     actual, (p10, flow, p90) = actual[known], series[:, known]
-    miss, size = np.abs(flow - actual), np.abs(actual)
-    relative = 100 * miss[size > 0] / size[size > 0]
+    absolute_error, size = np.abs(flow - actual), np.abs(actual)
+    relative = 100 * absolute_error[size > 0] / size[size > 0]
     counts = np.histogram(relative, BINS)[0]
     return {
         "slots": len(actual),
-        "mae": _mean(miss),
+        "mae": _mean(absolute_error),
         "bias": _mean(flow - actual),
-        "error": _mean(100 * miss / size.mean()) if size.any() else None,
+        "error": _mean(100 * absolute_error / size.mean()) if size.any() else None,
         "mape": _mean(relative),
         "coverage": _mean(100 * ((p10 <= actual) & (actual <= p90))),
-        "within_8_percent": _mean(100 * (100 * miss <= CLOSE * size)),
+        "within_8_percent": _mean(100 * (100 * absolute_error <= TOLERANCE * size)),
         "frequencies": [
             {
                 "from": low,

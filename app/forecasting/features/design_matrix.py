@@ -1,66 +1,122 @@
-"""From days of flows to the table that the network and the correction read."""
+"""The design matrix: each sample's usual flow, regressors, gating inputs and correction terms."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from app.forecasting import correction
-from app.forecasting.classic import Classic
-from app.forecasting.days import Days, past
-from app.forecasting.features import gating, regressors
-from app.forecasting.features.level import Levels
-from app.forecasting.features.residuals import Outlook, Rows, View
-from app.forecasting.features.seasonal_profile import Memory, shapes_on
-from app.forecasting.fitting import Table
+from app.core.calendar import HOLIDAY, SATURDAY
+from app.forecasting.config import ForecastConfig
+from app.forecasting.correction import correction_terms
+from app.forecasting.days import Days, lagged
+from app.forecasting.features.regressors import Columns, build_regressors
+from app.forecasting.features.residuals import ResidualHistory, SampleContext, residual_history
+from app.forecasting.features.seasonal_profile import ProfileState, estimate_levels, profiles_on
+from app.forecasting.samples import Samples
+
+# The regressors that are gating inputs too: by their size alone, or with their sign.
+GATED_BY_SIZE = "last hour", "last day", "two weeks", "last week", "weekday profile"
+GATED_WITH_SIGN = "temperature", "rain", "wet soil"
 
 
-class Schema(NamedTuple):
-    table: Table
-    outlook: Outlook
-    usual: Memory | Classic  # as it stands on the last origin's morning
+class DesignMatrix(NamedTuple):
+    """A row for each sample. Working in residual scales lets one setting suit zones of any size.
+
+    Attributes:
+        usual: The usual flow in m3/h, shape (samples,).
+        scale: The residual scale in m3/h, shape (samples,).
+        gating: The network's inputs, shape (samples, inputs).
+        regressors: What its outputs weigh, in scales, shape (samples, regressors).
+        terms: What the correction's coefficients weigh, in scales, shape (samples, terms).
+    """
+
+    usual: np.ndarray
+    scale: np.ndarray
+    gating: np.ndarray
+    regressors: np.ndarray
+    terms: np.ndarray
+
+    def select(self, rows: np.ndarray) -> Self:
+        return type(self)(*(column[rows] for column in self))
 
 
-def describe(usual: Memory | Classic, days: Days, rows: Rows) -> Schema:
-    """Each row is described by the flows before its origin alone."""
-    mornings = np.flatnonzero(np.bincount(rows.origin // days.steps))
-    recent = past(days.flow.astype(np.float32), mornings)  # by morning, age and step
-    if isinstance(usual, Classic):
-        flows = usual.flows(days)
-        view = View.of(Outlook.of(days, mornings, recent, past(flows, mornings, 0)), rows)
-        table = _table(view, rows, flows[view.day, view.step], gating.leads(view), {})
-        return Schema(table, view.outlook, usual)
+def build_features(
+    state: ProfileState, days: Days, samples: Samples, config: ForecastConfig
+) -> tuple[DesignMatrix, ResidualHistory, ProfileState]:
+    """The default method's features, and the profile's state on the last origin day."""
+    origin_days = np.unique(samples.origin // days.steps)
+    profiles, last_levels, state = profiles_on(state, days, origin_days, config)
+    rows, past_day_types = np.arange(len(origin_days)), lagged(days.day_types, origin_days, 0)
+    past_profiles = profiles[rows[:, None], 0, past_day_types]  # by origin day, lag and step
+    past_flows = lagged(days.flow.astype(np.float32), origin_days)
+    levels = estimate_levels(past_flows[:, 1:], past_profiles[:, 1:], last_levels, config)
+    former_level = (levels.daily - levels.robust)[..., None] * past_profiles[:, 1:]
+    past_usual = levels.current[:, None, None] * past_profiles
+    history = residual_history(days, origin_days, past_usual, former_level, config)
 
-    shapes, last_levels, memory = shapes_on(usual, days, mornings)
-    roles = past(days.roles, mornings, 0)
-    past_shapes = shapes[np.arange(len(mornings))[:, None], 0, roles]  # laid out as `recent`
-    levels = Levels.of(recent[:, 1:], past_shapes[:, 1:], last_levels)
-    passed = (levels.own - levels.held)[..., None] * past_shapes[:, 1:]
-    outlook = Outlook.of(days, mornings, recent, levels.now[:, None, None] * past_shapes, passed)
-
-    view = View.of(outlook, rows)
-    opinions = shapes[view.morning, :, view.role, view.step]
-    shape, reasons = opinions[:, 0], regressors.of(view, opinions, past_shapes, levels)
-    inputs = gating.inputs(view, shape, reasons)
-    table = _table(view, rows, levels.now[view.morning] * shape, inputs, reasons)
-    return Schema(table, outlook, memory)
+    context = SampleContext.locate(history, samples)
+    variants = profiles[context.row, :, days.day_types[context.day], context.step]
+    regressors = build_regressors(context, variants, past_profiles, levels, config)
+    gating = gating_inputs(context, variants[:, 0], regressors)
+    usual = levels.current[context.row] * variants[:, 0]
+    return _assemble(context, usual, gating, regressors, config), history, state
 
 
-def _table(
-    view: View,
-    rows: Rows,
+def build_classic_features(
+    usual: np.ndarray, days: Days, samples: Samples, config: ForecastConfig
+) -> tuple[DesignMatrix, ResidualHistory]:
+    """The classic method's features, around usual flows in m3/h of shape (days, steps).
+
+    It has no regressors, so only the correction and the band are left to fit.
+    """
+    origin_days = np.unique(samples.origin // days.steps)
+    history = residual_history(days, origin_days, lagged(usual, origin_days, 0), 0, config)
+    context = SampleContext.locate(history, samples)
+    usual = usual[context.day, context.step]
+    return _assemble(context, usual, _lead_inputs(context), {}, config), history
+
+
+def gating_inputs(context: SampleContext, profile: np.ndarray, regressors: Columns) -> Columns:
+    """The circumstances in which the network weighs the regressors and sizes the band.
+
+    The numbers here only shift and scale each input, so that it varies by about 1 around 0.
+    """
+    days, scale = context.history.days, context.history.scale
+    angle = context.step.astype(np.float32) * np.float32(2 * np.pi / days.steps)
+    off = days.day_types >= SATURDAY
+    return {
+        **_lead_inputs(context),
+        **{f"{wave.__name__} {n}": wave(n * angle) for n in (1, 2) for wave in (np.sin, np.cos)},
+        **{name: 2 * np.log1p(np.abs(regressors[name])) - 0.5 for name in GATED_BY_SIZE},
+        **{name: np.arcsinh(regressors[name]) for name in GATED_WITH_SIGN},
+        "day off": off[context.day],
+        "holiday": days.day_types[context.day] == HOLIDAY,
+        "eve of a day off": np.roll(off, -1)[context.day],
+        "after a day off": np.roll(off, 1)[context.day],
+        "profile": 2 * (profile - 1),
+        "residual scale": 2 * np.log(context.scale / scale.mean(1)[context.row]),
+        "maximum temperature": np.nan_to_num((days.max_temperature[context.day] - 18) / 8),
+    }
+
+
+def _lead_inputs(context: SampleContext) -> Columns:
+    return {
+        "next step": 2 * np.exp(-context.lead / 1.5),
+        "next hours": 2 * context.lead_decay(hours=2),
+        "next day": 2 * context.lead_decay(hours=24),
+    }
+
+
+def _assemble(
+    context: SampleContext,
     usual: np.ndarray,
-    inputs: dict[str, np.ndarray],
-    reasons: regressors.Cues,
-) -> Table:
-    def columns(named: dict[str, np.ndarray], largest: float) -> np.ndarray:
-        table = np.array(list(named.values()), np.float32).reshape(len(named), len(usual))
-        return np.clip(table.T, -largest, largest, order="C")
+    gating: Columns,
+    regressors: Columns,
+    config: ForecastConfig,
+) -> DesignMatrix:
+    def stack(columns: Columns, limit: float) -> np.ndarray:
+        stacked = np.array(list(columns.values()), np.float32).reshape(len(columns), len(usual))
+        return np.clip(stacked.T, -limit, limit, order="C")
 
-    terms = correction.terms(view.outlook, rows) / view.spread[:, None]
-    return Table(
-        usual,
-        view.spread,
-        columns(inputs, gating.LARGEST),
-        columns(reasons, regressors.LARGEST),
-        terms.astype(np.float32),
-    )
+    inputs, weighed = stack(gating, config.gating_clip), stack(regressors, config.regressor_clip)
+    terms = correction_terms(context, config) / context.scale[:, None]
+    return DesignMatrix(usual, context.scale, inputs, weighed, terms.astype(np.float32))

@@ -1,93 +1,188 @@
-"""Cues: reasons to expect more or less than the usual flow. The network decides how far to
-trust each, so a cue only has to point the right way. They are measured in spreads.
+"""Regressors: reasons to expect more or less than the usual flow.
+
+The network decides how far to trust each, so a regressor only has to point the right way.
 """
 
 import numpy as np
 
 from app.core.arrays import ratio
 from app.core.calendar import DAY_CLASSES, HOLIDAY, SATURDAY
-from app.core.time import MINUTE
-from app.forecasting.days import fading, past
-from app.forecasting.features.latest import latest_errors
-from app.forecasting.features.level import HALF_LIFE, Levels
-from app.forecasting.features.residuals import DRAW, FURTHEST, View
-from app.forecasting.features.seasonal_profile import OPINIONS
-from app.forecasting.smoothing import middle, smooth, standing_out
+from app.core.time import DAY, HOUR, MINUTE, Duration
+from app.forecasting.config import ForecastConfig
+from app.forecasting.days import ewma_weights, lagged
+from app.forecasting.features.residuals import ResidualHistory, SampleContext
+from app.forecasting.features.seasonal_profile import VARIANTS, Levels
+from app.forecasting.smoothing import garrote, median_of_three, smooth, trailing_mean
 
-Cues = dict[str, np.ndarray]
-
-LARGEST = 30  # spreads
-DRYING = 0.6  # the share of the rain in the soil that is left a day later
-HEAT = 4  # degrees that count as one spread
-# These vary too seldom to be learned well. A smaller cue needs a larger weight, which decays more.
-DOUBTED = {"always": 0.3, "any day's shape": 0.3, "holiday": 0.5}
+Columns = dict[str, np.ndarray]
+"""Named arrays of shape (samples,). A stored model's weights follow their order."""
 
 
-def of(view: View, opinions: np.ndarray, past_shapes: np.ndarray, levels: Levels) -> Cues:
-    """`opinions` are of each target's shape. `past_shapes` are by morning, age and step."""
-    level, shape = levels.now[view.morning], opinions[:, 0]
-    names = [f"{opinion} shape" for opinion in OPINIONS[1:]]
-    flows = dict(zip(names, level * (opinions[:, 1:].T - shape), strict=True))
-    flows["habit"] = _habit(view)
-    flows |= _weeks(view, past_shapes, levels) | latest_errors(view, past_shapes, shape)
-    cues = {name: flow / view.spread for name, flow in flows.items()}
-    cues |= _calendar(view, cues["any day's shape"]) | _weather(view)
-    return cues | {name: scale * cues[name] for name, scale in DOUBTED.items()}
+def build_regressors(
+    context: SampleContext,
+    variants: np.ndarray,
+    past_profiles: np.ndarray,
+    levels: Levels,
+    config: ForecastConfig,
+) -> Columns:
+    """Every regressor of the default method, in residual scales.
+
+    `variants` are the profiles at each target, shape (samples, variants). `past_profiles` are the
+    main profiles of the days up to each origin day, shape (origin days, lags, steps).
+    """
+    level, profile = levels.current[context.row], variants[:, 0]
+    names = [f"{variant} profile" for variant in VARIANTS[1:]]
+    flows = dict(zip(names, level * (variants[:, 1:].T - profile), strict=True))
+    flows["same day class"] = same_day_class_residual(context, config)
+    flows |= same_weekday_residuals(context, past_profiles, levels, config)
+    flows |= latest_residuals(context, past_profiles, profile, config)
+    regressors = {name: flow / context.scale for name, flow in flows.items()}
+    regressors |= calendar_effects(context, regressors["all-days profile"])
+    regressors |= weather_anomalies(context, config)
+    gains = config.regressor_gains | dict.fromkeys(config.disabled_regressors, 0)
+    if unknown := gains.keys() - regressors.keys():
+        raise ValueError(f"Unknown regressors {sorted(unknown)}. Choose from {list(regressors)}.")
+    return regressors | {name: gain * regressors[name] for name, gain in gains.items()}
 
 
-def _habit(view: View) -> np.ndarray:
-    """How this time of day has strayed in the last weeks, on days of the target's kind."""
-    outlook = view.outlook
-    kinds = DAY_CLASSES[past(outlook.days.roles, outlook.mornings, 0)[:, 1:]]
-    weights = (kinds[:, None] == np.unique(DAY_CLASSES)[:, None]) * fading(
-        7
-    )  # by morning, kind and age
-    weights /= weights.sum(-1, keepdims=True) + 0.45  # a few days make less of a habit
-    by_kind = smooth(weights @ outlook.lasting, 20 * MINUTE)
-    return by_kind[view.morning, DAY_CLASSES[view.role], view.step]
+def same_day_class_residual(context: SampleContext, config: ForecastConfig) -> np.ndarray:
+    """EWMA of recent residuals at each target's time of day, over the days of its class.
+
+    Returns m3/h, shape (samples,). It shrinks towards zero while there are few such days.
+    """
+    history, day_types = context.history, context.history.days.day_types
+    past_classes = DAY_CLASSES[lagged(day_types, history.origin_days, 0)[:, 1:]]
+    in_class = past_classes[:, None] == np.unique(DAY_CLASSES)[:, None]  # origin day, class, lag
+    weights = in_class * ewma_weights(config.usual_residual_half_life)
+    weights /= weights.sum(-1, keepdims=True) + config.day_class_shrinkage
+    by_class = smooth(weights @ history.persistent, config.day_class_smoothing)
+    return by_class[context.row, DAY_CLASSES[day_types[context.day]], context.step]
 
 
-def _weeks(view: View, past_shapes: np.ndarray, levels: Levels) -> Cues:
-    """The errors at this time on the last three such weekdays, less their days' levels."""
-    outlook, most = view.outlook, FURTHEST * view.spread
-    drift = (levels.own - levels.now[:, None])[..., None] * past_shapes[:, 1:]
-    detail = smooth((outlook.errors[:, 1:] - drift) * outlook.known[:, 1:], 15 * MINUTE)
-    first, second, third = (detail[view.morning, view.age(n) - 1, view.step] for n in range(3))
-    twice = middle(first, second, 0)
+def same_weekday_residuals(
+    context: SampleContext, past_profiles: np.ndarray, levels: Levels, config: ForecastConfig
+) -> Columns:
+    """The residuals at the target's time on the last three such weekdays, in m3/h.
+
+    Each day's own level is taken out. What two weeks agree on, far beyond the residual scale, is
+    a draw on a timer.
+    """
+    history, limit = context.history, config.residual_clip * context.scale
+    drift = (levels.daily - levels.current[:, None])[..., None] * past_profiles[:, 1:]
+    detail = (history.residuals[:, 1:] - drift) * history.known[:, 1:]
+    detail = smooth(detail, config.weekly_smoothing)
+    latest = (history.origin_days[context.row] - context.day - 1) % 7  # 0 is yesterday
+    first, second, third = (detail[context.row, latest + days, context.step] for days in (0, 7, 14))
+    agreed = median_of_three(first, second, 0)
     return {
-        "last week": first.clip(-most, most),
-        "last week's draw": standing_out(first, most),
-        "two weeks": twice,
-        "weekly draw": standing_out(twice, DRAW * view.spread),
-        "three weeks": middle(first, second, third),
+        "last week": first.clip(-limit, limit),
+        "last week's draw": garrote(first, limit),
+        "two weeks": agreed,
+        "weekly draw": garrote(agreed, config.timed_draw_threshold * context.scale),
+        "three weeks": median_of_three(first, second, third),
     }
 
 
-def _calendar(view: View, towards_any_day: np.ndarray) -> Cues:
-    off = view.outlook.days.roles >= SATURDAY
-    bridge = (~off & np.roll(off, 1) & np.roll(off, -1))[view.day]
+def latest_residuals(
+    context: SampleContext, past_profiles: np.ndarray, profile: np.ndarray, config: ForecastConfig
+) -> Columns:
+    """Moving means of the residuals just before each origin, in m3/h. They make a forecast live.
+
+    Each decays exponentially with the lead, and the longer its window, the further it reaches.
+    `profile` is the main profile at each target, shape (samples,).
+    """
+    history, days = context.history, context.history.days
+    scale = history.scale[:, None]
+    # A large residual that also came a week before is a draw on a timer, and no news.
+    weekly = median_of_three(history.residuals[:, :2], history.residuals[:, 7:9], 0)
+    residuals = history.residuals[:, :2] - garrote(weekly, config.timed_draw_threshold * scale)
+    clipped = _clip_bursts(residuals, config.residual_clip * scale, history.hourly_ratio)
+    recency = ewma_weights(config.usual_residual_half_life) / config.usual_residual_divisor
+    usual = (recency @ history.persistent)[:, None]
+
+    count, residual_sums, clipped_sums, profile_sums, usual_sums = (
+        _running_sums(history, values)
+        for values in (np.ones(1, np.float32), residuals, clipped, past_profiles[:, :2], usual)
+    )
+    origin = context.row * (2 * days.steps + 1) + days.steps + context.origin_step
+
+    def mean(sums: np.ndarray, width: Duration, steps_back: int = 0) -> np.ndarray:
+        """Over the window that ends so many steps before each sample's origin."""
+        end = origin - steps_back
+        start = end - max(width // days.step, 1)
+        return (sums[end] - sums[start]) / np.maximum(count[end] - count[start], 1)
+
+    offset = config.profile_ratio_offset
+    rise = (profile + offset) / (np.abs(mean(profile_sums, 2 * HOUR)) + offset)
+    hour_has_passed = context.step + HOUR // 2 // days.step < context.origin_step
+    means = {
+        "last 20 minutes": mean(residual_sums, 20 * MINUTE),
+        "last hour": mean(residual_sums, HOUR),
+        "last 8 hours": mean(clipped_sums, 8 * HOUR),
+        "last day": mean(clipped_sums, DAY),
+        "last 2 hours, in proportion": mean(residual_sums, 2 * HOUR) * rise,
+        "last day, in proportion": mean(clipped_sums, DAY) * profile,
+        "usual residual of the last hour": mean(usual_sums, HOUR),
+        "this time today": hour_has_passed * smooth(clipped[:, 0], HOUR)[context.row, context.step],
+    }
+    next_steps = np.exp(-context.lead / config.last_step_decay)
     return {
-        "always": np.ones_like(view.spread),
-        "holiday": view.role == HOLIDAY,
+        "last step": mean(residual_sums, days.step) * next_steps,
+        "step before": mean(residual_sums, days.step, steps_back=1) * next_steps,
+    } | {name: means[name] * context.lead_decay(config.lead_decay_hours[name]) for name in means}
+
+
+def calendar_effects(context: SampleContext, towards_all_days: np.ndarray) -> Columns:
+    """An intercept, and indicators of holidays and of bridge days (between two days off).
+
+    A bridge day may also lean towards the all-days profile, which is the regressor given.
+    """
+    day_types = context.history.days.day_types
+    off = day_types >= SATURDAY
+    bridge = (~off & np.roll(off, 1) & np.roll(off, -1))[context.day]
+    return {
+        "intercept": np.ones_like(context.scale),
+        "holiday": day_types[context.day] == HOLIDAY,
         "bridge": bridge,
-        "bridge shape": 3 * bridge * towards_any_day,
+        "bridge profile": bridge * towards_all_days,
     }
 
 
-def _weather(view: View) -> Cues:
-    """Against the days that made the level, so that unknown weather is simply no news."""
-    days, fade = view.outlook.days, fading(HALF_LIFE)
+def weather_anomalies(context: SampleContext, config: ForecastConfig) -> Columns:
+    """The target day's weather less its EWMA over the days that made the level; 0 if unknown.
+
+    Wet soil is an antecedent precipitation index of the week before. Like rain, it is in log mm.
+    """
+    days, recency = context.history.days, ewma_weights(config.level_half_life)
     rain = np.maximum(days.rain, 0)
-    soaked = np.convolve(np.nan_to_num(rain), DRYING ** np.arange(1, 8))[: len(rain)]
-    soaked[np.isnan(rain)] = np.nan
-    daily = {
-        "heat": days.max_temperature / HEAT,
-        "rain": np.log1p(rain),
-        "wet soil": np.log1p(np.append(np.nan, soaked[:-1])),
+    soil = np.convolve(np.nan_to_num(rain), config.soil_retention ** np.arange(1, 8))[: len(rain)]
+    soil[np.isnan(rain)] = np.nan
+
+    def anomaly(daily: np.ndarray) -> np.ndarray:
+        before = lagged(daily, context.history.origin_days)[:, 1:]
+        mean = ratio(np.nan_to_num(before) @ recency, ~np.isnan(before) @ recency, np.nan)
+        return np.nan_to_num(daily[context.day] - mean[context.row])
+
+    return {
+        "temperature": anomaly(days.max_temperature / config.degrees_per_scale),
+        "rain": anomaly(np.log1p(rain)),
+        "wet soil": anomaly(np.log1p(np.append(np.nan, soil[:-1]))),
     }
-    cues = {}
-    for name, values in daily.items():
-        before = past(values, view.outlook.mornings)[:, 1:]
-        mean = ratio(np.nan_to_num(before) @ fade, ~np.isnan(before) @ fade, np.nan)
-        cues[name] = np.nan_to_num(values[view.day] - mean[view.morning])
-    return cues
+
+
+def _clip_bursts(residuals: np.ndarray, limit: np.ndarray, hourly_ratio: np.ndarray) -> np.ndarray:
+    """Clip each step's residual, and then each hour's mean, so that a burst does not reach far."""
+    clipped = residuals.clip(-limit, limit)
+    hours, hourly_limit = trailing_mean(clipped, HOUR), limit * hourly_ratio[:, None, None]
+    clipped -= hours - hours.clip(-hourly_limit, hourly_limit)
+    return clipped
+
+
+def _running_sums(history: ResidualHistory, values: np.ndarray) -> np.ndarray:
+    """Cumulative sums of the known values at lags 0 and 1.
+
+    They are flat: for each origin day a zero, then yesterday's steps, then today's.
+    """
+    known = history.known[:, :2]
+    joined = (values * known)[:, ::-1].reshape(len(known), -1)
+    return np.cumsum(np.insert(joined, 0, 0, axis=1), 1).ravel()

@@ -1,128 +1,172 @@
-"""The usual shape of each kind of day, remembered over months in a few running sums."""
+"""What is usual: a day's flows are the seasonal profile of its day type times the zone's level.
+
+The profile has a mean of about 1 and changes over months. The level, in m3/h, changes over days.
+"""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from app.core.arrays import ratio
+from app.core.arrays import medians, ratio
 from app.core.calendar import DAY_CLASSES, DAY_TYPES, HOLIDAY, SATURDAY, SUNDAY
-from app.core.time import MINUTE, Duration
-from app.forecasting.days import Days
-from app.forecasting.smoothing import middle, smooth, standing_out
+from app.core.time import Duration
+from app.forecasting.config import ForecastConfig
+from app.forecasting.days import Days, ewma_weights
+from app.forecasting.smoothing import garrote, hourly_means, median_of_three, smooth
 
-HALF_LIFE = 30  # days
-FURTHEST = 5  # how far a flow may pull the shape, in its day's median misses
-MOVED = 4  # mean misses, beyond which two weeks that agree replace the shape
-# How much a day counts towards the shape of another, against 1 for a day of the same kind.
-UNLIKE, WITHIN_WEEKEND, HOLIDAY_FOR_SUNDAY = 0.01, 0.15, 0.5
-
-
-def _likeness(*, extra_for_same_role: float) -> np.ndarray:
-    """How much a day of each role (columns) counts towards the shape of each role (rows)."""
-    table = np.where(DAY_CLASSES[:, None] == DAY_CLASSES, 1.0, UNLIKE)
-    table[SATURDAY, SUNDAY:] = table[SUNDAY:, SATURDAY] = WITHIN_WEEKEND
-    table[SUNDAY, HOLIDAY] = HOLIDAY_FOR_SUNDAY
-    return table + extra_for_same_role * np.eye(DAY_TYPES)
-
-
-POOLS = np.stack(
-    [
-        _likeness(extra_for_same_role=1),  # days of the same kind
-        _likeness(extra_for_same_role=30),  # above all the same weekday
-        np.ones((DAY_TYPES, DAY_TYPES)),  # all days alike
-    ]
-)
-# The first is the usual shape. The last two are that one again, unsmoothed and much smoothed.
-OPINIONS = "usual", "weekday", "any day's", "sharp", "smooth"
+VARIANTS = "main", "weekday", "all-days", "sharp", "smooth"
+"""The main profile pools the days of a class. The next two pool fewer and more days, and the
+last two are the main one unsmoothed and much smoothed."""
 
 
 @dataclass(frozen=True)
-class Memory:
-    """Fading sums, by role and step, over the days before `day` (counted from 1970)."""
+class ProfileState:
+    """Exponentially weighted sums, whose ratio is the profile. A model stores them.
+
+    Attributes:
+        day: The sums cover the days before this one, counted from 1970.
+        flow: Of the flows in m3/h, shape (day types, steps).
+        level: Of the zone's level at the times when those flows were measured.
+        last_level: The level on the last of those days.
+    """
 
     day: int
     flow: np.ndarray
-    level: np.ndarray  # the zone's level at the times when those flows were measured
+    level: np.ndarray
     last_level: float
 
     @classmethod
-    def blank(cls, steps: int) -> Self:
+    def empty(cls, steps: int) -> Self:
         return cls(0, np.zeros((DAY_TYPES, steps)), np.zeros((DAY_TYPES, steps)), 0.0)
 
 
-def shapes_on(
-    memory: Memory, days: Days, mornings: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, Memory]:
-    """The shapes and the last level as known on those mornings, and the last morning's memory.
+class Levels(NamedTuple):
+    """The zone's level in m3/h, as known at the start of each origin day.
 
-    Shapes are by morning, opinion, role and step. A day's flows are its shape times its level.
+    Attributes:
+        current: Shape (origin days,).
+        daily: Each past day's own level, shape (origin days, past days), yesterday first.
+        robust: The same without passing events, and without levels that are over.
     """
-    known = ~np.isnan(days.flow)
-    levels = _weekly_level(np.where(known, days.flow, 0), known)
-    sums, last_level = np.stack([memory.flow, memory.level]), memory.last_level
+
+    current: np.ndarray
+    daily: np.ndarray
+    robust: np.ndarray
+
+
+def profiles_on(
+    state: ProfileState, days: Days, origin_days: np.ndarray, config: ForecastConfig
+) -> tuple[np.ndarray, np.ndarray, ProfileState]:
+    """Update the profile day by day, as a robust EWMA, and read it as each origin day begins.
+
+    Returns the profiles, shape (origin days, variants, day types, steps); the last level known
+    then, in m3/h, shape (origin days,); and the state on the last origin day.
+    """
+    known, pooling = ~np.isnan(days.flow), _pooling_weights(config)
+    levels = _weekly_means(np.where(known, days.flow, 0), known)
+    sums, last_level = np.stack([state.flow, state.level]), state.last_level
     daily_sums, last_levels = [], []
-    for day in range(mornings[-1] + 1):
+    for day in range(origin_days[-1] + 1):
         daily_sums.append(sums.astype(np.float32))
         last_levels.append(last_level)
-        if memory.day <= days.first + day and day < mornings[-1] and known[day].any():
+        if state.day <= days.first + day and day < origin_days[-1] and known[day].any():
             last_level = float(levels[day])
-            _remember(sums, days, day, last_level)
-    memory = Memory(max(memory.day, days.first + int(mornings[-1])), sums[0], sums[1], last_level)
-    shapes = _shapes(np.array([daily_sums[day] for day in mornings]), days.step)
-    return shapes, np.array(last_levels, np.float32)[mornings], memory
+            _add_day(sums, days, day, last_level, pooling[0], config)
+    state = ProfileState(
+        max(state.day, days.first + int(origin_days[-1])), sums[0], sums[1], last_level
+    )
+    pooled = (
+        pooling.astype(np.float32) @ np.array([daily_sums[day] for day in origin_days])[:, :, None]
+    )
+    return (
+        _variants(pooled, days.step, config),
+        np.array(last_levels, np.float32)[origin_days],
+        state,
+    )
 
 
-def _remember(sums: np.ndarray, days: Days, day: int, level: float) -> None:
-    """Fade the sums of flow and of level, and add that day to them."""
-    role, known = days.roles[day], ~np.isnan(days.flow[day])
-    if day >= 7 and days.roles[day - 7] == role and level > 0:
-        sums[0, role] += _moved(days.flow[[day, day - 7]], level, *sums[:, role])
-    earlier = days.flow[[day - back for back in (1, 7) if back <= day]]
-    tamed = _tamed(days.flow[day], earlier, level, *POOLS[0, role] @ sums)
-    sums *= 0.5 ** (1 / HALF_LIFE)
-    sums[:, role] += np.where(known, tamed, 0), level * known
+def estimate_levels(
+    flow: np.ndarray, profile: np.ndarray, fallback: np.ndarray, config: ForecastConfig
+) -> Levels:
+    """Fit each past day's level by a Huber M-estimate, and take a robust EWMA of those levels.
 
-
-def _shapes(sums: np.ndarray, step: Duration) -> np.ndarray:
-    """`sums` are by morning, flow or level, role and step."""
-    pooled = POOLS.astype(np.float32) @ sums[:, :, None]
-    sharp = pooled[:, :, :1]
-    light = 0.3 * pooled + 0.7 * smooth(pooled, 20 * MINUTE)
-    heavy = 0.5 * (smooth(sharp, 45 * MINUTE) + smooth(sharp, max(90 * MINUTE, 2 * step)))
-    opinions = np.concatenate([light, sharp, heavy], axis=2)
-    return ratio(opinions[:, 0], opinions[:, 1], 1.0)
-
-
-def _moved(weeks: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """What a weekday's sums must gain to forget at once where two weeks far from them agree.
-
-    That is how a timer that was set, moved or removed shows.
+    `flow` (m3/h) and `profile` have shape (origin days, past days, steps). An origin day with no
+    flows behind it gets its level from `fallback`.
     """
-    misses = np.nan_to_num(weeks / level - ratio(flows, levels, np.nan))
-    noise = MOVED * np.abs(misses).mean()
-    return levels * standing_out(middle(misses[0], misses[1], 0), noise)
+    known = ~np.isnan(flow)
+    flow, profile = hourly_means(np.where(known, flow, 0)), hourly_means(profile * known)
+    weight, hours = profile.sum(-1), 24 * known.mean(-1, np.float32)
+    daily = ratio(flow.sum(-1), weight)
+    mean_residual = ratio(np.abs(flow - daily[..., None] * profile).sum((1, 2)), hours.sum(1))
+    limit = config.level_hour_clip * mean_residual[:, None, None]
+    for _ in range(2):  # a burst of some hours is not the day's level
+        daily += ratio((flow - daily[..., None] * profile).clip(-limit, limit).sum(-1), weight)
+
+    robust, recency = _robust_levels(daily, hours, config), ewma_weights(config.level_half_life)
+    return Levels(ratio((robust * weight) @ recency, weight @ recency, fallback), daily, robust)
 
 
-def _tamed(
-    flow: np.ndarray, earlier: np.ndarray, level: float, flows: np.ndarray, levels: np.ndarray
-) -> np.ndarray:
-    """Hold a day's flows near the shape so far, or near what those earlier days also did."""
-    judged = (levels > 1.5 * level) & ~np.isnan(flow)  # where two days or more made the shape
-    if not judged.any():
-        return flow
-    usual = np.where(judged, level * ratio(flows, levels), flow)
-    misses = np.sort(np.abs(flow - usual)[judged])
-    most, seen = FURTHEST * misses[len(misses) // 2], np.vstack([usual, earlier])
-    return np.minimum(np.maximum(flow, np.fmin.reduce(seen) - most), np.fmax.reduce(seen) + most)
+def _pooling_weights(config: ForecastConfig) -> np.ndarray:
+    """For the first three variants: each day type's weight (columns) in each profile (rows)."""
+    across_classes, within_weekend, holiday_for_sunday = config.pooling_weights
+    weights = np.where(DAY_CLASSES[:, None] == DAY_CLASSES, 1.0, across_classes)
+    weights[SATURDAY, SUNDAY:] = weights[SUNDAY:, SATURDAY] = within_weekend
+    weights[SUNDAY, HOLIDAY] = holiday_for_sunday
+    main, weekday = (weights + extra * np.eye(DAY_TYPES) for extra in config.same_day_type_weights)
+    return np.stack([main, weekday, np.ones_like(weights)])
 
 
-def _weekly_level(flow: np.ndarray, known: np.ndarray) -> np.ndarray:
+def _add_day(
+    sums: np.ndarray, days: Days, day: int, level: float, pool: np.ndarray, config: ForecastConfig
+) -> None:
+    """Decay the sums of flow and of level, and add that day to them."""
+    flow, day_type = days.flow[day], days.day_types[day]
+    known = ~np.isnan(flow)
+    # Where this week and the last agree far from the profile, a timer was set, moved or removed.
+    if day >= 7 and days.day_types[day - 7] == day_type and level > 0:
+        flows, levels = sums[:, day_type]
+        weeks = np.nan_to_num(days.flow[[day, day - 7]] / level - ratio(flows, levels, np.nan))
+        noise = config.profile_shift_threshold * np.abs(weeks).mean()
+        flows += levels * garrote(median_of_three(weeks[0], weeks[1], 0), noise)
+
+    # Clip the day's flows near the profile, or near what yesterday or last week also did.
+    flows, levels = pool[day_type] @ sums
+    if (settled := known & (levels > config.profile_clip_after * level)).any():
+        usual = np.where(settled, level * ratio(flows, levels), flow)
+        sizes = np.sort(np.abs(flow - usual)[settled])
+        limit = config.profile_clip * sizes[len(sizes) // 2]
+        seen = np.vstack([usual, days.flow[[day - lag for lag in (1, 7) if lag <= day]]])
+        flow = flow.clip(np.fmin.reduce(seen) - limit, np.fmax.reduce(seen) + limit)
+    sums *= 0.5 ** (1 / config.profile_half_life)
+    sums[:, day_type] += np.where(known, flow, 0), level * known
+
+
+def _variants(pooled: np.ndarray, step: Duration, config: ForecastConfig) -> np.ndarray:
+    """`pooled` holds sums by origin day, flow or level, pooling, day type and step."""
+    (width, share), (narrow, wide) = config.profile_smoothing, config.smooth_variant_widths
+    sharp = pooled[:, :, :1]
+    light = (1 - share) * pooled + share * smooth(pooled, width)
+    heavy = 0.5 * (smooth(sharp, narrow) + smooth(sharp, max(wide, 2 * step)))
+    sums = np.concatenate([light, sharp, heavy], axis=2)
+    return ratio(sums[:, 0], sums[:, 1], 1.0)
+
+
+def _weekly_means(flow: np.ndarray, known: np.ndarray) -> np.ndarray:
     """The mean flow of the week that ends with each day, each time of day counting alike."""
+    running = np.cumsum([np.abs(flow), known], axis=1)
+    total, count = running - np.pad(running, ((0, 0), (7, 0), (0, 0)))[:, :-7]
+    return ratio(ratio(total, count).sum(1), (count > 0).sum(1))
 
-    def week(values: np.ndarray) -> np.ndarray:
-        total = np.cumsum(values, axis=0)
-        return total - np.pad(total, ((7, 0), (0, 0)))[:-7]
 
-    count = week(known)
-    return ratio(ratio(week(np.abs(flow)), count).sum(1), (count > 0).sum(1))
+def _robust_levels(daily: np.ndarray, hours: np.ndarray, config: ForecastConfig) -> np.ndarray:
+    """Clip each day's level near the last week's median, or near the latest days if they agree."""
+    reliable = np.where(hours > 12, daily, np.nan)
+    latest, older = reliable[:, : config.level_shift_days], np.s_[:, config.level_shift_days :]
+    centre = medians(reliable[:, :7]).clip(latest.min(1)[:, None], latest.max(1)[:, None])
+    limit = config.level_day_clip * medians(np.abs(np.diff(reliable)))
+    robust = np.fmin(np.fmax(daily, centre - limit), centre + limit)
+    # The further off an older day is, the surer that its level is over.
+    trust = np.fmin(ratio(limit, np.abs(daily - centre), 1.0), 1)[older] ** config.level_trust_power
+    robust[older] += np.nan_to_num(centre - robust[older]) * (1 - trust)
+    return robust

@@ -78,7 +78,7 @@ def begin_day(database: Database, name: str, now: Instant) -> None:
     zone = zones.get(database, name)
     today = _midnight(zone.state, now)
     accuracy.keep_forecast(database, zone, today)
-    error = accuracy.marked(database, zone, today - WEEK, today)["error"]
+    error = accuracy.evaluate(database, zone, today - WEEK, today)["error"]
     with database.write() as connection:
         stored_zones.note(connection, zone.id, status=(zone.state.status or {}) | {"error": error})
 

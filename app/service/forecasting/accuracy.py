@@ -1,4 +1,4 @@
-"""Keeping each midnight's forecast, and marking it once its days have passed."""
+"""Keeping each midnight's forecast, and evaluating it once its days have passed."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -9,7 +9,7 @@ import numpy as np
 from app.core.errors import BadInput, NotReady
 from app.core.time import DAY, SLOT, WEEK, Instant, midnight, moment_of
 from app.core.units import to_m3h
-from app.forecasting.evaluation.metrics import marks
+from app.forecasting.evaluation.metrics import error_metrics
 from app.service.catalog.zones import Zone
 from app.service.forecasting import forecasts
 from app.service.ingestion import demand
@@ -30,8 +30,8 @@ def keep_forecast(database: Database, zone: Zone, start: Instant) -> None:
             issued.keep(connection, zone.id, start, made.model, made.forecast.series)
 
 
-def marked(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[str, Any]:
-    """Marks for the period's forecasts: of their first days, of each later day, and by date."""
+def evaluate(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[str, Any]:
+    """Metrics of the period's forecasts: of their first days, of each later day, and by date."""
     if end - start > LONGEST:
         raise BadInput("Ask for at most two years at a time.")
     with database.read() as connection:
@@ -40,7 +40,7 @@ def marked(database: Database, zone: Zone, start: Instant, end: Instant) -> dict
     actual = demand.between(database, zone, first, max(kept, default=0) + WEEK)
     used, unit = actual.used, to_m3h(zone.settings.unit)
 
-    def mark(starts: list[Instant], lead: int) -> dict[str, Any]:
+    def metrics(starts: list[Instant], lead: int) -> dict[str, Any]:
         slots, series = [np.empty(0, int)], [np.empty((3, 0))]
         for origin in starts:
             day = moment_of(origin, timezone).date() + timedelta(days=lead)
@@ -49,18 +49,14 @@ def marked(database: Database, zone: Zone, start: Instant, end: Instant) -> dict
             slots.append((origin - first) // SLOT + steps)
             series.append(kept[origin][:, steps])
         where = np.concatenate(slots)
-        return marks(used[where] / unit, np.hstack(series) / unit, actual.step[where])
-
-    def brief(found: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in found.items() if name != "frequencies"}
+        return error_metrics(used[where] / unit, np.hstack(series) / unit, actual.step[where])
 
     return {
         "unit": zone.settings.unit,
         "forecasts": len(kept),
-        **mark(list(kept), 0),
-        "by_lead": [{"day": lead + 1} | brief(mark(list(kept), lead)) for lead in range(7)],
+        **metrics(list(kept), 0),
+        "by_lead": [{"day": lead + 1} | metrics(list(kept), lead) for lead in range(7)],
         "by_date": [
-            {"date": moment_of(origin, timezone).date()} | brief(mark([origin], 0))
-            for origin in kept
+            {"date": moment_of(origin, timezone).date()} | metrics([origin], 0) for origin in kept
         ],
     }

@@ -1,20 +1,17 @@
 """A zone's trained models: listing, pinning and choosing one."""
 
-from collections.abc import Sequence
-
 from app import clock
 from app.core.errors import NotFound, NotReady
-from app.core.time import SLOT, Instant, slot_of
-from app.forecasting.model import Model
-from app.forecasting.training import TRAINING_SPAN, train
+from app.core.time import Instant
+from app.forecasting.model import Model, load_model
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
-from app.service.ingestion import zone_data
 from app.store import models
-from app.store.engine.database import Connection, Database, Row
+from app.store import zones as stored_zones
+from app.store.engine.database import Connection, Database
 
 
-def listed(database: Database, zone: Zone) -> tuple[Sequence[Row], int | None]:
+def listed(database: Database, zone: Zone) -> tuple[list[models.StoredModel], int | None]:
     """The models, newest first, and the id of the one that forecasts now."""
     with database.read() as connection:
         used = models.in_use(connection, zone.id, clock.now() + 1, zone.state.pinned_model)
@@ -24,17 +21,30 @@ def listed(database: Database, zone: Zone) -> tuple[Sequence[Row], int | None]:
 def pin(database: Database, zone: Zone, model_id: int | None) -> None:
     with database.write() as connection:
         zones.revise(connection, zone, pinned_model=model_id)
-        if model_id and all(row.id != model_id for row in models.listed(connection, zone.id)):
+        if model_id and all(each.id != model_id for each in models.listed(connection, zone.id)):
             raise NotFound(f"Zone {zone.name!r} has no model {model_id}. GET its models to choose.")
 
 
 def for_start(database: Database, zone: Zone, start: Instant) -> tuple[int, Model]:
-    """The model for a forecast from `start`, and its id."""
+    """The model for a forecast from `start`, and its id. Nothing is trained here.
+
+    A model of another format is handed to the scheduler, which fits it again on the same days.
+    """
     with database.read() as connection:
-        row = models.in_use(connection, zone.id, start, zone.state.pinned_model)
-        if not row:
+        stored = models.in_use(connection, zone.id, start, zone.state.pinned_model)
+        if not stored:
             raise NotReady(_why_none(connection, zone))
-    return row.id, Model.from_json(row.parameters) or _refit(database, zone, row)
+    if model := load_model(stored.parameters):
+        return stored.id, model
+    outdated = f"Model {stored.id} was stored by another release"
+    if stored.parameters.get("refit") == "impossible":
+        raise NotReady(
+            f"{outdated}, and its readings are gone. Unpin it, or ask for a later start."
+        )
+    with database.write() as connection:
+        stored_zones.note(connection, zone.id, trained_at=0)  # which makes it due for training
+        models.rewrite(connection, stored.id, stored.parameters | {"refit": "wanted"})
+    raise NotReady(f"{outdated}, and the scheduler is fitting it again. Try again in a minute.")
 
 
 def _why_none(connection: Connection, zone: Zone) -> str:
@@ -48,14 +58,3 @@ def _why_none(connection: Connection, zone: Zone) -> str:
         f"trains one within a minute, or POST /v1/zones/{zone.name}/train?wait=true. "
         + (zone.state.training_problem or "")
     ).strip()
-
-
-def _refit(database: Database, zone: Zone, row: Row) -> Model:
-    """Fit again, on the same days, a model that a release with other inputs stored."""
-    end = row.newest_reading + 1
-    with database.read() as connection:
-        data = zone_data.load(connection, zone, end - TRAINING_SPAN, end)
-    model = train(data, slot_of(row.newest_reading) + SLOT, method=row.report["method"]).model
-    with database.write() as connection:
-        models.rewrite(connection, row.id, model.to_json())
-    return model

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from typing import Any
 
 import structlog
 
 from app import clock
 from app.core.errors import DiurnalError, NotFound, NotReady, Unavailable
-from app.core.time import HOUR, SECOND, Instant, midnight, moment_of, slot_of
+from app.core.time import HOUR, SECOND, SLOT, Instant, midnight, moment_of, slot_of
 from app.forecasting.training import TRAINING_SPAN, train
 from app.service.catalog import zones
 from app.service.ingestion import zone_data
@@ -16,7 +17,9 @@ from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import outcome
 from app.store import models
 from app.store import zones as stored_zones
-from app.store.engine.database import Connection, Database, Row
+from app.store.engine.database import Connection, Database
+from app.store.models import StoredModel
+from app.store.zones import ZoneState
 
 PAUSE = 10 * SECOND  # after a backfill or a change of settings, in case more follows
 RETRY = 30 * SECOND
@@ -27,12 +30,15 @@ MOST_WAITING = 10_000
 log = structlog.get_logger()
 
 
-def train_zone(database: Database, name: str) -> dict:
+def train_zone(database: Database, name: str) -> StoredModel:
     """Clean, train and store. It runs in a worker, and holds no lock while it computes."""
     began = clock.now()
     with database.read() as connection:
         zone = zones.find(connection, name)
-    attempt = {
+        outdated = models.awaiting_refit(connection, zone.id)
+    for stored in outdated:
+        _refit(database, zone, stored)
+    attempt: dict[str, Any] = {
         "trained_at": began,
         "trained_version": zone.state.version,
         "trained_history": zone.state.history,
@@ -51,7 +57,7 @@ def train_zone(database: Database, name: str) -> dict:
     with database.write() as connection:
         zones.revise(connection, zone, **attempt, training_problem=None)
         old = models.in_use(connection, zone.id, until)
-        row = models.add(
+        added = models.add(
             connection,
             zone_id=zone.id,
             created=began,
@@ -59,26 +65,42 @@ def train_zone(database: Database, name: str) -> dict:
                 int(series.times[-1]) for series in data.meter_series if len(series.times)
             ),
             settings_hash=zone.settings_hash,
-            accepted=trained.sound or not old or old.settings_hash != zone.settings_hash,
-            report=trained.report | {"method": zone.settings.method},
+            accepted=trained.passed_validation
+            or not old
+            or old.settings_hash != zone.settings_hash,
+            report=trained.report,
             parameters=trained.model.to_json(),
         )
         _prune(connection, zones.find(connection, name))
-    return row._asdict()
+    return added
+
+
+def _refit(database: Database, zone: zones.Zone, stored: StoredModel) -> None:
+    """Fit a model of another format again, on the same days and under the same id."""
+    end = stored.newest_reading + 1
+    with database.read() as connection:
+        data = zone_data.load(connection, zone, end - TRAINING_SPAN, end)
+    try:
+        until = slot_of(stored.newest_reading) + SLOT
+        parameters = train(data, until, method=stored.report["method"]).model.to_json()
+    except NotReady:
+        parameters = stored.parameters | {"refit": "impossible"}
+    with database.write() as connection:
+        models.rewrite(connection, stored.id, parameters)
 
 
 def _prune(connection: Connection, zone: zones.Zone) -> None:
     listed = models.listed(connection, zone.id)
-    needed = {zone.state.pinned_model, next(row.id for row in listed if row.accepted)}
-    models.delete(connection, [row.id for row in listed[MODELS_KEPT:] if row.id not in needed])
+    needed = {zone.state.pinned_model, next(each.id for each in listed if each.accepted)}
+    models.delete(connection, [old.id for old in listed[MODELS_KEPT:] if old.id not in needed])
 
 
-def start(runtime: Runtime, name: str) -> Future[dict]:
+def start(runtime: Runtime, name: str) -> Future[StoredModel]:
     """Begin a training. The future ends once a failure, if any, shows on the zone."""
-    settled: Future[dict] = Future()
+    settled: Future[StoredModel] = Future()
     settled.set_running_or_notify_cancel()
 
-    def settle(future: Future[dict]) -> None:
+    def settle(future: Future[StoredModel]) -> None:
         try:
             settled.set_result(_conclude(runtime.database, name, future))
         except Exception as error:
@@ -89,7 +111,7 @@ def start(runtime: Runtime, name: str) -> Future[dict]:
     return settled
 
 
-def _conclude(database: Database, name: str, future: Future[dict]) -> dict:
+def _conclude(database: Database, name: str, future: Future[StoredModel]) -> StoredModel:
     try:
         model = outcome(future)
     except (NotReady, NotFound):
@@ -103,7 +125,7 @@ def _conclude(database: Database, name: str, future: Future[dict]) -> dict:
             if found := stored_zones.named(connection, name):  # its settings may be the fault
                 stored_zones.note(connection, found[0].id, **failed, training_problem=problem)
         raise
-    log.info("trained", zone=name, model=model["id"], accepted=model["accepted"])
+    log.info("trained", zone=name, model=model.id, accepted=model.accepted)
     return model
 
 
@@ -118,20 +140,19 @@ def train_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
 def due(database: Database, now: Instant, most: int) -> list[str]:
     """The zones to train next: first those without a model, then changed ones, then nightly."""
     with database.read() as connection:
-        rows, trained = stored_zones.every(connection), models.newest_times(connection)
-    waiting = [row for row in rows if _is_due(row, now)]
-    waiting.sort(key=lambda row: (row.id in trained, row.history == row.trained_history))
+        states, trained = stored_zones.every(connection), models.newest_times(connection)
+    waiting = [zone for zone in states if _is_due(zone, now)]
+    waiting.sort(key=lambda zone: (zone.id in trained, zone.history == zone.trained_history))
     # A zone whose training broke is tried alone, in case it is what kills the workers.
-    return [row.name for row in waiting if not _broke(row)][:most] or [
-        row.name for row in waiting[:1]
-    ]
+    chosen = [zone for zone in waiting if not _broke(zone)][:most] or waiting[:1]
+    return [zone.name for zone in chosen]
 
 
-def _broke(zone: Row) -> bool:
+def _broke(zone: ZoneState) -> bool:
     return zone.trained_version is None and zone.training_problem is not None
 
 
-def _is_due(zone: Row, now: Instant) -> bool:
+def _is_due(zone: ZoneState, now: Instant) -> bool:
     if _broke(zone):
         return now - zone.trained_at >= RETRY
     if zone.history != zone.trained_history:
@@ -143,6 +164,6 @@ def _is_due(zone: Row, now: Instant) -> bool:
     return zone.trained_at < _last_night(zone, now)
 
 
-def _last_night(zone: Row, now: Instant) -> Instant:
+def _last_night(zone: ZoneState, now: Instant) -> Instant:
     timezone = zone.settings["timezone"]
     return midnight(moment_of(now - NIGHTLY, timezone).date(), timezone) + NIGHTLY

@@ -1,0 +1,82 @@
+"""Samples, and the random draw of them that keeps the cost of training from growing."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from app.forecasting.config import ForecastConfig
+from app.forecasting.days import Days
+
+DENSE_STEPS = 80_000  # of history, beyond which only some days serve as origin days
+DENSE_DAYS = 28  # the latest days, which all do
+
+
+class Samples(NamedTuple):
+    """Pairs of positions in `Days`: the flow at `target`, forecast from those before `origin`."""
+
+    origin: np.ndarray
+    target: np.ndarray
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """What a method is fitted to.
+
+    Attributes:
+        samples: In random order. The flow at every target is known.
+        actual: Those flows in m3/h, shape (samples,).
+        cut: The position at which the held-out days begin.
+        known_days: The length of the known flows, in days.
+        holdout_days: The length of those from `cut` on.
+    """
+
+    days: Days
+    config: ForecastConfig
+    samples: Samples
+    actual: np.ndarray
+    cut: int
+    known_days: float
+    holdout_days: float
+
+    @classmethod
+    def draw(cls, days: Days, config: ForecastConfig, rng: np.random.Generator) -> Self:
+        """Draw origins from the whole history, each with a lead of up to a week."""
+        known = np.flatnonzero(~np.isnan(days.flow.ravel()))
+        origins, lead = _candidate_origins(days, known), _draw_leads(days, config, rng)
+        origin = rng.choice(origins, len(lead))
+        # Short leads favour recent origins: a meter's jitter changes, while seasons come back.
+        age = (origins[-1] - origins) / days.steps
+        recency = config.least_origin_weight + 0.5 ** (age / config.origin_half_life)
+        short = lead * days.step < config.short_lead
+        origin[short] = rng.choice(origins, short.sum(), p=recency / recency.sum())
+        kept = np.isin(origin + lead, known, kind="table")
+        samples = Samples(origin[kept], (origin + lead)[kept])
+
+        held_out = min(config.holdout_days * days.steps, len(known) // 5)
+        actual, cut = days.flow.ravel()[samples.target], known[-held_out]
+        return cls(
+            days, config, samples, actual, cut, len(known) / days.steps, held_out / days.steps
+        )
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """Which samples lie wholly within the held-out days."""
+        return self.samples.origin >= self.cut
+
+
+def _candidate_origins(days: Days, known: np.ndarray) -> np.ndarray:
+    # A profile needs a day behind it: a whole one, unless the history is too short for that.
+    first_day = known[min(days.steps, len(known) // 4)] // days.steps + 1
+    origins = known[known + 1 >= first_day * days.steps] + 1
+    # Each origin day costs a residual history, so a long history offers only some of them.
+    age = origins[-1] // days.steps - origins // days.steps
+    stride = 1 + len(known) // DENSE_STEPS
+    return origins[(age <= DENSE_DAYS) | (age % stride == 0)]
+
+
+def _draw_leads(days: Days, config: ForecastConfig, rng: np.random.Generator) -> np.ndarray:
+    """In steps. Half are spread evenly over the week, and half crowd into its first hours."""
+    crowded = rng.random(config.sample_count) < 0.5
+    share, week = rng.random(config.sample_count), 7 * days.steps
+    return np.where(crowded, week ** (share**config.lead_crowding) - 1, week * share).astype(int)
