@@ -5,19 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from app.detection.config import DetectionConfig
-from app.detection.residuals import ResidualScale, Resolution, despike, window_residuals
+from app.detection.residuals import ResidualScale, despike, window_residuals
 
 
 class ChangePoint(NamedTuple):
     began: int  # the step in which the flow changed
     decided: int  # the step that made it certain
-    upward: bool
+    upward: bool  # whether the series that was tested rose
 
 
 def find_onset(
     residuals: np.ndarray,
     scale: ResidualScale,
-    resolution: Resolution,
     allowance: np.ndarray,
     skip: int,
     config: DetectionConfig,
@@ -31,7 +30,7 @@ def find_onset(
     (2, steps), is the m3/h by which flow may be under and over at no cost. The first `skip` steps
     only fill the windows.
     """
-    spike_limit = config.spike_limit * scale.jitter
+    resolution, spike_limit = scale.resolution, config.spike_limit * scale.jitter
     recent, prior, prior_missing = window_residuals(residuals, spike_limit, resolution)
     predicted = (prior * scale.persistence[:, None]).sum(-1)  # by window and step, as all below
     sign = np.sign(recent - predicted)
@@ -59,11 +58,7 @@ def find_onset(
 
 
 def find_recovery(
-    excess: np.ndarray,
-    scale: ResidualScale,
-    resolution: Resolution,
-    skip: int,
-    config: DetectionConfig,
+    excess: np.ndarray, scale: ResidualScale, skip: int, config: DetectionConfig
 ) -> ChangePoint | None:
     """The step from which an event's excess is gone: Page's CUSUM of log likelihood ratios.
 
@@ -78,7 +73,7 @@ def find_recovery(
     boundary = np.clip(size / config.recovery_divisor, config.recovery_floor * scale.noise[0], cap)
     # Each step's log odds of an excess of 0 against one of twice the boundary, with normal noise.
     # They are limited, so that it takes as many steps to end an alert as to raise one.
-    limit = config.recovery_log_odds / (resolution.window_steps[0] - 0.5)
+    limit = config.recovery_log_odds / (scale.resolution.window_steps[0] - 0.5)
     log_odds = np.nan_to_num(2 * boundary * (boundary - excess) / noise**2).clip(-limit, limit)
     log_odds[:skip] = 0
 

@@ -45,7 +45,7 @@ class FlowDetector:
         edges, skip = reference.edges[steps], reference.steps(since, until).start - steps.start
         residuals = self._residuals_outside_events(reference)[steps]
         scale = reference.scale.at(local_time(edges + resolution.step // 2, self.measured.timezone))
-        onset = find_onset(residuals, scale, resolution, self._allowance(edges), skip, self.config)
+        onset = find_onset(residuals, scale, self._allowance(edges), skip, self.config)
         if not onset:
             return until
         until = int(edges[onset.decided]) + resolution.step
@@ -87,7 +87,7 @@ class FlowDetector:
         fading = 0.5 ** ((edges - event.began) / config.bias_half_life)
         excess = sign * (reference.residuals(self.measured)[steps] - bias * fading)
         skip = max(int(np.searchsorted(edges, event.raised)), resolution.steps_per_reading + 1)
-        recovery = find_recovery(excess, scale, resolution, skip, config)
+        recovery = find_recovery(excess, scale, skip, config)
 
         excess = excess[: recovery.began if recovery else None]
         if len(known := np.flatnonzero(~np.isnan(excess))):

@@ -25,9 +25,8 @@ class MeasuredFlow:
 
     @classmethod
     def of(cls, data: ZoneData, start: Instant, end: Instant) -> Self:
-        flows, steps = zip(
-            *(flow_and_step(series, start, end) for series in data.meter_series), strict=True
-        )
+        resampled = (flow_and_step(series, start, end) for series in data.meter_series)
+        flows, steps = zip(*resampled, strict=True)
         shares = np.array(flows) * [[series.coefficient] for series in data.meter_series]
         return cls(data, start, shares, shares.sum(0), np.maximum.reduce(steps))
 

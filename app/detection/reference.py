@@ -52,15 +52,15 @@ class ReferenceForecast:
     def to_bytes(self) -> bytes:
         """As 32-bit floats: the resolution and the level, the forecast, and the scale if any."""
         scale = self.scale.to_array() if self.scale else np.empty(0)
-        parts = [[*self.resolution, self.level], self.expected, scale]
-        return np.concatenate(parts, dtype="<f4").tobytes()
+        head = np.array([*self.resolution, self.level])
+        return np.concatenate([head, self.expected, scale], dtype="<f4").tobytes()
 
     @classmethod
     def from_bytes(cls, day: Instant, stored: bytes) -> Self:
         numbers = np.frombuffer(stored, "<f4")
         resolution = Resolution(int(numbers[0]), int(numbers[1]))
         end = 3 + (LEAD + LENGTH) // resolution.step
-        scale = ResidualScale.from_array(numbers[end:]) if end < len(numbers) else None
+        scale = ResidualScale.from_array(resolution, numbers[end:]) if end < len(numbers) else None
         return cls(day, resolution, float(numbers[2]), numbers[3:end], scale)
 
 

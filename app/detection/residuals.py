@@ -81,6 +81,7 @@ class ResidualScale:
     local time, or after `at` the times that were asked for.
     """
 
+    resolution: Resolution
     persistence: np.ndarray  # how much of a prior residual lasts, shape (windows, prior spans)
     thresholds: np.ndarray  # in standard deviations, shape (low and high flow, windows)
     noise: np.ndarray  # of a window residual less what persistence predicts, by window
@@ -93,14 +94,15 @@ class ResidualScale:
         return replace(self, noise=stds[:-2], jitter=stds[-2], drift=stds[-1])
 
     def to_array(self) -> np.ndarray:
-        return np.concatenate(list(vars(self).values()), axis=None, dtype=np.float32)
+        arrays = self.persistence, self.thresholds, self.noise, self.jitter, self.drift
+        return np.concatenate(arrays, axis=None, dtype=np.float32)
 
     @classmethod
-    def from_array(cls, numbers: np.ndarray) -> Self:
+    def from_array(cls, resolution: Resolution, numbers: np.ndarray) -> Self:
         count = len(WINDOWS)
         persistence, thresholds, stds = np.split(numbers, count * np.cumsum([len(PRIOR_SPANS), 2]))
-        stds = stds.reshape(-1, 24)
-        return cls(persistence.reshape(count, -1), thresholds.reshape(2, -1), stds[:-2], *stds[-2:])
+        by_window, stds = persistence.reshape(count, -1), stds.reshape(-1, 24)
+        return cls(resolution, by_window, thresholds.reshape(2, -1), stds[:-2], *stds[-2:])
 
 
 def fit_scale(
@@ -144,8 +146,8 @@ def fit_scale(
     noise = np.array([hourly_std(window) for window in unexplained])
     thresholds = _thresholds(unexplained / noise[:, hours], ages, config)
     drift = hourly_std(recent[WINDOWS.tolist().index(HOUR)])
-    scale = ResidualScale(persistence, thresholds, noise, jitter, drift)
-    return ResidualScale.from_array(scale.to_array())  # rounded, so that a restart changes nothing
+    scale = ResidualScale(resolution, persistence, thresholds, noise, jitter, drift)
+    return ResidualScale.from_array(resolution, scale.to_array())  # rounded as it will be stored
 
 
 def _fit_persistence(recent: np.ndarray, prior: np.ndarray, event_size: float) -> np.ndarray:

@@ -25,10 +25,9 @@ def get(connection: Connection, zone_id: int) -> StoredDetector | None:
 
 
 def save(connection: Connection, detector: StoredDetector) -> None:
-    insert = upsert(connection, detectors).values(detector._asdict())
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=["zone_id"], set_=insert.excluded)
-    )
+    values = detector._asdict()
+    insert = upsert(connection, detectors).values(values)
+    connection.execute(insert.on_conflict_do_update(index_elements=["zone_id"], set_=values))
 
 
 def references(connection: Connection, zone_id: int, version: int) -> dict[Instant, bytes]:

@@ -73,7 +73,7 @@ def test_a_refresh_brings_new_readings_and_keeps_zoom_and_focus(api, live, visit
     page.get_by_role("button", name="Download").focus()
 
     post(api, "live", [live], [77.7])
-    live_round.watch_zone(api.runtime.database, "live", clock.now())
+    live_round.detect_zone(api.runtime.database, "live", clock.now())
     with page.expect_response("**/demand*"):
         refresh(page)
     expect(figure(page, "Flow now")).to_have_text("77.7")
@@ -116,7 +116,7 @@ def test_nor_is_the_last_flow_before_a_gap(api, visit, name, expect):
     for meter, last in (("in", now - HOUR), ("out", now - SLOT)):
         times, flows = simulated(now - DAY, 1)
         post(api, f"{name} {meter}", [*times, last], [*flows, 50])
-    live_round.watch_zone(api.runtime.database, name, clock.now())
+    live_round.detect_zone(api.runtime.database, name, clock.now())
     page = visit(api.base_url, f"zone={name}")
     expect(figure(page, "Newest reading")).to_contain_text("1 h")
     expect(figure(page, "Flow now")).to_have_text("–")
@@ -124,7 +124,7 @@ def test_nor_is_the_last_flow_before_a_gap(api, visit, name, expect):
 
 def test_no_request_waits_for_the_forecast(api, visit, name):
     trained_zone(api, name, slot_of(clock.now()) - HOUR, days=5, step=HOUR)
-    live_round.watch_zone(api.runtime.database, name, clock.now())
+    live_round.detect_zone(api.runtime.database, name, clock.now())
     page = visit(api.base_url, "zone=none")
     page.get_by_text("no such zone").wait_for()
     page.route("**/forecast/series?", lambda route: None)  # never answered

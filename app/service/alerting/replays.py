@@ -53,7 +53,6 @@ def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) ->
         raise BadInput("Ask for at most three years at a time.")
     nights = night_flow.nights(start, end, zone.settings.timezone)
     found = demand.between(database, zone, slot_of(start - night_flow.NIGHT), slot_of(end))
-    lows = night_flow.minimum_night_flows(
-        found.start, found.used, [*nights.values()], DetectionConfig()
-    )
+    midnights = list(nights.values())
+    lows = night_flow.minimum_night_flows(found.start, found.used, midnights, DetectionConfig())
     return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}

@@ -41,7 +41,7 @@ def shown(zone: Zone, alert: StoredAlert | DetectedAlert) -> Alert:
     """On the zone's clock and in its unit. A replay's alert is not stored, so was never handled."""
     facts = alert._asdict() if isinstance(alert, StoredAlert) else {"note": None, **vars(alert)}
     for name in ("began", "raised", "ended", "acknowledged"):
-        facts[name] = facts.get(name) and moment_of(facts[name], zone.settings.timezone)
+        facts[name] = moment_of(time, zone.settings.timezone) if (time := facts.get(name)) else None
     facts["size"] = alert.size and float(f"{alert.size / to_m3h(zone.settings.unit):.4g}")
     facts["volume"] = alert.volume and round(alert.volume, 2)
     return Alert(**facts, burst=bool(facts.get("exclusion_id")))
