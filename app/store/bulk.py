@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import orjson
@@ -13,25 +13,24 @@ from app.store.engine.database import Connection
 READING = np.dtype(
     [("meter_id", "i8"), ("time", "i8"), ("value", "O"), ("quality", "O"), ("verdict", "i1")]
 )
+LOCKED_METER = np.dtype([("name", "O"), ("id", "i8"), ("watermark", "i8")])
 _COLUMNS = list(READING.names or ())
 _ROWS_A_STATEMENT = 100
 _WORTH_A_COPY = 5000  # rows: PostgreSQL's COPY is slower to start than an INSERT
 
 
-class LockedMeter(NamedTuple):
-    name: str
-    id: int
-    watermark: int
+def lock_meters(connection: Connection, names: Sequence[str]) -> np.ndarray:
+    """Those that exist, as `LOCKED_METER`, in the order of `names`.
 
-
-def lock_meters(connection: Connection, names: Sequence[str]) -> dict[str, LockedMeter]:
-    """Lock those that exist, always in the same order, so that writers cannot deadlock."""
+    They are locked in the order of their ids, so that writers cannot deadlock.
+    """
     if _on_sqlite(connection):
         among = "(SELECT value FROM json_each(?))"
     else:
         among = "(SELECT json_array_elements_text(%s::json)) ORDER BY id FOR NO KEY UPDATE"
     select = f"SELECT name, id, watermark FROM meters WHERE name IN {among}"
-    return {row[0]: LockedMeter._make(row) for row in _run(connection, select, _json(names))}
+    found = {row[0]: row for row in _run(connection, select, _json(names))}
+    return np.array([found[name] for name in names if name in found], LOCKED_METER)
 
 
 def note_writes(

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from app.api.common.access import OPERATE, READ, Service, TheZone
 from app.api.common.periods import Limit, When, instant, recent
@@ -41,8 +41,6 @@ class NewExclusion(Schema):
 
 
 class Exclusion(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
     id: int
     start: Time
     end: Time
@@ -85,16 +83,15 @@ def read_demand(
 
 @router.get("/v1/zones/{zone}/exclusions", dependencies=[READ])
 def list_exclusions(service: Service, zone: TheZone) -> ExclusionList:
-    return ExclusionList.model_validate({"exclusions": zones.exclusions_of(service.database, zone)})
+    stored = zones.exclusions_of(service.database, zone)
+    return ExclusionList(exclusions=[Exclusion(**one._asdict()) for one in stored])
 
 
 @router.post("/v1/zones/{zone}/exclusions", status_code=201, dependencies=[OPERATE])
 def exclude_period(service: Service, zone: TheZone, period: NewExclusion) -> Exclusion:
     """Leave a period out of learning, such as a burst or a flushing."""
     start, end = (instant(text, zone.settings.timezone) for text in (period.start, period.end))
-    return Exclusion.model_validate(
-        zones.exclude(service.database, zone, start, end, period.reason)
-    )
+    return Exclusion(**zones.exclude(service.database, zone, start, end, period.reason)._asdict())
 
 
 @router.delete("/v1/zones/{zone}/exclusions/{exclusion}", status_code=204, dependencies=[OPERATE])

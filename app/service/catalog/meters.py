@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from app.core.errors import BadInput, NotFound, Unavailable
 from app.service.catalog.schemas import MeterSettings
 from app.store import bulk, meters
-from app.store.bulk import LockedMeter
 from app.store.engine.database import Connection, Database
 from app.store.meters import StoredMeter
 
@@ -16,19 +17,17 @@ LOCK_ATTEMPTS = 5
 
 
 @contextmanager
-def locked(
-    database: Database, names: Sequence[str]
-) -> Iterator[tuple[Connection, list[LockedMeter]]]:
+def locked(database: Database, names: Sequence[str]) -> Iterator[tuple[Connection, np.ndarray]]:
     """A transaction that alone may write these meters. Those that do not exist are made."""
     for _ in range(LOCK_ATTEMPTS):
         with database.write() as connection:
             found = bulk.lock_meters(connection, names)
             if len(found) == len(names):
-                yield connection, [found[name] for name in names]
+                yield connection, found
                 return
         # In a transaction of its own: making meters while holding others could deadlock.
         with database.write() as connection:
-            meters.create_missing(connection, set(names) - set(found))
+            meters.create_missing(connection, set(names) - set(found["name"]))
     raise Unavailable("These meters are being deleted as fast as they are made. Try again.")
 
 

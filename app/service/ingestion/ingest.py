@@ -64,8 +64,7 @@ def _store(database: Database, batch: Batch) -> int:
     places, place = np.unique(place, return_inverse=True)
     names = [batch.meters[index] for index in places.tolist()]
     with meters.locked(database, names) as (connection, locked):
-        ids = np.array([meter.id for meter in locked])
-        watermarks = np.array([meter.watermark for meter in locked])
+        ids, watermarks = locked["id"], locked["watermark"]
         sent["meter_id"] = ids[place]
         new, changed, old = _compare(connection, sent, stands, watermarks[place])
         written = new | changed

@@ -36,12 +36,13 @@ def delete(database: Database, meter: StoredMeter, period: Period) -> int:
 def delete_meter(database: Database, meter: StoredMeter) -> None:
     """Remove a meter that no zone uses, with all its readings."""
     while True:
-        with meters.locked(database, [meter.name]) as (connection, [locked]):
-            if zones := ", ".join(stored_meters.zones_using(connection, locked.id)):
+        with meters.locked(database, [meter.name]) as (connection, locked):
+            meter_id = locked["id"].item()  # another deletion may have come first
+            if zones := ", ".join(stored_meters.zones_using(connection, meter_id)):
                 raise NotReady(f"Meter {meter.name!r} feeds {zones}. Take it out of there first.")
-            if _delete_some(connection, locked.id, ALWAYS) < AT_A_TIME:
-                readings.forget_replaced(connection, locked.id, ALWAYS)
-                stored_meters.delete(connection, locked.id)
+            if _delete_some(connection, meter_id, ALWAYS) < AT_A_TIME:
+                readings.forget_replaced(connection, meter_id, ALWAYS)
+                stored_meters.delete(connection, meter_id)
                 return
 
 
