@@ -53,7 +53,6 @@ _STATES = (
     .group_by(zones.c.id)
 )
 _STATE = _STATES.where(zones.c.name == sa.bindparam("zone")).subquery()
-_ITS_VERSION = sa.select(_STATE.c.version)
 _WITH_METERS = (
     sa.select(*_STATE.c[ZoneState._fields], *meters.c[StoredMeter._fields])
     .select_from(_STATE.join(zone_meters).join(meters))
@@ -68,11 +67,6 @@ def named(connection: Connection, name: str) -> tuple[ZoneState, list[StoredMete
         return None
     width = len(ZoneState._fields)
     return ZoneState(*rows[0][:width]), [StoredMeter(*row[width:]) for row in rows]
-
-
-def version(connection: Connection, name: str) -> str | None:
-    """The zone's `ZoneState.version` alone, or None if there is no such zone."""
-    return connection.scalar(_ITS_VERSION, {"zone": name})
 
 
 def every(connection: Connection) -> list[ZoneState]:

@@ -3,13 +3,13 @@ import numpy as np
 from app import clock
 from app.core.time import DAY, HOUR
 from app.service.catalog import zones
-from app.service.ingestion import retention
+from app.service.ingestion import readings
 from app.store import issued
 from tests.support import ZONE, at, eventually, ok, post, running
 
 
 def test_the_scheduler_forgets_all_that_is_old_and_nothing_else(database_url, monkeypatch):
-    monkeypatch.setattr(retention, "AT_A_TIME", 2)
+    monkeypatch.setattr(readings, "AT_A_TIME", 2)
     old, recent = clock.now() - 62 * DAY, clock.now() - 59 * DAY
     times = [*range(old - 4 * HOUR, old + 1, HOUR), recent]
     with running(database_url) as api:

@@ -5,7 +5,7 @@ from app.core.time import DAY, HOUR, MINUTE, SECOND, midnight, moment_of
 from app.service.alerting import live_round
 from app.service.catalog import zones
 from app.service.forecasting import training
-from app.service.ingestion import retention
+from app.service.ingestion import readings
 from app.store import issued
 from tests.support import ZONE, at, eventually, ok, post, running, simulated, trained_zone
 
@@ -97,5 +97,5 @@ def test_the_forecast_of_each_local_midnight_is_kept_once(api):
 def test_readings_are_kept_unless_a_retention_is_set(database_url, days, left):
     with running(database_url, retention_days=days) as api:
         post(api, "north", [clock.now() - 62 * DAY, clock.now() - 59 * DAY], [1, 2])
-        retention.forget_old(api.runtime, lambda: True)
+        readings.forget_old(api.runtime, lambda: True)
         assert [row["value"] for row in ok(api.get("/v1/readings?meter=north"))["readings"]] == left

@@ -1,10 +1,14 @@
-"""Stored readings as they were sent: listing and deleting them."""
+"""Stored readings as they were sent: listing, deleting and retention."""
 
+from collections.abc import Callable
+
+from app import clock
 from app.core.errors import NotReady
-from app.core.time import Instant, Period
+from app.core.time import DAY, Instant, Period
 from app.service.catalog import meters
+from app.service.runtime.resources import Runtime
+from app.store import issued, readings
 from app.store import meters as stored_meters
-from app.store import readings
 from app.store.engine.database import Connection, Database
 from app.store.meters import StoredMeter
 from app.store.readings import Reading
@@ -44,6 +48,23 @@ def delete_meter(database: Database, meter: StoredMeter) -> None:
                 readings.forget_replaced(connection, meter_id, ALWAYS)
                 stored_meters.delete(connection, meter_id)
                 return
+
+
+def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:
+    """Forget what is older than the operator wants kept. By default, nothing is."""
+    days, database = runtime.settings.retention_days, runtime.database
+    if days is None:
+        return
+    old = (ALWAYS[0], (clock.now() // DAY - days) * DAY)
+    for meter in meters.every(database):
+        count = AT_A_TIME
+        while count == AT_A_TIME and leading():
+            with meters.locked(database, [meter.name]) as (connection, _):
+                readings.forget_replaced(connection, meter.id, old)
+                # No revision: this is no correction, and need not retrain every zone each day.
+                count = readings.delete(connection, meter.id, old, AT_A_TIME)
+    with database.write() as connection:
+        issued.forget(connection, old[1])
 
 
 def _delete_some(connection: Connection, meter_id: int, period: Period) -> int:

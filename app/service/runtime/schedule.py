@@ -15,7 +15,7 @@ from app.core.errors import DiurnalError
 from app.service.alerting.live_round import detect_due
 from app.service.forecasting.training import train_due
 from app.service.ingestion.open_meteo import fetch_due
-from app.service.ingestion.retention import forget_old
+from app.service.ingestion.readings import forget_old
 from app.service.notifications.delivery import deliver_due
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
