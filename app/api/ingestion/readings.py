@@ -1,6 +1,6 @@
 """Stored readings, as they were sent."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
@@ -14,6 +14,7 @@ from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name
 from app.service.ingestion import readings
+from app.store.readings import Reading as StoredReading
 
 router = APIRouter(tags=["readings"])
 
@@ -35,6 +36,12 @@ class Deleted(BaseModel):
     deleted: int
 
 
+def _described(reading: StoredReading) -> dict[str, Any]:
+    time, value, quality, usable, replaced = reading
+    described = {"time": moment_of(time), "value": value, "quality": quality, "usable": usable}
+    return described if replaced is None else described | {"replaced": moment_of(replaced)}
+
+
 @router.get("/v1/readings", response_model=ReadingPage)
 def list_readings(
     request: Request,
@@ -51,10 +58,7 @@ def list_readings(
     stored = meters.get(service.database, meter)
     span = period(start, end, stored.settings.get("timezone") or "UTC", readings.ALWAYS)
     found, following = readings.page(service.database, stored, span, limit, replaced=replaced)
-    described = [reading._asdict() | {"time": moment_of(reading.time)} for reading in found]
-    for reading in described:
-        if (instant := reading.pop("replaced")) is not None:
-            reading["replaced"] = moment_of(instant)
+    described = [_described(reading) for reading in found]
     return Json({"readings": described, "next": following and next_page(request, following)})
 
 
