@@ -46,9 +46,12 @@ class Cluster(Executor):
         while not self._stopping.is_set():
             try:
                 with Client(address, set_as_default=False, timeout=TIMEOUT_SECONDS) as client:
-                    self._poll_workers(client)
+                    try:
+                        self._poll_workers(client)
+                    finally:
+                        self._executor = None  # first, or a task could arrive as it closes
             except Exception as error:
-                self._executor, self._failure = None, error
+                self._failure = error
             self._stopping.wait(1)
 
     def _poll_workers(self, client: Client) -> None:
