@@ -10,12 +10,12 @@ from typing import Any
 
 import filelock
 import sqlalchemy as sa
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 from sqlalchemy.dialects import postgresql, sqlite
 
 from app.core.errors import BadInput, Unavailable
 
-__all__ = ["Connection", "Database", "Row", "upsert"]
+__all__ = ["Connection", "Database", "upsert"]
 
 TIMEOUT_SECONDS = 30
 
