@@ -41,7 +41,7 @@ def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     new_day = [zone.name for zone in every if zone.issued_for != _midnight(zone, now)]
     for task, names in [*batches, (begin_day, new_day[:BATCH])]:
         if names and leading():
-            failures = outcome(runtime.watchers.submit(_each, task, runtime.database, names))
+            failures = outcome(runtime.detectors.submit(_each, task, runtime.database, names))
             metrics.JOB_FAILURES.labels("watch").inc(failures)
 
 

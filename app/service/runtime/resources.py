@@ -13,7 +13,7 @@ class Runtime:
     settings: Settings
     database: Database
     trainers: Workers  # training, backtests and studies
-    watchers: Workers  # the live round, which must never queue behind those
+    detectors: Workers  # the live round, which must never queue behind those
 
     @classmethod
     def of(cls, settings: Settings) -> "Runtime":
@@ -22,7 +22,7 @@ class Runtime:
 
     def stop_workers(self) -> None:
         self.trainers.close()
-        self.watchers.close()
+        self.detectors.close()
 
     def close(self) -> None:
         self.stop_workers()
