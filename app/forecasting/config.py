@@ -116,9 +116,11 @@ class ForecastConfig:
     ensemble_size: int = 4
     """Networks that are averaged."""
     hidden_units: int = 16
+    """In each network."""
     batch_size: int = 256
     """Samples in each step of Adam."""
     learning_rate: float = 0.01
+    """Of Adam's first step. It falls linearly to zero."""
     adam_steps: tuple[int, int] = (300, 600)
     """Without the held-out days, and then with them."""
     initial_output_gain: float = 0.1
@@ -132,7 +134,7 @@ class ForecastConfig:
     band_widening: tuple[float, float, float] = (1.01, 3, 2.8)
     """The band is multiplied by a + b exp(-days / c): 2.5 after two days, 1.25 after a week."""
 
-    # The classic method's profile
+    # The classic method's profile, whose first three are as for the network
     classic_adam_steps: int = 1500
     classic_batch_size: int = 128
     classic_learning_rate: float = 0.1

@@ -10,6 +10,7 @@ from app.core.errors import NotReady
 from app.core.time import DAY, HOUR, SLOT, WEEK, Duration, Instant, date_of, midnight, slot_of
 from app.forecasting import correction, network
 from app.forecasting.days import DAYS_AHEAD, Days, tabulate
+from app.forecasting.features.residuals import ResidualHistory
 from app.forecasting.samples import Samples
 from app.forecasting.smoothing import refine, refine_flow
 from app.metering import zone
@@ -65,37 +66,34 @@ class Forecast(Week):
 
 
 def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
-    """Forecast from the readings before `start`, which is rounded down to its slot."""
+    """Forecast from the readings before `start`, which is rounded down to its slot.
+
+    Every step of the coming local days is a sample, whose origin is just after the last known
+    flow. Their predictions are refined to five-minute slots, and then read off in real time.
+    """
     start, timezone = slot_of(start), data.calendar.timezone
     days = _known_days(data, start, model.step)
     origin = days.known_before(np.array([days.flow.size]))
     today = int(days.position(np.array([start]))[0]) // days.steps
     target = np.arange(today * days.steps, (today + DAYS_AHEAD) * days.steps)
     matrix, history = model.features(days, Samples(origin.repeat(len(target)), target))
-    parts = model.step // SLOT
-    curves = _by_slot(network.predict(model.parameters, matrix, model.config), parts)
+    curves = _by_slot(network.predict(model.parameters, matrix, model.config), model.step // SLOT)
     p10, flow, p90, _, unclipped = curves.reshape(len(curves), DAYS_AHEAD, -1)[:, :7]
-
-    monday_first = days.weekday(history.origin_days[0] - correction.LAGS).argsort()
-    errors = correction.residual_curves(history, model.config)[0, monday_first]
-    errors = refine(errors.astype(float), parts)
-    origin_day = history.origin_days.repeat(7)
-    factors = correction.weight_factors(days, origin_day, today + np.arange(7), model.config)
-    weights = (factors @ model.parameters.coefficients)[:, monday_first]
+    weights, errors = _weekday_correction(model, history, today)
 
     def at(instants: np.ndarray) -> np.ndarray:
         return curves[:, days.position(instants, SLOT) - today * (DAY // SLOT)]
 
     dates = [date_of(days.first + today + day) for day in range(8)]
     edges = np.array([midnight(day, timezone) for day in dates])
-    real_time = at(np.arange(edges[0], edges[-1], SLOT))[1]
+    whole_days = at(np.arange(edges[0], edges[-1], SLOT))[1]  # a clock change alters their lengths
     times = np.arange(start, start + WEEK, SLOT)
     series = at(times)
     covered = ~np.isnan(days.max_temperature[today : today + 7])
     return Forecast(
         dates=dates[:7],
         holidays=[data.calendar.holiday(day) for day in dates[:7]],
-        volume=np.add.reduceat(real_time, (edges[:-1] - edges[0]) // SLOT) * SLOT / HOUR,
+        volume=np.add.reduceat(whole_days, (edges[:-1] - edges[0]) // SLOT) * SLOT / HOUR,
         flow=flow,
         p10=p10,
         p90=p90,
@@ -141,6 +139,18 @@ def _known_days(data: ZoneData, start: Instant, step: Duration) -> Days:
             "missing or flagged. For an old export, ask for a start just after its end."
         )
     return days
+
+
+def _weekday_correction(
+    model: "Model", history: ResidualHistory, today: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The correction as users see it: `Forecast.weights` and `Forecast.errors`."""
+    days, origin_day = history.days, history.origin_days.repeat(7)
+    monday_first = days.weekday(origin_day - correction.LAGS).argsort()
+    factors = correction.weight_factors(days, origin_day, today + np.arange(7), model.config)
+    curves = correction.residual_curves(history, model.config)[0, monday_first].astype(float)
+    weights = (factors @ model.parameters.coefficients)[:, monday_first]
+    return weights, refine(curves, model.step // SLOT)
 
 
 def _by_slot(predicted: network.Prediction, parts: int) -> np.ndarray:

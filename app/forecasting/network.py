@@ -16,6 +16,8 @@ from app.forecasting.samples import TrainingSet
 from app.neural.adam import adam
 from app.neural.network import Network
 
+Gradient = Callable[[np.ndarray], np.ndarray]
+
 QUANTILES = np.array([0.5, 0.1, 0.9], np.float32)
 SIDES = np.array([0, -1, 1], np.float32)  # on which side of the median each lies
 NORMAL_BAND = 1.6  # from the median to p90 of a normal distribution, in mean absolute residuals
@@ -87,7 +89,7 @@ def fit_on_all_days(
 
 def pinball_gradient(
     matrix: DesignMatrix, actual: np.ndarray, config: ForecastConfig, rng: np.random.Generator
-) -> Callable[[np.ndarray], np.ndarray]:
+) -> Gradient:
     """The minibatch gradient of the smoothed pinball loss, against `actual` in m3/h.
 
     The function takes and returns shape (members, weights + coefficients). Each call draws a
@@ -120,7 +122,7 @@ def pinball_gradient(
 
 
 def _descend(
-    network: Network, start: Parameters, gradient: Callable, training: TrainingSet, steps: int
+    network: Network, start: Parameters, gradient: Gradient, training: TrainingSet, steps: int
 ) -> Parameters:
     """Adam with L2 decay. Each member has coefficients of its own, which end up averaged."""
     config, days = training.config, training.known_days

@@ -120,17 +120,20 @@ def test_a_model_of_an_older_format_is_fitted_again_by_the_scheduler_not_by_a_ge
     assert not is_due(api, name)
 
 
-def test_an_older_model_without_its_readings_says_so_and_is_not_tried_for_ever(api, name):
-    pinned_in_an_older_format(api, name)
+def test_an_older_model_without_its_readings_waits_for_them(api, name):
+    model = pinned_in_an_older_format(api, name)["model"]
     period = {"start": iso(END - 400 * DAY), "end": iso(END), "reason": "Wrong meter"}
-    ok(api.post(f"/v1/zones/{name}/exclusions", json=period))
+    exclusion = ok(api.post(f"/v1/zones/{name}/exclusions", json=period))
     post(api, name, *simulated(END + 4 * DAY, 4, step=HOUR))
     refusal(api, name)
     training.train_zone(api.runtime.database, name)
     assert "Unpin it" in refusal(api, name)
     assert not is_due(api, name)
-    ok(api.delete(f"/v1/zones/{name}/pin"))
-    assert len(profile(api, name)["days"]) == 7
+
+    ok(api.delete(f"/v1/zones/{name}/exclusions/{exclusion['id']}"))
+    assert "fitting it again" in refusal(api, name)
+    training.train_zone(api.runtime.database, name)
+    assert profile(api, name)["model"] == model
 
 
 def test_an_excluded_period_is_flagged_and_not_learned(api, name):

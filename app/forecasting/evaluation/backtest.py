@@ -123,9 +123,7 @@ def _metrics(
     }
     row["coverage"] = None if np.isnan(series[0]).all() else found["week"]["coverage"]
     row["within_8_percent"] = found["week"]["within_8_percent"]
-    return {
-        name: None if metric is None else round(float(metric), 2) for name, metric in row.items()
-    }
+    return {name: None if value is None else round(float(value), 2) for name, value in row.items()}
 
 
 def _correlations(data: ZoneData, days: Days) -> dict[str, float | None]:
@@ -162,6 +160,6 @@ def _notes(data: ZoneData, made: int, asked: int) -> list[str]:
 
 def _too_short() -> NotReady:
     return NotReady(
-        "A backtest needs nine days of usable readings: two to learn from, and a week to mark. "
+        "A backtest needs nine days of usable readings: two to learn from, and a week to check. "
         "Load more of the zone's history."
     )

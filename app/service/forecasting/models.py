@@ -37,9 +37,10 @@ def for_start(database: Database, zone: Zone, start: Instant) -> tuple[int, Mode
     if model := load_model(stored.parameters):
         return stored.id, model
     outdated = f"Model {stored.id} was stored by another release"
-    if stored.parameters.get("refit") == "impossible":
+    if stored.parameters.get("history") == zone.state.history:  # a refit failed on this very past
         raise NotReady(
-            f"{outdated}, and its readings are gone. Unpin it, or ask for a later start."
+            f"{outdated}, and too few of its readings are left to fit it again. "
+            "Unpin it, ask for a later start, or load those readings."
         )
     with database.write() as connection:
         stored_zones.note(connection, zone.id, trained_at=0)  # which makes it due for training

@@ -84,7 +84,7 @@ def _refit(database: Database, zone: zones.Zone, stored: StoredModel) -> None:
         until = slot_of(stored.newest_reading) + SLOT
         parameters = train(data, until, method=stored.report["method"]).model.to_json()
     except NotReady:
-        parameters = stored.parameters | {"refit": "impossible"}
+        parameters = stored.parameters | {"refit": "failed", "history": zone.state.history}
     with database.write() as connection:
         models.rewrite(connection, stored.id, parameters)
 
