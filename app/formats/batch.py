@@ -13,6 +13,7 @@ from app.core.time import Instant
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
+_LONGEST_QUOTE = 60
 
 
 class Verdict(IntEnum):
@@ -30,7 +31,7 @@ class Rejection(NamedTuple):
 
 def shown(sent: object) -> str:
     """Quote what a sender sent, short and printable, for a message."""
-    return reprlib.repr(sent) if not isinstance(sent, str) else repr(sent[:60])
+    return reprlib.repr(sent) if not isinstance(sent, str) else repr(sent[:_LONGEST_QUOTE])
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,8 @@ class Batch:
         row, meter, time, value, quality, verdict = (column[places] for column in columns)
         used = np.bincount(meter, minlength=len(self.meters)) > 0
         meters = list(compress(self.meters, used.tolist()))
-        return Batch(
-            meters, row, (used.cumsum() - 1)[meter], time, value, quality, verdict, rejected
-        )
+        meter = (used.cumsum() - 1)[meter]
+        return Batch(meters, row, meter, time, value, quality, verdict, rejected)
 
 
 @dataclass(frozen=True)

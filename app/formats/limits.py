@@ -1,5 +1,6 @@
 """How much a sender may send, and what counts as a plausible reading."""
 
+from app.core.errors import TooLarge
 from app.core.time import DAY
 
 MIB = 2**20
@@ -15,9 +16,25 @@ MAX_LINE = MIB
 MAX_COLUMNS = 16_384
 MAX_METERS = 100_000  # in one body
 MAX_NAME = 200  # characters of a meter's name or a quality code
+MAX_LITERAL = 60  # characters of a number or a unit
 
 MAX_VALUE = 1e15  # above any totaliser in litres, below the 3.4e38 that a PLC sends for "no value"
 MAX_AHEAD = DAY
 EARLIEST = 662_688_000_000  # 1991: a clock that lost its battery starts in 1970, 1980 or 1990
 
 BATCH = 100_000  # readings
+
+
+def check_size(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise TooLarge(f"{what} may hold at most {limit // MIB:,} MiB. Send it in parts.")
+
+
+def check_row_count(count: int) -> None:
+    if count > MAX_WHOLE_ROWS:
+        raise TooLarge(f"The body holds more than {MAX_WHOLE_ROWS:,} rows. Send it in parts.")
+
+
+def check_meter_count(count: int) -> None:
+    if count > MAX_METERS:
+        raise TooLarge(f"The body names more than {MAX_METERS:,} meters. Send it in parts.")

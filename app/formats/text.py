@@ -1,20 +1,18 @@
-"""Bytes to text, in the encoding that the user named."""
+"""Bytes to text, in the encoding that the user named, and columns of text to codes."""
 
 import codecs
 import io
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Hashable, Iterator, Sequence
+from typing import BinaryIO, TypeVar
 
-from app.core.errors import BadInput, TooLarge
+import numpy as np
+
+from app.core.errors import BadInput
 from app.formats.batch import shown
 from app.formats.limits import MIB
 
-_PIECE = MIB // 4
-
-
-def check_size(size: int, limit: int, what: str) -> None:
-    if size > limit:
-        raise TooLarge(f"{what} may hold at most {limit // MIB:,} MiB. Send it in parts.")
+CHUNK = MIB // 4
+Key = TypeVar("Key", bound=Hashable)
 
 
 def size_of(source: BinaryIO) -> int:
@@ -24,8 +22,8 @@ def size_of(source: BinaryIO) -> int:
     return size
 
 
-def pieces(source: BinaryIO, encoding: str) -> Iterator[str]:
-    """The text from its start, piece by piece, with every line end a line feed."""
+def decode_chunks(source: BinaryIO, encoding: str) -> Iterator[str]:
+    """The text from its start, chunk by chunk, with every line end a line feed."""
     try:
         "a".encode(encoding)  # refuses codecs that are not for text, such as zlib
     except (LookupError, ValueError):
@@ -33,8 +31,8 @@ def pieces(source: BinaryIO, encoding: str) -> Iterator[str]:
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
     source.seek(0)
     try:
-        yield decoder.decode(source.read(_PIECE)).removeprefix("\ufeff")
-        while data := source.read(_PIECE):
+        yield decoder.decode(source.read(CHUNK)).removeprefix("\ufeff")
+        while data := source.read(CHUNK):
             yield decoder.decode(data)
         yield decoder.decode(b"", True)
     except UnicodeError:
@@ -42,3 +40,17 @@ def pieces(source: BinaryIO, encoding: str) -> Iterator[str]:
             f"The text is not {encoding}. Name its encoding with --encoding (encoding= or a "
             "charset in a request): often cp1252, or utf-16 for Excel's Unicode text."
         ) from None
+
+
+def factorize(keys: Sequence[Key]) -> tuple[list[Key], np.ndarray]:
+    """The distinct keys, and each key's place among them.
+
+    That of pandas would not do: it takes strings that differ only after a NUL for the same.
+    """
+    distinct = list(dict.fromkeys(keys))
+    if len(distinct) == 1:
+        return distinct, np.zeros(len(keys), np.intp)
+    if len(distinct) == len(keys):
+        return distinct, np.arange(len(keys))
+    places = {key: place for place, key in enumerate(distinct)}
+    return distinct, np.fromiter(map(places.__getitem__, keys), np.intp, len(keys))

@@ -12,18 +12,15 @@ import pandas as pd
 from app.core.errors import BadInput
 from app.core.time import DAY
 from app.formats.batch import ReadOptions, Rejection
-from app.formats.gateways.json_body import load_json
-from app.formats.gateways.messages import Sent, check_row_count, message_draft
-from app.formats.limits import MAX_WHOLE_BODY
-from app.formats.tables.cells import is_json, open_sheets
-from app.formats.tables.column_mapping import Layout, Series
-from app.formats.tables.dialect import find_table
-from app.formats.tables.files import file_drafts
-from app.formats.tables.words import plain
-from app.formats.text import check_size, size_of
-from app.formats.unvalidated import Draft
-from app.formats.validation import batches
-from app.formats.values.local_time import check_timezone
+from app.formats.gateways.json_payloads import load_json
+from app.formats.gateways.messages import Message, read_message
+from app.formats.limits import MAX_WHOLE_BODY, check_row_count, check_size
+from app.formats.tables.column_mapping import ColumnMapping, ValueColumn
+from app.formats.tables.file_types import is_json, open_sheets
+from app.formats.tables.files import read_rows
+from app.formats.tables.header_detection import find_table, header_key
+from app.formats.text import size_of
+from app.formats.validation import UnvalidatedReadings, validate_in_batches
 
 # A little past the records measured on Earth. Wind may be in m/s or km/h.
 RANGES = {"temperature": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 410)}
@@ -45,13 +42,11 @@ _NO_COLUMN = f"The weather needs a time and at least one of: {', '.join(RANGES)}
 def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, list[Rejection]]:
     """One row for each time, oldest first. A bad value is rejected, the rest of its row kept."""
     check_size(size_of(source), MAX_WHOLE_BODY, "Weather")
-    if options.timezone:
-        check_timezone(options.timezone)
     options = replace(options, meter=None)
     read = _from_json if is_json(source, options.encoding) else _from_file
     found: dict[str, dict[int, float]] = {name: {} for name in RANGES}
     rejected = []
-    for batch in batches(map(_possible, read(source, options)), options, _AHEAD):
+    for batch in validate_in_batches(map(_in_range, read(source, options)), options, _AHEAD):
         rejected += batch.rejected
         for place, name in enumerate(batch.meters):
             rows = (batch.meter == place) & ~np.isnan(batch.value)
@@ -62,22 +57,22 @@ def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, 
     return table.astype({"time": np.int64}), sorted(rejected)
 
 
-def _from_file(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
-    sheet, outline = find_table(open_sheets(source, options.encoding))
-    header = outline.header or []
-    series = [Series(p, name) for p, title in enumerate(header) if (name := _name_of(title))]
-    if not series:
+def _from_file(source: BinaryIO, options: ReadOptions) -> Iterable[UnvalidatedReadings]:
+    table = find_table(open_sheets(source, options.encoding))
+    header = table.header
+    columns = [ValueColumn(p, name) for p, title in enumerate(header) if (name := _name_of(title))]
+    if not columns:
         raise BadInput(f"{_NO_COLUMN} Name them in a header row.")
-    if len({one.name for one in series}) < len(series):
+    if len({column.name for column in columns}) < len(columns):
         raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
-    for one in series:  # a unit may have a row of its own
-        for row in outline.titles:
-            _check_unit(f"{one.name} {row[one.column]}")
-    width = max(p for p, title in enumerate(header) if title or p in outline.time_columns) + 1
-    return file_drafts(sheet, outline, Layout(series, [], width), options)
+    for column in columns:  # a unit may have a row of its own
+        for row in table.title_rows:
+            _check_unit(f"{column.name} {row[column.place]}")
+    width = max(p for p, title in enumerate(header) if title or p in table.time_columns) + 1
+    return read_rows(table, ColumnMapping(columns, [], width), options)
 
 
-def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
+def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[UnvalidatedReadings]:
     rows = load_json(source, options.encoding)
     if isinstance(rows, dict):
         lists = [value for value in rows.values() if isinstance(value, list)]
@@ -85,7 +80,7 @@ def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
     check_row_count(len(rows))
     cells: list[tuple[Any, ...]] = []
     rejected = []
-    name_of = cache(lambda key: _name_of(key) or plain(key))
+    name_of = cache(lambda key: _name_of(key) or header_key(key))
     for number, row in enumerate(rows, 1):
         named = {name_of(key): row[key] for key in row} if type(row) is dict else {}
         time = named.get("time", named.get("timestamp"))
@@ -95,25 +90,24 @@ def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[Draft]:
             cells += [(number, name, time, named[name]) for name in RANGES if name in named]
     if not cells and any(type(row) is dict and row.keys() - {"time"} for row in rows):
         raise BadInput(f"{_NO_COLUMN} Send a list of such objects.")
-    numbers, names, times, values = ([cell[place] for cell in cells] for place in range(4))
-    return [message_draft(Sent(numbers, names, times, values, rejected=rejected), options)]
+    return [read_message(Message(rejected, *zip(*cells, strict=True)), options)]
 
 
 def _name_of(title: str) -> str | None:
     _check_unit(title)
-    return _NAMES.get(_OUR_UNIT.sub("", plain(title)))
+    return _NAMES.get(_OUR_UNIT.sub("", header_key(title)))
 
 
 def _check_unit(title: str) -> None:
     """A cool day in °F, and any rain in inches, would pass for possible values."""
-    bare, units = _OTHER_UNIT.subn("", plain(re.sub(r"[][()]", "", title)))
+    bare, units = _OTHER_UNIT.subn("", header_key(re.sub(r"[][()]", "", title)))
     if "°F" in title or "(inch" in title or (units and _NAMES.get(bare) in ("temperature", "rain")):
         raise BadInput("Give temperature in °C and rain in mm.")
 
 
-def _possible(draft: Draft) -> Draft:
-    for place, name in enumerate(draft.meters):
+def _in_range(readings: UnvalidatedReadings) -> UnvalidatedReadings:
+    for place, name in enumerate(readings.meters):
         low, high = RANGES[name]
-        wrong = (draft.meter == place) & ((draft.value < low) | (draft.value > high))
-        draft.reject(wrong, f"the {name} is not between {low} and {high}")
-    return draft
+        wrong = (readings.meter == place) & ((readings.value < low) | (readings.value > high))
+        readings.reject(wrong, f"the {name} is not between {low} and {high}")
+    return readings

@@ -71,7 +71,7 @@ def test_text_is_utf_8_unless_an_encoding_is_named(encoding):
 
 @pytest.mark.parametrize("options", [{"encoding": "zlib"}, {"encoding": "x"}, {"timezone": "../x"}])
 def test_unknown_options_are_refused(options):
-    with pytest.raises(BadInput, match="is no"):
+    with pytest.raises(BadInput, match=r"is no known encoding|Unknown time zone"):
         read(f"time,a\n{A},1\n", **options)
 
 

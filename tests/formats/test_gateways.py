@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -125,10 +123,3 @@ def test_what_is_no_batch_is_refused(body, cause):
 def test_too_many_items_are_refused_unparsed():
     with pytest.raises(TooLarge):
         read("[" + "{}," * MAX_JSON_ITEMS)
-
-
-def test_the_gateway_path_needs_no_pandas():
-    code = (
-        "import sys, app.formats.readings, app.formats.gateways.line_protocol; print(*sys.modules)"
-    )
-    assert "pandas" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

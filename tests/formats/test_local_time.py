@@ -9,7 +9,7 @@ from tests.formats.reading import at, read
 ROME = "Europe/Rome"
 
 
-def walls(start, periods, step, timezone=ROME):
+def local_times(start, periods, step, timezone=ROME):
     instants = pd.date_range(start, periods=periods, freq=step, tz="UTC")
     texts = instants.tz_convert(timezone).strftime("%Y-%m-%d %H:%M")
     return list(zip(texts, instants.as_unit("ms").asi8.tolist(), strict=True))
@@ -34,7 +34,7 @@ def check(rows, timezone=ROME):
     ],
 )
 def test_no_reading_is_lost_at_a_clock_change(timezone, start, step, way):
-    times = walls(start, 400, step, timezone)[::way]
+    times = local_times(start, 400, step, timezone)[::way]
     check([(meter, *time) for time in times for meter in "ab"], timezone)
     check([(meter, *time) for meter in "ab" for time in times], timezone)
 
@@ -42,17 +42,17 @@ def test_no_reading_is_lost_at_a_clock_change(timezone, start, step, way):
 @pytest.mark.parametrize("way", [1, -1])
 def test_the_repeated_hour_may_span_batches(monkeypatch, way):
     monkeypatch.setattr(validation, "BATCH", 5000)
-    times = walls("2024-10-26 21:00", 96, "5min")[::way]
+    times = local_times("2024-10-26 21:00", 96, "5min")[::way]
     check([(f"meter {number}", *time) for time in times for number in range(400)])
 
 
 @pytest.mark.parametrize(("first", "last"), [(0, 18), (0, 30), (18, 48), (30, 48), (12, 36)])
 def test_a_file_may_begin_or_end_in_the_repeated_hour(first, last):
-    check([("a", *time) for time in walls("2024-10-26 23:00", 48, "5min")[first:last]])
+    check([("a", *time) for time in local_times("2024-10-26 23:00", 48, "5min")[first:last]])
 
 
 def test_rows_sorted_by_their_local_time():
-    check([("a", *time) for time in sorted(walls("2024-10-26 23:00", 48, "5min"))])
+    check([("a", *time) for time in sorted(local_times("2024-10-26 23:00", 48, "5min"))])
 
 
 def test_an_empty_cell_still_shows_the_order():

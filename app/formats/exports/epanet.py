@@ -9,7 +9,7 @@ import numpy as np
 from app.core.time import MINUTE, SLOT, Duration
 from app.core.units import to_m3h
 
-LONGEST_ID = 31
+LONGEST_ID, DIGEST_LENGTH = 31, 6
 TO_A_LINE = 12  # EPANET reads at most 40 words of a line
 STALE = ";Stale: the newest reading is over a day before the forecast's start."
 
@@ -36,4 +36,5 @@ def pattern_id(name: str) -> str:
     plain = re.sub(r"[^A-Za-z0-9_.-]", "_", name)
     if plain == name and len(name) <= LONGEST_ID:
         return name
-    return f"{plain[: LONGEST_ID - 7]}_{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    suffix = f"_{hashlib.sha256(name.encode()).hexdigest()[:DIGEST_LENGTH]}"
+    return plain[: LONGEST_ID - len(suffix)] + suffix

@@ -8,10 +8,12 @@ import orjson
 import pandas as pd
 from xlsxwriter import Workbook
 
-from app.core.time import DAY, HOUR, MINUTE, SLOT, moments_of
+from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT, local_time, moments_of
 from app.core.units import to_m3h
 
 Step = Literal["5", "15", "60", "day"]
+_DECIMALS = 9
+_COLUMN_WIDTH = 19  # characters
 
 
 def duration(step: Step) -> int:
@@ -28,24 +30,23 @@ def forecast_table(
 def flow_table(
     times: np.ndarray, flows: dict[str, np.ndarray], timezone: str, unit: str, step: Step
 ) -> pd.DataFrame:
-    """Mean flows over intervals of the wall clock.
+    """Mean flows over intervals of local time.
 
     `volume_m3` and `minutes` count only the slots that have a flow, so volumes add up to the
     same at every step, and a gap or a part of an interval shows.
     """
-    wall = pd.to_datetime(times, unit="ms", utc=True).tz_convert(timezone).tz_localize(None)
-    clock = wall.as_unit("ms").to_numpy().astype(np.int64)
+    clock = local_time(times, timezone)
     begins = np.diff(clock // duration(step), prepend=-1) != 0
     if step != "day":
         begins |= clock % duration(step) == 0  # the repeated autumn hour is an hour of its own
     slots = pd.DataFrame(flows).groupby(begins.cumsum())
-    table = (slots.mean() / to_m3h(unit)).round(9)
+    table = (slots.mean() / to_m3h(unit)).round(_DECIMALS)
     table.insert(
         0, "time", pd.Series(moments_of(times[begins].tolist(), timezone), table.index, object)
     )
     return table.assign(
         unit=unit,
-        volume_m3=(slots["flow"].sum(min_count=1) * SLOT / HOUR).round(9),
+        volume_m3=(slots["flow"].sum(min_count=1) * SLOT / HOUR).round(_DECIMALS),
         minutes=slots["flow"].count() * SLOT // MINUTE,
     )
 
@@ -66,11 +67,11 @@ def as_xlsx(table: pd.DataFrame) -> bytes:
     with Workbook(book, {"constant_memory": True}) as workbook:
         sheet = workbook.add_worksheet("flow")
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(table.columns), 19)
+        sheet.set_column(0, len(table.columns), _COLUMN_WIDTH)
         sheet.write_row(0, 0, ["time", "utc_offset_hours", *table.columns[1:]])
         as_time = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm"})
         cells = table.astype(object).where(table.notna(), None)
         for row, (time, *rest) in enumerate(cells.itertuples(index=False, name=None), 1):
             sheet.write_datetime(row, 0, time.replace(tzinfo=None), as_time)
-            sheet.write_row(row, 1, [time.utcoffset().total_seconds() / 3600, *rest])
+            sheet.write_row(row, 1, [time.utcoffset().total_seconds() * SECOND / HOUR, *rest])
     return book.getvalue()

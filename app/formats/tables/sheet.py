@@ -13,7 +13,7 @@ from app.formats.limits import MAX_COLUMNS
 Row = tuple[int, list[str]]  # its line, counted from 1, and its cells
 
 _BLOCK_CELLS = 50_000
-_FEWEST_ROWS = 20
+_FEWEST_ROWS = 20  # that a sample holds, however wide they are
 
 
 class Block(NamedTuple):

@@ -10,12 +10,13 @@ import pandas as pd
 from app.core.errors import BadInput, TooLarge
 from app.formats.batch import shown
 from app.formats.limits import MAX_TABLE_CELLS
-from app.formats.tables.cells import open_sheets
+from app.formats.tables.file_types import open_sheets
+from app.formats.tables.header_detection import is_unit
 from app.formats.tables.sheet import Row, Sheet
-from app.formats.tables.words import is_unit
-from app.formats.values.numbers import Marks, is_blank, is_number, read_numbers
+from app.formats.values.numbers import DecimalMarkDetector, is_blank, is_number, read_numbers
 
 _TOTAL = re.compile(r"(grand )?(total\w*|sum|summe|gesamt|totaal|mean|average|合计|总计):?", re.I)
+_HEADER_CELLS_A_NUMBER = 3  # a header has more cells than this for each that is a number
 
 
 def read_table(source: BinaryIO, *, encoding: str = "utf-8") -> pd.DataFrame:
@@ -40,9 +41,9 @@ def read_table(source: BinaryIO, *, encoding: str = "utf-8") -> pd.DataFrame:
             )
         elif any(cells) and cells != [str(row) for row in range(len(cells))]:
             columns["column 1"] = cells  # periods often stand under an empty corner
-    marks = Marks()
+    marks = DecimalMarkDetector()
     for cells in columns.values():
-        marks.see(cells)
+        marks.feed(cells)
     mark = marks.decide("," if sheet.separator == ";" else ".")
     return pd.DataFrame({name: _column(cells, mark) for name, cells in columns.items()})
 
@@ -75,10 +76,10 @@ def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     full = max(usual, key=lambda size: (usual[size] * size[0], size))
     first = sizes.index(full)
     titles = {
-        row: (not all(map(_is_aside, rows[row][1][1:])), -numbers, filled, row)
+        row: (not all(map(is_unit, filter(None, rows[row][1][1:]))), -numbers, filled, row)
         for row, (filled, numbers) in enumerate(sizes[:first])
-        if filled >= 0.5 * full[0]
-        and numbers * 3 < filled
+        if filled * 2 >= full[0]
+        and numbers * _HEADER_CELLS_A_NUMBER < filled
         and (full[0] == 1 or any(rows[row][1][1:]))
     }
     if not titles:
@@ -95,10 +96,6 @@ def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     if body and _TOTAL.fullmatch(body[-1][1][0]):
         body.pop()
     return header, body
-
-
-def _is_aside(cell: str) -> bool:
-    return not cell or is_unit(cell)
 
 
 def _column(cells: list[str], mark: str) -> pd.Series:

@@ -1,80 +1,75 @@
-"""Wall-clock times to instants, through both clock changes."""
-
-from datetime import timedelta
-from functools import lru_cache
-from typing import NamedTuple
-from zoneinfo import ZoneInfo
+"""Local times to instants, through both clock changes."""
 
 import numpy as np
+import pandas as pd
 
-from app.core.errors import BadInput
-from app.core.time import DAY, EPOCH, HOUR, MINUTE, Duration, Instant
-from app.formats.batch import shown
+from app.core.time import DAY, HOUR, MINUTE, Instant
 
-NEAR = 2 * HOUR  # rows this close to a repeated hour show which way the rows run
-_CLOCK_ERROR = 5 * MINUTE
-_LIVE = 30 * MINUTE
-
-
-class Offsets(NamedTuple):
-    """Equal but at a clock change: `first` is larger in a repeated hour, smaller in a skipped."""
-
-    first: np.ndarray
-    second: np.ndarray
+_NEAR = 2 * HOUR  # rows this close to a repeated hour show which way the rows run
+_CLOCK_ERROR = 5 * MINUTE  # how far a sender's clock may be ahead
+_LIVE = 30 * MINUTE  # the greatest age of a reading that counts as just taken
+_SKIPPED = "does not exist in {}: the clocks skipped it"
+_AMBIGUOUS = (
+    "came twice in {}, and the order of the rows does not tell which is meant: "
+    "send it with its UTC offset"
+)
 
 
-def check_timezone(name: str) -> None:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise BadInput(f"{shown(name)} is no time zone. Use a name such as Europe/Rome.") from None
+def to_utc(
+    local: np.ndarray, meter: np.ndarray, timezone: str, arrived: Instant
+) -> tuple[np.ndarray, dict[int, str]]:
+    """The instants of local times in the order sent, and by row the reason why some have none."""
+    first, second = _localize(local, timezone, first=True), _localize(local, timezone, first=False)
+    instants, repeated = first.astype(np.int64), first < second
+    faults = dict.fromkeys(np.flatnonzero(np.isnat(first)).tolist(), _SKIPPED.format(timezone))
+    if not repeated.any():
+        return instants, faults
+    near = np.flatnonzero(near_repeated_hour(local, timezone))
+    clock_change = pd.Series(local[near]).sort_values().diff().gt(DAY).cumsum().sort_index()
+    for group in clock_change.groupby([clock_change, meter[near]]).indices.values():
+        rows = near[group]
+        if not len(inside := rows[repeated[rows]]):
+            continue
+        later = _second_pass(local[rows], instants[rows], second[rows].astype(np.int64), arrived)
+        if later is None:
+            faults |= dict.fromkeys(inside.tolist(), _AMBIGUOUS.format(timezone))
+        else:
+            instants[inside[later]] = second[inside[later]]
+    return instants, faults
 
 
-def offsets(wall: np.ndarray, timezone: str) -> Offsets:
-    dates, date = np.unique(wall // DAY, return_inverse=True)
-    starts = np.array([_offset(day * DAY, timezone, 0) for day in dates.tolist()], np.int64)
-    ends = np.array([_offset(day * DAY + DAY, timezone, 1) for day in dates.tolist()], np.int64)
-    first, second = starts[date], starts[date]
-    changing = np.flatnonzero((starts != ends)[date])
-    minutes, minute = np.unique(wall[changing] // MINUTE * MINUTE, return_inverse=True)
-    for fold, found in enumerate((first, second)):
-        found[changing] = np.array([_offset(m, timezone, fold) for m in minutes.tolist()])[minute]
-    return Offsets(first, second)
+def near_repeated_hour(local: np.ndarray, timezone: str) -> np.ndarray:
+    """Around such a local time, more time passes than the clock shows."""
+    start = _localize(local - _NEAR, timezone, first=True)
+    return _localize(local + _NEAR, timezone, first=False) - start > np.timedelta64(2 * _NEAR, "ms")
 
 
-def near_repeat(wall: np.ndarray, timezone: str) -> np.ndarray:
-    return offsets(wall - NEAR, timezone).first > offsets(wall + NEAR, timezone).second
+def _localize(local: np.ndarray, timezone: str, *, first: bool) -> np.ndarray:
+    """UTC as datetime64, taking the first or second pass of a repeated hour. NaT if skipped."""
+    times = pd.DatetimeIndex(local.view("M8[ms]"))
+    aware = times.tz_localize(timezone, ambiguous=np.full(len(local), first), nonexistent="NaT")
+    return aware.to_numpy("M8[ms]")
 
 
-def settle(wall: np.ndarray, offset: Offsets, arrived: Instant) -> np.ndarray | None:
+def _second_pass(
+    local: np.ndarray, first: np.ndarray, second: np.ndarray, arrived: Instant
+) -> np.ndarray | None:
     """Which of one meter's rows in a repeated hour are its second pass; None if nothing tells.
 
-    The rows are those near that hour, in the order sent. The answer has one item for each row
-    inside it.
+    The rows are those near that hour, in the order sent, with both instants that each may mean.
+    The answer has one item for each row inside the hour.
     """
-    repeated = offset.first > offset.second
-    inside, outside = wall[repeated], wall[~repeated]
-    trend = np.sign(np.diff(outside)).sum() or np.sign(np.diff(wall)).sum()
-    way = -1 if trend < 0 else 1
-    steps = np.diff(inside[::way])
-    places = np.arange(len(inside))
-    if (steps < 0).sum() == 1:
-        return (places > np.argmax(steps < 0))[::way]
-    if (steps < 0).any():
-        return None
+    repeated = first < second
+    inside, outside = local[repeated], local[~repeated]
+    trend = np.sign(np.diff(outside)).sum() or np.sign(np.diff(local)).sum()
+    direction = -1 if trend < 0 else 1
+    steps, places = np.diff(inside[::direction]), np.arange(len(inside))
+    if (back := steps < 0).any():  # the clock is seen to go back, which it does only once
+        return (places > back.argmax())[::direction] if back.sum() == 1 else None
     if len(steps) % 2 and not steps[::2].any() and steps[1::2].all():  # each time twice running
-        return (places % 2 == 1)[::way]
-    before, after = (outside < inside[0]).any(), (outside > inside[0]).any()
-    if before != after:  # the rows end, or begin, inside the hour
-        return np.full(len(inside), after)
-    if after:
-        return None
-    later = inside - offset.second[repeated] <= arrived + _CLOCK_ERROR
-    newest = (inside - np.where(later, offset.second[repeated], offset.first[repeated])).max()
-    return later if arrived - newest < _LIVE else None
-
-
-@lru_cache(maxsize=16_384)
-def _offset(wall: int, timezone: str, fold: int) -> Duration:
-    moment = (EPOCH + timedelta(milliseconds=wall)).replace(tzinfo=ZoneInfo(timezone), fold=fold)
-    return (moment.utcoffset() or timedelta()) // timedelta(milliseconds=1)
+        return (places % 2 == 1)[::direction]
+    if len(outside):  # the rows may end, or begin, inside the hour
+        before, after = (outside < inside[0]).any(), (outside > inside[0]).any()
+        return np.full(len(inside), after) if before != after else None
+    later = second <= arrived + _CLOCK_ERROR
+    return later if arrived - np.where(later, second, first).max() < _LIVE else None

@@ -1,6 +1,7 @@
 """What OPC, PI and WinCC say of a reading."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from app.formats.batch import Verdict
@@ -21,6 +22,8 @@ _BAD = re.compile(
     r"|incertain|mal[oa]\b|cattiv|ruim|坏|无效|异常).*"
 )
 _HEX = re.compile(r"\b0x([0-9a-f]{1,8})\b")
+_UA_SEVERITY_BITS, _DA_GOOD_BITS, _DA_LARGEST = 0xC000_0000, 0xC0, 0xFFFF
+_TRUE, _FULL_PER_CENT = 1, 100
 
 
 def is_state(text: str) -> bool:
@@ -36,22 +39,28 @@ def verdict_of(code: str | None) -> Verdict:
     """A word that no known system uses for a fault is kept, and its reading is used."""
     text = (code or "").strip().lower()
     if hexadecimal := _HEX.search(text):
-        return _of_number(int(hexadecimal[1], 16) or 1)  # only OPC UA spells 0 this way
+        return _of_number(int(hexadecimal[1], 16) or _TRUE)  # only OPC UA spells 0 this way
     if decimal := re.fullmatch(r"(-?\d{1,10})([.,]0*)?", text):
         return _of_number(int(decimal[1]))
     return Verdict.BAD if _BAD.fullmatch(text) or is_state(text) else Verdict.GOOD
 
 
-def verdict_of_validity(code: str | None) -> Verdict:
+def _of_validity(code: str | None) -> Verdict:
     """WinCC's Validity is no OPC code: 1 is good and every other number is bad."""
-    if code and code.isdigit():
-        return Verdict(code == "1")
-    return verdict_of(code)
+    return Verdict(code == "1") if code and code.isdigit() else verdict_of(code)
 
 
 def _of_number(code: int) -> Verdict:
     if code == 0:
         return Verdict.GOOD_IF_UA
-    if not 0 < code <= 0xFFFF:
-        return Verdict(code & 0xC000_0000 == 0)  # OPC UA: the top two bits are the severity
-    return Verdict(code & 0xC0 == 0xC0 or code in (1, 100))  # OPC DA, true, or per cent good
+    if not 0 < code <= _DA_LARGEST:
+        return Verdict(not code & _UA_SEVERITY_BITS)
+    return Verdict(code & _DA_GOOD_BITS == _DA_GOOD_BITS or code in (_TRUE, _FULL_PER_CENT))
+
+
+# By the role of the column that holds the codes.
+QUALITY_RULES: dict[str, Callable[[str | None], Verdict]] = {
+    "quality": verdict_of,
+    "validity": _of_validity,
+    "questionable": lambda code: Verdict((code or "").lower() not in ("true", "1", "yes")),
+}
