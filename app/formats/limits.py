@@ -17,6 +17,7 @@ MAX_COLUMNS = 16_384
 MAX_METERS = 100_000  # in one body
 MAX_NAME = 200  # characters of a meter's name or a quality code
 MAX_LITERAL = 60  # characters of a number or a unit
+MAX_DIGITS = 30  # a whole number this long is read as a float, which may be infinite
 
 MAX_VALUE = 1e15  # above any totaliser in litres, below the 3.4e38 that a PLC sends for "no value"
 MAX_AHEAD = DAY

@@ -12,8 +12,8 @@ from app.core.errors import BadInput, TooLarge
 from app.formats.batch import Rejection
 from app.formats.gateways.messages import ABSENT, METADATA_FIELDS, Message, series_name
 from app.formats.limits import (
+    MAX_DIGITS,
     MAX_JSON_ITEMS,
-    MAX_LITERAL,
     MAX_WHOLE_BODY,
     check_row_count,
     check_size,
@@ -24,7 +24,7 @@ from app.formats.text import decode_chunks, size_of
 _NON_SPACE = re.compile(r"\S")
 # Whole numbers too long for a float become infinite, and so spoil only their own row.
 _LENIENT = json.JSONDecoder(
-    strict=False, parse_int=lambda n: int(n) if len(n) < MAX_LITERAL else float(n)
+    strict=False, parse_int=lambda n: int(n) if len(n) < MAX_DIGITS else float(n)
 )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from app.core.time import Instant
 from app.formats.batch import Batch, ReadOptions, Rejection
 from app.formats.gateways.messages import METADATA_FIELDS, Message, read_message, series_name
-from app.formats.limits import MAX_LITERAL, MAX_WHOLE_BODY, check_row_count, check_size
+from app.formats.limits import MAX_DIGITS, MAX_WHOLE_BODY, check_row_count, check_size
 from app.formats.text import decode_chunks
 from app.formats.validation import validate
 from app.formats.values.times import Times
@@ -108,5 +108,5 @@ def _value(text: str) -> float | str:
     if text[0] == '"' == text[-1] and len(text) > 1:
         return _unhide(text[1:-1]).replace('\\"', '"').replace("\\\\", "\\")
     if text[-1] in "iu":
-        return int(text[:-1]) if len(text) < MAX_LITERAL else np.inf
+        return int(text[:-1]) if len(text) < MAX_DIGITS else np.inf
     return _BOOLEANS[text] if text in _BOOLEANS else float(text)

@@ -82,18 +82,24 @@ def _blocks(source: BinaryIO, encoding: str, separator: str) -> Iterator[Block]:
 
 
 def _plain_columns(text: str, separator: str, count: int) -> list[list[str]] | None:
-    """Split lines of one width all at once, far faster than csv or pandas. None if they are not."""
-    if '"' in text and (text.count('"') % 2 or re.search(f'[{separator}\n] +"', f"\n{text}")):
+    """Split lines of one width all at once, several times faster than csv or pandas.
+
+    None if the widths differ, or a quote does not simply enclose a cell.
+    """
+    if '"' in text:
+        parts = text.split('"')
+        outside = '"'.join(parts[::2])  # one quote in the place of each quoted cell
+        stray = re.search(rf'"(?:(?<=[^{separator}\n]")|[^{separator}\n])', outside)
+        if stray or "\0" in text or outside.count("\n") != count:
+            return None
+        parts[::2] = outside.replace(separator, "\0").split('"')
+        text, separator = "".join(parts), "\0"
+    width = text.count(separator, 0, text.index("\n")) + 1
+    check_width(width)
+    cells = text.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
+    if len(cells) != count * (width + 1) or cells[width :: width + 1].count("\n") != count:
         return None
-    lines = text.split("\n")
-    try:
-        cells = np.loadtxt(
-            lines, object, comments=None, delimiter=separator, quotechar='"', ndmin=2
-        )
-    except ValueError:
-        return None
-    check_width(cells.shape[1])
-    return cells.T.tolist() if len(cells) == count else None
+    return [cells[place :: width + 1] for place in range(width)]
 
 
 def _rows(lines: list[str], separator: str, first: int) -> Iterator[Row]:
