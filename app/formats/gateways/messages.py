@@ -54,7 +54,7 @@ def read_message(
     readings = UnvalidatedReadings(meters, rows, meter, time, local, values, message.rejected)
     readings.reject(time == NO_TIME, lambda place: _not_a_time(message.times[place]))
     if kinds := set(map(type, message.qualities)) - {type(None)}:
-        # Mixed kinds are spelled first, since true and 1 would be one key, and a list none.
+        # Mixed kinds are spelled first: true equals 1, and a list cannot be hashed.
         alike = kinds in ({str}, {bool}, {int})
         codes = message.qualities if alike else list(map(_quality_code, message.qualities))
         distinct, code = factorize(codes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from app.core.errors import BadInput
 from app.formats.batch import shown
-from app.formats.limits import MAX_LITERAL
+from app.formats.limits import MAX_LITERAL, MAX_NAME
 from app.formats.tables.header_detection import (
     Table,
     header_key,
@@ -22,9 +22,11 @@ from app.formats.values.quality import QUALITY_RULES, is_quality, is_state
 
 _ON_OFF = ("on", "off", "true", "false", "open", "closed", "running", "stopped", "yes", "no")
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+ *(.+)")
+_NAME_AND_WORD = re.compile(rf"(.{{1,{MAX_NAME}}}?)[ _.:(\[-]+([^\W_]+)[)\]]?")
 _SPARSE, _FULL = 0.5, 0.9  # shares of a column's cells that are filled
 _MOST_DISTINCT_TIMES = 0.75  # as a share of the rows, in a long table
-_FEW_ROWS, _ROWS_A_DATE = 8, 3  # more rows than both, on bare dates, lack a time of day
+_FEW_ROWS = 8  # too few to show that dates repeat
+_ROWS_A_DATE = 3  # more than this, and the rows lack their time of day
 
 
 class ValueColumn(NamedTuple):
@@ -66,28 +68,18 @@ def map_columns(table: Table) -> ColumnMapping:
     if not values:
         raise BadInput("No column beside the times holds numbers. Put a value in each row.")
     dated = not any(":" in cell or is_number(cell) for time in times for cell in time)
-    if (
-        not names
-        and dated
-        and len(times) > _FEW_ROWS
-        and len(set(times)) * _ROWS_A_DATE < len(times)
-    ):
+    several_a_day = len(times) > max(_FEW_ROWS, _ROWS_A_DATE * len(set(times)))
+    if dated and several_a_day and not names:
         raise BadInput("The times repeat. Give each row a time of day, such as 2026-03-02 13:05.")
 
-    qualities = _quality_columns(
-        values, [place for place in roles if roles[place] in QUALITY_RULES], header
-    )
+    qualities = _quality_columns(values, roles, header)
     dates = [p for p in roles if values[0] < p < values[-1] and mostly(is_date, sample[p])]
     columns = []
     for place, name in zip(values, _meter_names(table, values), strict=True):
         quality, time = qualities.get(place), max((p for p in dates if p < place), default=None)
         role = "quality" if quality is None else roles[quality]
         columns.append(ValueColumn(place, name, quality, role, None if names else time))
-    used = [
-        place
-        for place, cells in enumerate(sample)
-        if header[place] or _share_filled(cells) > _SPARSE
-    ]
+    used = [p for p, cells in enumerate(sample) if header[p] or _share_filled(cells) > _SPARSE]
     return ColumnMapping(columns, names, max(*used, *values, *table.time_columns) + 1)
 
 
@@ -114,14 +106,13 @@ def _values_and_names(
         values = having("value")
     # A site and a tag name a meter together. "meter" needs no help, and "id" may number the rows.
     own = [place for place in names if header_key(header[place]) in ("meter", "meterid")]
-    return values, own[:1] or [
-        place for place in names if header_key(header[place]) != "id"
-    ] or names
+    not_ids = [place for place in names if header_key(header[place]) != "id"]
+    return values, own[:1] or not_ids or names
 
 
-def _quality_columns(values: list[int], qualities: list[int], header: list[str]) -> dict[int, int]:
+def _quality_columns(values: list[int], roles: dict[int, str], header: list[str]) -> dict[int, int]:
     """Each value column's quality column."""
-    if not qualities:
+    if not (qualities := [place for place, role in roles.items() if role in QUALITY_RULES]):
         return {}
     if len(qualities) == 1 and role_of(header[qualities[0]]) and qualities[0] > values[-1]:
         return dict.fromkeys(values, qualities[0])
@@ -143,18 +134,17 @@ def _meter_names(table: Table, values: list[int]) -> list[str]:
         return own
     # Under "Value, Value" the names are in a title row, often over each value's marker column.
     starts = [max(table.time_columns) + 1, *(place + 1 for place in values[:-1])]
+    spans = [slice(min(start, end), end + 1) for start, end in zip(starts, values, strict=True)]
     for cells in table.title_rows:
-        spans = (
-            cells[min(start, place) : place + 1]
-            for start, place in zip(starts, values, strict=True)
-        )
-        above = [next(filter(None, reversed(span)), "") for span in spans]
-        if len(set(own)) == 1 and _distinct(above) and not any(map(is_unit, above)):
+        above = [next(filter(None, reversed(cells[span])), "") for span in spans]
+        if any(map(is_unit, above)):
+            continue
+        if len(set(own)) == 1 and _distinct(above):
             return above
         for place in range(1, len(above)):
             above[place] = above[place] or above[place - 1]  # a merged cell
         joined = [f"{top}.{name}" for top, name in zip(above, own, strict=True)]
-        if all(above) and all(own) and _distinct(joined) and not any(map(is_unit, above)):
+        if all(above) and all(own) and _distinct(joined):
             return joined
     if "" in own:
         raise BadInput(
@@ -172,9 +162,12 @@ def _distinct(names: list[str]) -> bool:
 def _role_of_column(title: str, cells: list[str], header: list[str]) -> str:
     """A key of QUALITY_RULES, or:
 
-    value   numbers under a word such as "value"      number  other numbers
-    meter   names under a word such as "tag"          id      numbers for names, under such a word
-    text    other text in every row, perhaps names    ignored nothing that is kept
+    value    numbers under a word such as "value"
+    number   other numbers
+    meter    names under a word such as "tag"
+    id       numbers for names, under such a word
+    text     other text in every row, perhaps names
+    ignored  nothing that is kept
     """
     role, filled = role_of(title), _share_filled(cells)
     if role in (*QUALITY_RULES, "value"):
@@ -204,7 +197,7 @@ def _share_filled(cells: list[str]) -> float:
 
 def _quality_owner(title: str, header: list[str]) -> int | None:
     """The column that a title such as "North quality" speaks of."""
-    match = re.fullmatch(r"(.{1,200}?)[ _.:(\[-]+([^\W_]+)[)\]]?", title)
+    match = _NAME_AND_WORD.fullmatch(title)
     if not match or role_of(match[2]) not in QUALITY_RULES:
         return None
     owners = (match[1], *(f"{match[1]}{mark}value" for mark in " _."))
@@ -216,11 +209,8 @@ def _role_of_numbers(title: str, cells: list[str], header: list[str]) -> str:
     role = role_of(title)
     if role == "time" and header_key(title) != "data":  # Italian for date, but English for values
         return "ignored"
-    if (
-        header
-        and (not title or role == "ignored" or header_key(title) == "id")
-        and _numbers_the_rows(cells)
-    ):
+    may_be_index = not title or role == "ignored" or header_key(title) == "id"
+    if header and may_be_index and _is_row_index(cells):
         return "ignored"
     if header and not title and _share_filled(cells) <= _SPARSE:
         return "ignored"
@@ -237,7 +227,7 @@ def _has_unit(cell: str) -> bool:
     return bool((match := _WITH_UNIT.fullmatch(cell[:MAX_LITERAL])) and is_unit(match[1]))
 
 
-def _numbers_the_rows(cells: list[str]) -> bool:
+def _is_row_index(cells: list[str]) -> bool:
     """Whether the cells number their rows."""
     if not all(re.fullmatch("[0-9]{1,18}", cell) for cell in cells):
         return False

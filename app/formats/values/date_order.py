@@ -14,7 +14,8 @@ from app.formats.values.times import END_YEAR, MONTHS, NO_TIME, field, group_by_
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _YEAR_LAST: tuple[DateOrder, ...] = ("dmy", "mdy")
 _FIX = "Name the order with --date-order (date_order= in a request): dmy, mdy or ymd."
-_DENSE_SHARE, _DENSER_BY = 0.25, 3  # of the days in a span; and as a multiple of another share
+_DENSE_SHARE = 0.25  # a meter has readings on at least this share of the days in its span
+_DENSER_BY = 3  # an order wins if its share is this many times another's
 
 
 class DateOrderDetector:
@@ -34,7 +35,7 @@ class DateOrderDetector:
                 a, b, c = (field(form, digits, name) for name in "abc")
                 b += form.month or 0
                 self.named_months |= not form.needs_order
-                dates, places = np.unique((c * 100 + b) * 100 + a, return_index=True)
+                dates, places = np.unique((c * 100 + b) * 100 + a, return_index=True)  # as ccccbbaa
                 for date, row in zip(dates.tolist(), rows[places].tolist(), strict=True):
                     if date // 100**2 < END_YEAR:
                         self.examples.setdefault(date, cells[row])

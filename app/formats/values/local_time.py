@@ -46,9 +46,10 @@ def near_repeated_hour(local: np.ndarray, timezone: str) -> np.ndarray:
 
 def _localize(local: np.ndarray, timezone: str, *, first: bool) -> np.ndarray:
     """UTC as datetime64, taking the first or second pass of a repeated hour. NaT if skipped."""
-    times = pd.DatetimeIndex(local.view("M8[ms]"))
-    aware = times.tz_localize(timezone, ambiguous=np.full(len(local), first), nonexistent="NaT")
-    return aware.to_numpy("M8[ms]")
+    place, distinct = pd.factorize(local)  # many meters share each time
+    times = pd.DatetimeIndex(distinct.view("M8[ms]"))
+    aware = times.tz_localize(timezone, ambiguous=np.full(len(times), first), nonexistent="NaT")
+    return aware.to_numpy("M8[ms]")[place]
 
 
 def _second_pass(
