@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from app.core.time import DAY, HOUR, MINUTE, Instant
+from app.core.time import DAY, HOUR, MINUTE, Instant, local_time
 
 _NEAR = 2 * HOUR  # rows this close to a repeated hour show which way the rows run
 _CLOCK_ERROR = 5 * MINUTE  # how far a sender's clock may be ahead
@@ -40,16 +40,21 @@ def to_utc(
 
 def near_repeated_hour(local: np.ndarray, timezone: str) -> np.ndarray:
     """Around such a local time, more time passes than the clock shows."""
-    start = _localize(local - _NEAR, timezone, first=True)
-    return _localize(local + _NEAR, timezone, first=False) - start > np.timedelta64(2 * _NEAR, "ms")
+    day, days = pd.factorize(local // DAY)
+    # Localizing every row is slow, so first find the days close to a clock change.
+    before, after = (days - 1) * DAY, (days + 2) * DAY
+    near = (local_time(after, timezone) - local_time(before, timezone) < after - before)[day]
+    start = _localize(local[near] - _NEAR, timezone, first=True)
+    end = _localize(local[near] + _NEAR, timezone, first=False)
+    near[near.nonzero()] = end - start > np.timedelta64(2 * _NEAR, "ms")
+    return near
 
 
 def _localize(local: np.ndarray, timezone: str, *, first: bool) -> np.ndarray:
     """UTC as datetime64, taking the first or second pass of a repeated hour. NaT if skipped."""
-    place, distinct = pd.factorize(local)  # many meters share each time
-    times = pd.DatetimeIndex(distinct.view("M8[ms]"))
+    times = pd.DatetimeIndex(local.view("M8[ms]"))
     aware = times.tz_localize(timezone, ambiguous=np.full(len(times), first), nonexistent="NaT")
-    return aware.to_numpy("M8[ms]")[place]
+    return aware.to_numpy("M8[ms]")
 
 
 def _second_pass(
