@@ -5,16 +5,16 @@ import { address } from "./lib/address.js";
 import { fill } from "./lib/dom.js";
 import { onChange } from "./lib/news.js";
 import { forgetKey, keepKey, session } from "./lib/session.js";
-import { overviewPage } from "./overview/page.js";
+import { PAGES } from "./pages.js";
 import { showAccount, showFresh, showOutage } from "./parts/header.js";
+import { hideNavigation, showNavigation } from "./parts/navigation.js";
 import { loading } from "./parts/states.js";
 import { signInPage } from "./setup/sign-in.js";
-import { zonePage } from "./zone/page.js";
 
 const REFRESH_EVERY = 10_000;
 
 const main = document.querySelector("main");
-let page;
+let page, pageName;
 let timer;
 let turn = 0; // a slow reply must not overwrite a later one
 
@@ -27,7 +27,8 @@ function navigate() {
   }
   if (!session.key) return signOut();
   leave();
-  page = fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage();
+  pageName = Object.hasOwn(PAGES, fields.get("page")) ? fields.get("page") : "zones";
+  page = PAGES[pageName].open(fields);
   fill(main, loading("Loading…"));
   refresh();
 }
@@ -44,6 +45,7 @@ function signOut(reason) {
   leave();
   forgetKey();
   showAccount();
+  hideNavigation();
   main.replaceChildren(signInPage(reason, navigate));
   main.querySelector("input").focus();
 }
@@ -59,6 +61,7 @@ async function refresh() {
     ]);
     if (mine !== turn) return;
     session.role = role;
+    showNavigation(PAGES, pageName);
     const data = await page.load(zones);
     if (mine !== turn) return;
     if (!page.node.isConnected) {

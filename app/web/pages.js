@@ -1,0 +1,15 @@
+// Every page, in the order of the navigation. Its address is `#page=NAME`, with its own fields.
+
+import { overviewPage } from "./overview/page.js";
+import { zonePage } from "./zone/page.js";
+
+/**
+ * `open` takes the address's fields, and returns `{node, title, load(zones), show(data)}`.
+ * A page with `admin` is offered to admins only.
+ */
+export const PAGES = {
+  zones: {
+    label: "Zones",
+    open: (fields) => (fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage()),
+  },
+};
