@@ -39,7 +39,7 @@ def forecast(
 ) -> None:
     """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
     from app.forecasting import forecast, training
-    from app.formats.exports import tables
+    from app.formats.exports import tables, writers
     from app.metering import zone
 
     data = _zone_data(context.params)
@@ -49,7 +49,7 @@ def forecast(
     measured = data.meter_series[0].meter
     flow_unit = measured.unit if measured.kind == "flow" else "m3/h"
     table = tables.forecast_table(week.times, week.series, data.calendar.timezone, flow_unit)
-    typer.echo(tables.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
+    typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
 
 
 def backtest(

@@ -69,6 +69,8 @@ class ZoneData:
     calendar: Calendar
     weather: Weather = field(default_factory=Weather)
     excluded: tuple[Period, ...] = ()
+    # When the zone gained or lost an area, oldest first. Its demand takes a known step there.
+    boundary_changes: tuple[Instant, ...] = ()
 
     def between(self, start: Instant, end: Instant) -> Self:
         """Keep that period's readings. Later weather stays: it stands for the weather forecast."""

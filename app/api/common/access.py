@@ -4,7 +4,7 @@ from base64 import b64decode
 from typing import Annotated
 
 from cachetools import cached
-from fastapi import Depends, HTTPException, Path, Request
+from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
@@ -101,3 +101,20 @@ def _zone(request: Request, zone: ZoneName) -> Zone:
 READ, WRITE = Depends(Needs("read")), Depends(Needs("write"))
 OPERATE, ADMIN = Depends(Needs("operate")), Depends(Needs("admin"))
 TheZone = Annotated[Zone, Depends(_zone)]
+
+_Names = Annotated[list[Name] | None, Query(max_length=1000, description="It can be repeated.")]
+
+
+def _chosen_zones(
+    service: Service, key: Annotated[Key, READ], zone: _Names = None, group: _Names = None
+) -> list[str]:
+    """The names of those zones and of those groups' members. The key must see them all."""
+    members = [name for one in group or () for name in zones.in_group(service.database, one)]
+    for name in zone or ():
+        check_sees(key, name)
+    if not all(map(key.sees, members)):
+        raise HTTPException(403, "This key is limited to other zones than those of the group.")
+    return list(dict.fromkeys([*(zone or ()), *members]))
+
+
+ChosenZones = Annotated[list[str], Depends(_chosen_zones)]  # empty if the query names none

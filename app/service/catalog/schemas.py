@@ -98,6 +98,16 @@ class ZoneSettings(Schema):
     sensitivity: float = Field(1, ge=0.25, le=4, description="Higher raises more flow alerts.")
     days_off: dict[date, Name] = Field({}, max_length=2000, description="Its own, with names.")
     working_days: list[date] = Field([], max_length=2000)
+    groups: list[Name] = Field([], max_length=50, description="Such as a town or a works.")
+    connections: int | None = Field(None, ge=1, le=10**8, description="Service connections.")
+    mains_km: float | None = Field(None, gt=0, le=1e6, description="The length of its mains.")
+    night_use: float | None = Field(
+        None, ge=0, le=1e9, description="Customers' legitimate flow at night, in the zone's unit."
+    )
+    hour_day_factor: float | None = Field(
+        None, ge=1, le=48, description="Hours of night leakage that make a day's. By default 24."
+    )
+    water_cost: float | None = Field(None, ge=0, le=1e9, description="Of a cubic metre.")
 
     @field_validator("unit")
     @classmethod

@@ -15,6 +15,12 @@ from app.store.engine.database import Connection, Database
 from app.store.exclusions import Exclusion
 from app.store.zones import ZoneState
 
+# The settings that have no bearing on a model.
+NOT_LEARNED_FROM = {
+    *("unit", "sensitivity", "groups"),
+    *("connections", "mains_km", "night_use", "hour_day_factor", "water_cost"),
+}
+
 
 @dataclass(frozen=True)
 class ZoneMeter:
@@ -35,7 +41,7 @@ class Zone:
     @property
     def settings_hash(self) -> str:
         """A digest of the settings that a model is only good for."""
-        zone = self.settings.model_dump(mode="json", exclude={"unit", "sensitivity"})
+        zone = self.settings.model_dump(mode="json", exclude=NOT_LEARNED_FROM)
         its_meters = [meter.settings.model_dump(mode="json") for meter in self.meters]
         described = orjson.dumps([zone, its_meters], option=orjson.OPT_SORT_KEYS)
         return hashlib.sha256(described).hexdigest()
@@ -66,6 +72,14 @@ def get(database: Database, name: str) -> Zone:
 def every(database: Database) -> list[ZoneState]:
     with database.read() as connection:
         return zones.every(connection)
+
+
+def in_group(database: Database, group: str) -> list[str]:
+    """The names of its zones. A group exists as long as a zone names it."""
+    names = [zone.name for zone in every(database) if group in zone.settings.get("groups", ())]
+    if not names:
+        raise NotFound(f"No zone is in the group {group!r}. Name it in a zone's `groups`.")
+    return names
 
 
 def put(database: Database, name: str, settings: ZoneSettings) -> tuple[ZoneState, bool]:
