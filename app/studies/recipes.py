@@ -29,7 +29,7 @@ class Recipe:
     half_life: float = math.inf  # for gradient training: years in which a row's weight halves
     keep_drift: bool = True  # on changes: learn only departures from the mean change
     span: int = 1  # on changes: rows summed in training, so that a one-year blip counts for less
-    prior: float = 1.0  # its share of a blend, were all backtest errors equal
+    prior: float = 1.0  # its share among a blend's trends, were all backtest errors equal
 
 
 PLAIN = Recipe()

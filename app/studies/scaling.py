@@ -93,4 +93,5 @@ def inverse_error_weights(errors: np.ndarray, sharpness: float) -> np.ndarray:
 
     The best gets 1, and the others their error relative to it, to the power of -`sharpness`.
     """
+    errors = errors + np.finfo(float).tiny  # a candidate may be exact
     return (errors.min(0) / errors) ** sharpness

@@ -6,9 +6,9 @@ import pytest
 
 from app.core.errors import BadInput, TooLarge
 from app.studies.baselines import Proportion
-from app.studies.method import predict_rows
+from app.studies.method import Method, predict_rows
 from app.studies.model import Model
-from app.studies.recipes import RECIPES, Recipe
+from app.studies.recipes import DEFAULT, RECIPES, Recipe
 from tests.studies.simulated import column, study, table, town
 
 
@@ -43,6 +43,22 @@ def test_baselines_are_right_and_a_loss_is_said_plainly():
     assert (last["mae"], last["rmse"], last["r"]) == (1.5, pytest.approx(2.5**0.5), None)
     assert result["errors"][0]["mape_sd"] > 0
     assert "loses to drift (0.0%)" in result["verdicts"][0]
+
+
+def test_the_default_follows_a_baseline_that_has_been_exact():
+    rows = table(town(16).assign(use=10.0 + 3 * np.arange(16))).rows
+    predicted = predict_rows(Method(DEFAULT, rows[:12], range(1)), rows[12:])[0]
+    assert predicted == pytest.approx(rows[12:].targets.values)
+
+
+def test_the_default_stays_with_the_last_value_on_random_walks():
+    strays = []
+    for seed in range(5):
+        walk = 100 + np.random.default_rng(seed).normal(0, 1, 30).cumsum()
+        rows = table(town(30).assign(use=walk)).rows
+        predicted = predict_rows(Method(DEFAULT, rows[:25], range(1)), rows[25:])
+        strays.append(abs(predicted[0, -1, 0] - walk[24]))
+    assert np.median(strays) < 0.25  # of one year's step, after five years
 
 
 def test_a_target_through_zero_is_scored_without_percentages():
