@@ -17,6 +17,7 @@ from app.api.common import problems, uploads
 from app.api.common.middleware import LimitsMiddleware
 from app.api.forecasting import accuracy, backtests, exports, forecasts, models
 from app.api.ingestion import demand, ingest, readings
+from app.api.leakage import zone_leakage
 from app.service.runtime.resources import Runtime
 from app.service.runtime.schedule import scheduled
 from app.settings import Settings
@@ -35,6 +36,7 @@ RESOURCES = (
     backtests,
     alerts,
     channels,
+    zone_leakage,
     exports,
     studies,
     health,

@@ -1,6 +1,5 @@
-"""A zone's alerts, what operators do about them, and its night flow."""
+"""A zone's alerts, and what operators do about them."""
 
-from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query
@@ -11,7 +10,6 @@ from app.api.common.access import OPERATE, READ, Service, TheZone
 from app.api.common.periods import When, instant, period, recent
 from app.api.common.replies import Time
 from app.core.time import DAY
-from app.core.units import to_m3h
 from app.service.alerting import alerts, replays
 from app.service.catalog.schemas import Note, Schema
 from app.service.ingestion import demand
@@ -40,16 +38,6 @@ class Mute(Schema):
 
 class Muted(BaseModel):
     until: Time
-
-
-class Night(BaseModel):
-    date: date
-    flow: float
-
-
-class NightList(BaseModel):
-    unit: str
-    nights: list[Night]
 
 
 @router.get("/alerts", dependencies=[READ])
@@ -110,15 +98,3 @@ def mute_zone(service: Service, zone: TheZone, mute: Mute) -> Muted:
 @router.delete("/mute", status_code=204, dependencies=[OPERATE])
 def unmute_zone(service: Service, zone: TheZone) -> None:
     alerts.mute(service.database, zone, None)
-
-
-@router.get("/night-flow", dependencies=[READ])
-def read_night_flow(
-    service: Service, zone: TheZone, start: When = None, end: When = None
-) -> NightList:
-    """The lowest hourly mean between midnight and six, by default of the zone's last 90 nights."""
-    latest, unit = demand.latest_or_now(service.database, zone), zone.settings.unit
-    first, last = recent(start, end, zone.settings.timezone, (latest - 90 * DAY, latest))
-    flows = replays.night_flows(service.database, zone, first, last)
-    nights = [Night(date=day, flow=round(flow / to_m3h(unit), 9)) for day, flow in flows.items()]
-    return NightList(unit=unit, nights=nights)

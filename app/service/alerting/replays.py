@@ -1,27 +1,22 @@
-"""A look back at a zone: the alerts that it would have had, and its night flows."""
+"""A look back at a zone: the alerts that it would have had."""
 
 from concurrent.futures import Future
-from datetime import date
-
-import numpy as np
 
 from app import clock
 from app.core.errors import BadInput
-from app.core.time import DAY, Instant, slot_of
-from app.detection import night_flow
+from app.core.time import DAY, Instant
 from app.detection.alert import Alert
 from app.detection.config import DetectionConfig
 from app.detection.detector import replay
 from app.forecasting.training import TRAINING_SPAN
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
-from app.service.ingestion import demand, zone_data
+from app.service.ingestion import zone_data
 from app.service.runtime.resources import Runtime
 from app.store.engine.database import Database
 
 LONGEST_REPLAY = 400 * DAY
 MOST_AT_ONCE = 8
-MOST_NIGHTS = 3 * 366
 
 
 def start(
@@ -45,14 +40,3 @@ def _replay_zone(
     config = DetectionConfig(sensitivity=sensitivity or zone.settings.sensitivity)
     found = replay(data, start, end, config, zone.settings.method)
     return sorted(found, key=lambda alert: -alert.raised)
-
-
-def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[date, float]:
-    """In m3/h, for the nights that end in the period and were measured."""
-    if end - start > MOST_NIGHTS * DAY:
-        raise BadInput("Ask for at most three years at a time.")
-    nights = night_flow.nights(start, end, zone.settings.timezone)
-    found = demand.between(database, zone, slot_of(start - night_flow.NIGHT), slot_of(end))
-    midnights = list(nights.values())
-    lows = night_flow.minimum_night_flows(found.start, found.used, midnights, DetectionConfig())
-    return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}

@@ -1,0 +1,1 @@
+"""Night flow, losses, repairs and volumes."""
