@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fractions import Fraction
+from functools import lru_cache
 
 from app.core.errors import BadInput
 
@@ -11,7 +12,9 @@ _GALLON = Fraction("0.003785411784")
 _IMPERIAL_GALLON = Fraction("0.00454609")
 
 _VOLUMES: dict[str, Fraction | int] = {
+    "dL": Fraction("0.0001"),
     "L": Fraction("0.001"),
+    "hL": Fraction("0.1"),
     "m3": 1,
     "ML": 1000,
     "gal": _GALLON,
@@ -57,6 +60,8 @@ _UNITS: dict[str, dict] = {
 # Each pattern is a whole unit, or one side of its slash, in lower case and without spaces.
 _SPELLINGS = {
     "L": "lt|ltr|lit(re|er)s?|dm3",
+    "dL": "decilit(re|er)s?",
+    "hL": "hectolit(re|er)s?",
     "m3": "cbm|cum|mc|cubicmet(re|er)s?|kl|kilolit(re|er)s?",
     "ML": "megalit(re|er)s?",
     "gal": "(us)?gal(lon)?s?",
@@ -67,7 +72,7 @@ _SPELLINGS = {
     "AF": "ac(re)?-?f(oo|ee)?t",
     "s": "sec(ond)?",
     "min": "minute",
-    "h": "hr|hour|u",
+    "h": "hr|hour|u|t|std",
     "d": "day",
     "L/s": "lps|ls[-−]1",
     "L/min": "lpm",
@@ -90,6 +95,7 @@ _SPELLINGS = {
     "ft": "f(oo|ee)t",
     "in": "inch(es)?",
 }
+_MILLILITRES = re.compile(r"\s*m[lLℓ]\.?\s*(/|per |$)")
 
 
 def canonical(unit: str, kind: str = "flow") -> str:
@@ -97,20 +103,33 @@ def canonical(unit: str, kind: str = "flow") -> str:
     units = _UNITS[kind]
     if unit in units:
         return unit
-    text = re.sub(r"(?i) per ", "/", unicodedata.normalize("NFKC", unit))
-    text = re.sub(r"[\s^.]", "", text)
-    if re.match("m[lL](/|$)", text):
+    if _MILLILITRES.match(unit):
         raise BadInput(f"The unit {unit!r} reads as millilitres. For megalitres, write ML or ML/d.")
-    spelled = _spelled("/".join(map(_spelled, text.split("/"))))
-    matches = {
-        other: name for other in _UNITS for name in _UNITS[other] if name.lower() == spelled.lower()
-    }
+    matches = kinds_of(unit)
     if kind in matches:
         return matches[kind]
     # Whoever turned m3 into m3/h on our advice would be twelve times wrong.
     hint = f"If it is right, give the meter the kind {' or '.join(matches)}. " if matches else ""
     choices = ", ".join(units)
     raise BadInput(f"{unit!r} is not a unit of a {kind}. {hint}A {kind} takes one of: {choices}.")
+
+
+@lru_cache(maxsize=1024)
+def kinds_of(unit: str) -> dict[str, str]:
+    """The kinds of meter that a unit suits, each with the unit's one spelling. Empty if unknown."""
+    if _MILLILITRES.match(unit):
+        return {}
+    text = re.sub(r"(?i) per ", "/", unicodedata.normalize("NFKC", unit))
+    spelled = _spelled("/".join(map(_spelled, re.sub(r"[\s^.]", "", text).split("/")))).lower()
+    return {kind: name for kind in _UNITS for name in _UNITS[kind] if name.lower() == spelled}
+
+
+def conversion(unit: str, target: str) -> float | None:
+    """The factor from one unit to another; None unless they measure the same thing."""
+    one, other = kinds_of(unit), kinds_of(target)
+    for kind in one.keys() & other.keys():
+        return float(_UNITS[kind][one[kind]] / _UNITS[kind][other[kind]])
+    return 1.0 if not one and unit.casefold() == target.casefold() else None
 
 
 def to_m3h(unit: str) -> float:

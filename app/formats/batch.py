@@ -1,18 +1,20 @@
 """Readings as every sender's format is turned into them."""
 
 import reprlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from app.core.errors import BadInput
 from app.core.time import Instant
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
+Role = Literal["time", "timezone", "name", "value", "unit", "quality", "ignored"]
 _LONGEST_QUOTE = 60
 
 
@@ -27,6 +29,35 @@ class Verdict(IntEnum):
 class Rejection(NamedTuple):
     row: int  # counted from 1: a file's line, or the place in a JSON list
     reason: str
+
+
+class Question(BadInput):
+    """A body that cannot be read until its sender gives one of the ReadOptions."""
+
+    def __init__(self, doubt: str, option: str, choices: Sequence[str] = ()) -> None:
+        flag = option.replace("_", "-")
+        super().__init__(f"{doubt} Answer with --{flag} ({option}= in a request).")
+        self.doubt, self.option, self.choices = doubt, option, list(choices)
+
+
+class Column(NamedTuple):
+    """A table's column, or a message's key or tag, and how it was read."""
+
+    name: str  # "column 3" if it has no header
+    role: Role
+
+
+@dataclass
+class Account:
+    """How a body was read. Its batches share one, which is complete after the last of them."""
+
+    columns: list[Column] = field(default_factory=list)
+    stated_units: dict[str, str] = field(default_factory=dict)  # by meter, the first one stated
+    unknown_qualities: set[str] = field(default_factory=set)  # their readings are used
+
+    @property
+    def ignored(self) -> list[str]:
+        return [column.name for column in self.columns if column.role == "ignored"]
 
 
 def shown(sent: object) -> str:
@@ -46,6 +77,7 @@ class Batch:
     quality: np.ndarray  # objects: the sender's code as text, or None
     verdict: np.ndarray
     rejected: list[Rejection]
+    account: Account = field(default_factory=Account)
 
     def take(self, places: np.ndarray | slice, rejected: list[Rejection]) -> "Batch":
         columns = (self.row, self.meter, self.time, self.value, self.quality, self.verdict)
@@ -53,7 +85,7 @@ class Batch:
         used = np.bincount(meter, minlength=len(self.meters)) > 0
         meters = list(compress(self.meters, used.tolist()))
         meter = (used.cumsum() - 1)[meter]
-        return Batch(meters, row, meter, time, value, quality, verdict, rejected)
+        return Batch(meters, row, meter, time, value, quality, verdict, rejected, self.account)
 
 
 @dataclass(frozen=True)
@@ -66,5 +98,14 @@ class ReadOptions:
     encoding: str = "utf-8"
     date_order: DateOrder | None = None
     decimal: DecimalMark | None = None
+    # A column is given by its header, or by its number from 1.
+    time_columns: Sequence[str] = ()  # several are joined by spaces: a date and an hour
+    time_format: str | None = None  # as for strptime
+    columns: Sequence[str] = ()  # the columns of values to take
+    skip_rows: int = 0  # lines at the top of a file
+    prefix: str = ""  # put before each meter's name, as it is
     # Asked only when times have no offset and `timezone` is not given.
     timezones_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}
+    # Asked only about meters whose unit the body states. Their values are converted to the
+    # answer; a meter that has none gets its values in the unit of Account.stated_units.
+    units_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}

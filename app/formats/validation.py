@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from app.core.time import DAY, Duration, known_timezone, moment_of
-from app.formats.batch import Batch, ReadOptions, Rejection, Verdict, shown
+from app.formats.batch import Account, Batch, ReadOptions, Rejection, Verdict, shown
 from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_NAME, MAX_VALUE
 from app.formats.text import factorize
 from app.formats.values.local_time import near_repeated_hour, to_utc
@@ -31,6 +31,7 @@ class UnvalidatedReadings:
     local: np.ndarray  # true where `time` is a local time
     value: np.ndarray
     rejected: list[Rejection] = field(default_factory=list)
+    account: Account = field(default_factory=Account)
 
     def __post_init__(self) -> None:
         self.quality = np.empty(len(self.row), object)
