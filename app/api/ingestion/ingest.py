@@ -1,4 +1,4 @@
-"""Where readings and weather come in."""
+"""Where readings come in."""
 
 from functools import partial
 from typing import Annotated, Any, BinaryIO, Literal
@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app import clock
-from app.api.common.access import WRITE, Service, TheZone, meters_of, runtime_of
+from app.api.common.access import WRITE, meters_of, runtime_of
 from app.api.common.replies import Json
 from app.api.common.uploads import charset, documented, upload
 from app.core.errors import BadInput
@@ -17,11 +17,9 @@ from app.formats.batch import DateOrder, DecimalMark, ReadOptions
 from app.formats.gateways.line_protocol import read_lines
 from app.formats.limits import MAX_BODY, MAX_WHOLE_BODY
 from app.formats.readings import read_readings
-from app.formats.weather import read_weather
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name, Timezone
-from app.service.ingestion import weather
 from app.service.ingestion.ingest import NAMED_REJECTIONS, Receipt, ingest
 
 router = APIRouter()
@@ -55,7 +53,7 @@ class ReceiptReply(BaseModel):
     rejected: list[RejectedRow] = Field(description=f"The first {NAMED_REJECTIONS}.")
 
 
-def _reply(receipt: Receipt) -> Response:
+def receipt_reply(receipt: Receipt) -> Response:
     return Json(vars(receipt) | {"rejected": [row._asdict() for row in receipt.rejected]})
 
 
@@ -83,7 +81,7 @@ async def post_readings(
         return ingest(runtime.database, read_readings(body, options), meters_of(runtime, key))
 
     async with upload(request, MAX_BODY) as body:
-        return _reply(await run_in_threadpool(store, body))
+        return receipt_reply(await run_in_threadpool(store, body))
 
 
 @router.post(
@@ -110,30 +108,3 @@ async def write_line_protocol(
         if not receipt.accepted:
             raise BadInput(f"No line could be stored. {first}")
     return Response(status_code=204, headers={"Diurnal-Rejected": str(receipt.rejected_count)})
-
-
-@router.post(
-    "/v1/zones/{zone}/weather",
-    tags=["weather"],
-    response_model=ReceiptReply,
-    dependencies=[WRITE],
-    openapi_extra=documented(
-        {
-            "text/csv": "time,temperature,rain\n2026-03-02T06:00:00Z,7.5,0.2\n",
-            "application/json": {"weather": [{"time": "2026-03-02T06:00:00Z", "temperature": 7.5}]},
-        }
-    ),
-)
-async def post_weather(
-    request: Request, service: Service, zone: TheZone, query: Annotated[TableOptions, Query()]
-) -> Response:
-    """Rows of time, temperature (°C), rain (mm), humidity and wind. Future rows are forecasts."""
-    options = query.read_options(request, timezone=zone.settings.timezone)
-
-    def store(body: BinaryIO) -> Receipt:
-        table, rejected = read_weather(body, options)
-        replaced = weather.save(service.database, zone, table, fetched=False)
-        return Receipt(len(table), replaced, len(rejected), rejected[:NAMED_REJECTIONS])
-
-    async with upload(request, MAX_WHOLE_BODY) as body:
-        return _reply(await run_in_threadpool(store, body))
