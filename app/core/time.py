@@ -22,6 +22,7 @@ DAY = 24 * HOUR
 WEEK = 7 * DAY
 SLOTS_A_DAY = DAY // SLOT
 
+ALWAYS: Period = (-(2**62), 2**62)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 

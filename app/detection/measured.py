@@ -7,7 +7,8 @@ import numpy as np
 
 from app.core.arrays import take
 from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
-from app.metering.resampling import REACH, flow_and_step, spans
+from app.metering.resampling import REACH, spans
+from app.metering.zone import meter_parts, total_flow
 from app.metering.zone_data import MeterSeries, ZoneData
 
 STAMP_TOLERANCE = 5 * SECOND  # a reading this early still completes its slot
@@ -19,16 +20,15 @@ class MeasuredFlow:
 
     data: ZoneData
     start: Instant
-    meter_flows: np.ndarray  # each meter's part of the flow, shape (meters, slots)
+    meter_flows: np.ndarray  # each meter's part of the flow, shape (meters, slots); NaN if idle
     flow: np.ndarray  # their sum
     step: np.ndarray  # the time between the slowest meter's readings, by slot
 
     @classmethod
     def of(cls, data: ZoneData, start: Instant, end: Instant) -> Self:
-        resampled = (flow_and_step(series, start, end) for series in data.meter_series)
-        flows, steps = zip(*resampled, strict=True)
-        shares = np.array(flows) * [[series.coefficient] for series in data.meter_series]
-        return cls(data, start, shares, shares.sum(0), np.maximum.reduce(steps))
+        flows, steps = zip(*meter_parts(data.meter_series, start, end), strict=True)
+        total = total_flow(data.meter_series, flows, start)
+        return cls(data, start, np.array(flows), total, np.maximum.reduce(steps))
 
     @property
     def timezone(self) -> str:
@@ -65,18 +65,21 @@ class MeasuredFlow:
 
     def decided_at(self, end: Instant) -> Instant:
         """The time of the reading that completed the flow up to `end`."""
-        return max(_completing_reading(series, int(end)) for series in self.data.meter_series)
+        reporting = (series for series in self.data.meter_series if len(series.times))
+        serving = (series for series in reporting if series.in_service(end - 1))
+        return max((_completing_reading(series, int(end)) for series in serving), default=int(end))
 
 
 def complete_until(data: ZoneData) -> Instant | None:
-    """The end of the last slot that every meter has reported in full."""
-    if not all(len(series.times) for series in data.meter_series):
+    """The end of the last slot that every meter in service has reported in full."""
+    serving = data.in_service()
+    if not all(len(series.times) for series in serving):
         return None
     # A meter that reports on change is as up to date as the newest reading of any.
-    newest = max(int(series.times[-1]) for series in data.meter_series)
+    newest = max(int(series.times[-1]) for series in serving)
     ends = [
         newest if series.meter.on_change else int(_span_ends(series, len(series.times))[1][-1])
-        for series in data.meter_series
+        for series in serving
     ]
     return slot_of(min(ends) + STAMP_TOLERANCE)
 

@@ -18,12 +18,19 @@ def detect_silence(
 ) -> None:
     """Raise the silences that timed out after `since`, and end those that are over.
 
-    A bad reading is as good as none.
+    A bad reading is as good as none. A meter is waited for only between its dates.
     """
+    (installed, removed), series = series.period, series.between(*series.period)
     meter, times = series.meter, series.times[~np.isnan(series.values)]
-    if not len(times):
-        return
     own = [alert for alert in of_kind(alerts, "meter_silent") if alert.meter == meter.id]
+    if not series.in_service(now):
+        for alert in own:
+            alert.ended = alert.ended or max(min(removed, now), alert.raised)
+        return
+    if not len(times):
+        if installed < now - CONTEXT:
+            return
+        times = np.array([installed])
     following, lateness = np.append(times[1:], now), _usual_lateness(own, times)
     overdue = {}  # when the timeout passed, by the row of the reading before the silence
     for row in np.flatnonzero((following - times > config.silence_grace) & (following > since)):
@@ -73,7 +80,8 @@ def detect_stuck(
         stuck = next((alert for alert in known if alert.meter == meter.id and alert.stands), None)
         for end in range(since + SLOT, until + SLOT, SLOT):
             if stuck:
-                if _moves(flow[measured.slots(end - SLOT, end)], stuck.normal or 0.0, config):
+                moves = _moves(flow[measured.slots(end - SLOT, end)], stuck.normal or 0.0, config)
+                if moves or not series.in_service(end - SLOT):
                     stuck.ended, stuck = measured.decided_at(end), None
             elif end % config.stuck_check_interval == 0 and (
                 stuck := _stuck_at(end, meter, flow, measured, config)

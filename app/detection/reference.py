@@ -164,7 +164,7 @@ class ReferenceMaker:
 
     def _is_aligned(self, data: ZoneData, edge: Instant, step: Duration) -> bool:
         """Whether nearly every step begins with a reading of each meter, to 1% of the step."""
-        for series in data.meter_series:
+        for series in data.in_service():
             times, slack = series.times[-self.config.aligned_readings :], step // 100
             steps, offset = np.divmod(times - edge + slack, step)
             aligned = np.unique(steps[offset <= 2 * slack])

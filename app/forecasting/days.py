@@ -69,7 +69,7 @@ def tabulate(data: ZoneData, demand: Demand, step: Duration, until: Instant = 0)
     first = int(local.min() // DAY)
     last = max(local.max() + step, local_time(np.array([until]), timezone)[0]) // DAY
     count = int(last) - first + 1
-    flow = means_by((local[:-1] - first * DAY) // step, demand.used, count * (DAY // step))
+    flow = means_by((local[:-1] - first * DAY) // step, demand.adjusted, count * (DAY // step))
     return Days(
         first,
         timezone,

@@ -1,12 +1,14 @@
 """A zone's demand: the signed sum of its meters, with the reason for each slot left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, reduce
 
 import numpy as np
 
-from app.core.time import DAY, SLOT, Instant, slot_of
+from app.core.time import ALWAYS, DAY, SLOT, Instant, slot_of
+from app.metering.boundary import Adjustment, adjusted, adjustments
 from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import flat_runs, is_fixed_draw
 from app.metering.cleaning.outliers import outliers
@@ -38,6 +40,7 @@ class Demand:
     flow: np.ndarray  # m3/h as measured, NaN where any meter is missing
     flag: np.ndarray
     step: np.ndarray  # of the slowest meter, in ms: a whole number of slots
+    adjustments: tuple[Adjustment, ...] = ()  # for the zone's boundary changes
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -46,6 +49,11 @@ class Demand:
     @cached_property
     def used(self) -> np.ndarray:
         return np.where(self.flag == Flag.USED, self.flow, np.nan)
+
+    @cached_property
+    def adjusted(self) -> np.ndarray:
+        """`used`, as it would have been within the newest boundary. It is for learning only."""
+        return adjusted(self.used, self.times, self.adjustments)
 
 
 def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
@@ -61,11 +69,38 @@ def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
 
     flow, flag, step = _summed(data.meter_series, first, last)
     unflagged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
-    flag[outliers(unflagged, step, times, data.calendar)] = Flag.OUTLIER
+    steps = adjustments(unflagged, times, data.boundary_changes, data.calendar.timezone)
+    flag[outliers(adjusted(unflagged, times, steps), step, times, data.calendar)] = Flag.OUTLIER
     flag[excluded] = Flag.EXCLUDED
     flag[np.isnan(flow)] = Flag.GAP
     period = slice(*np.searchsorted(times, [start, end]))
-    return Demand(start, flow[period], flag[period], step[period])
+    return Demand(start, flow[period], flag[period], step[period], steps)
+
+
+def meter_parts(
+    meter_series: tuple[MeterSeries, ...], start: Instant, end: Instant
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each meter's signed flow (m3/h) and its step, by slot. Out of service, the flow is NaN."""
+    parts, times = [], np.arange(start, end, SLOT)
+    for series in meter_series:
+        flow, step = flow_and_step(series, start, end)
+        idle = ~series.in_service(times)
+        flow[idle], step[idle] = np.nan, SLOT
+        parts.append((flow * series.coefficient, step))
+    return parts
+
+
+def total_flow(
+    meter_series: tuple[MeterSeries, ...], flows: Sequence[np.ndarray], start: Instant
+) -> np.ndarray:
+    """The sum of those flows over the meters in service: NaN if one is missing, or none serves."""
+    times = start + SLOT * np.arange(len(flows[0]))
+    total, metered = np.zeros(len(times)), np.zeros(len(times), bool)
+    for series, flow in zip(meter_series, flows, strict=True):
+        serving = series.in_service(times)
+        total += np.where(serving, flow, 0)
+        metered |= serving
+    return np.where(metered, total, np.nan)
 
 
 def oldest(data: ZoneData) -> Instant:
@@ -86,13 +121,17 @@ def latest(data: ZoneData) -> Instant | None:
 
 
 def _newest_spans(data: ZoneData) -> list[tuple[Instant, Instant]]:
-    """For each meter, the time of its newest usable reading and the end of that reading's span."""
-    usable = [series.times[~np.isnan(series.values)] for series in data.meter_series]
-    if not all(map(len, usable)):
-        return []
-    front = max((int(times[-1]) for times in usable), default=0)
+    """For each meter in service, the time of its newest usable reading and its span's end."""
+    serving = data.in_service()
+    usable = [series.times[~np.isnan(series.values)] for series in serving]
+    front = max((int(times[-1]) for times in usable if len(times)), default=None)
     spans = []
-    for series, times in zip(data.meter_series, usable, strict=True):
+    for series, times in zip(serving, usable, strict=True):
+        if front is None or not (len(times) or series.period[0] > ALWAYS[0]):
+            return []
+        if not len(times):  # a meter that is yet to report: the zone is known up to its date
+            spans.append((series.period[0] - 1, series.period[0]))
+            continue
         meter, time, length = series.meter, int(times[-1]), 1
         if meter.on_change:
             broken = series.times[series.times > time][:1]
@@ -117,11 +156,8 @@ def _summed(
     meter_series: tuple[MeterSeries, ...], start: Instant, end: Instant
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Flow, flag and step. Spikes and flat runs are sought per meter: a sum hides a stuck inlet."""
-    meters = []
-    for series in meter_series:
-        flow, step = flow_and_step(series, start, end)
-        flow *= series.coefficient
-        meters.append((flow, step, flat_runs(series.meter, flow, step)))
+    parts = zip(meter_series, meter_parts(meter_series, start, end), strict=True)
+    meters = [(flow, step, flat_runs(series.meter, flow, step)) for series, (flow, step) in parts]
     # A stuck value must not set the fences.
     peak = max(usual_peak(flow[~flat]) for flow, _, flat in meters)
 
@@ -131,4 +167,4 @@ def _summed(
         flag[spikes(np.where(stuck, np.nan, flow), step, peak=peak)] = Flag.SPIKE
         flag[stuck] = Flag.FLAT
     flows, steps, _ = zip(*meters, strict=True)
-    return reduce(np.add, flows), flag, reduce(np.maximum, steps)
+    return total_flow(meter_series, flows, start), flag, reduce(np.maximum, steps)

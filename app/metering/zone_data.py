@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from app.core.calendar import Calendar
-from app.core.time import DAY, Duration, Instant, Period
+from app.core.time import ALWAYS, DAY, Duration, Instant, Period
 
 Kind = Literal["flow", "volume", "totalizer", "level"]
 Stamp = Literal["start", "end"]
@@ -30,6 +30,10 @@ class MeterSeries:
     times: np.ndarray
     values: np.ndarray
     coefficient: float = 1.0  # for a level: minus the tank's area in m2
+    period: Period = ALWAYS  # when it is in service. At other times it counts as nothing
+
+    def in_service(self, times: np.ndarray | Instant) -> np.ndarray:
+        return np.logical_and(self.period[0] <= times, times < self.period[1])
 
     def between(self, start: Instant, end: Instant) -> Self:
         rows = slice(*np.searchsorted(self.times, [start, end]))
@@ -71,6 +75,16 @@ class ZoneData:
     excluded: tuple[Period, ...] = ()
     # When the zone gained or lost an area, oldest first. Its demand takes a known step there.
     boundary_changes: tuple[Instant, ...] = ()
+
+    def in_service(self) -> tuple[MeterSeries, ...]:
+        """The meters in service at the newest usable reading, with the readings of their dates.
+
+        They are the ones to wait for. Without such a reading, it is all of them.
+        """
+        dated = [series.between(*series.period) for series in self.meter_series]
+        usable = [series.times[~np.isnan(series.values)] for series in dated]
+        front = max((int(times[-1]) for times in usable if len(times)), default=None)
+        return tuple(series for series in dated if front is None or series.in_service(front))
 
     def between(self, start: Instant, end: Instant) -> Self:
         """Keep that period's readings. Later weather stays: it stands for the weather forecast."""

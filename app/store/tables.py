@@ -101,6 +101,9 @@ zone_meters = Table(
     metadata,
     _zone_id(primary_key=True),
     Column("meter_id", Integer, ForeignKey("meters.id"), primary_key=True, index=True),
+    # The meter's dates in the zone's settings, so that a query knows which meters are in service.
+    Column("start", BigInteger, nullable=False, server_default=str(-(2**62))),
+    Column("end", BigInteger, nullable=False, server_default=str(2**62)),
 )
 
 weather = Table(

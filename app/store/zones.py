@@ -1,12 +1,12 @@
 """Zones, with what the scheduled jobs last did for each."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app import clock
-from app.core.time import Instant
+from app.core.time import Instant, Period
 from app.store.engine.database import Connection, upsert
 from app.store.meters import StoredMeter
 from app.store.records import all_of
@@ -35,19 +35,24 @@ class ZoneState(NamedTuple):
     version: str  # changes whenever anything that a forecast of the zone rests on does
     history: int  # changes whenever the past or the settings do, its own or its meters'
     meters_changed: Instant  # when the past or the settings of one of its meters last did
-    watermark: Instant  # of the meter that lags most
+    watermark: Instant  # of the meter in service that lags most
 
 
 _VERSION = "zones.history_changed || '.' || zones.revision || '.' || sum(meters.revision)"
 # A sum, unlike the latest time, also moves when the writer's clock is behind.
 _HISTORY = sa.cast(zones.c.history_changed + sa.func.sum(meters.c.history_changed), sa.BigInteger)
+_NOW = sa.bindparam("now", callable_=lambda: clock.now(), type_=sa.BigInteger)
+_IN_SERVICE = (zone_meters.c.start <= _NOW) & (zone_meters.c.end > _NOW)
+_WATERMARK = sa.func.coalesce(
+    sa.func.min(meters.c.watermark).filter(_IN_SERVICE), sa.func.max(meters.c.watermark)
+)
 _STATES = (
     sa.select(
         zones,
         sa.literal_column(_VERSION, sa.Text).label("version"),
         _HISTORY.label("history"),
         sa.func.max(meters.c.history_changed).label("meters_changed"),
-        sa.func.min(meters.c.watermark).label("watermark"),
+        _WATERMARK.label("watermark"),
     )
     .select_from(zones.join(zone_meters).join(meters))
     .group_by(zones.c.id)
@@ -74,8 +79,9 @@ def every(connection: Connection) -> list[ZoneState]:
 
 
 def save(
-    connection: Connection, name: str, settings: dict[str, Any], meter_ids: Collection[int]
+    connection: Connection, name: str, settings: dict[str, Any], periods: Mapping[int, Period]
 ) -> None:
+    """`periods` are the times in service of its meters, by their ids."""
     fresh = {"settings": settings, "history_changed": clock.now()}
     insert = upsert(connection, zones).values(name=name, **fresh)
     changed = fresh | {"revision": zones.c.revision + 1}
@@ -83,7 +89,10 @@ def save(
         insert.on_conflict_do_update(index_elements=["name"], set_=changed).returning(zones.c.id)
     )
     connection.execute(zone_meters.delete().where(zone_meters.c.zone_id == zone_id))
-    links = [{"zone_id": zone_id, "meter_id": meter_id} for meter_id in meter_ids]
+    links = [
+        {"zone_id": zone_id, "meter_id": meter_id, "start": start, "end": end}
+        for meter_id, (start, end) in periods.items()
+    ]
     connection.execute(zone_meters.insert(), links)
 
 

@@ -6,16 +6,18 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
+    TypeAdapter,
     field_validator,
     model_validator,
 )
 
 from app.core.calendar import Calendar
 from app.core.errors import BadInput
-from app.core.time import known_timezone
+from app.core.time import ALWAYS, Period, known_timezone, midnight
 from app.core.units import canonical
 from app.forecasting.model import Method
 from app.formats.limits import MAX_NAME
@@ -32,6 +34,7 @@ Timezone = Annotated[str, StringConstraints(max_length=64), AfterValidator(known
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 Note = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
 Coefficient = Annotated[float, Field(ge=-1e9, le=1e9), AfterValidator(_not_zero)]
+Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
 Region = Annotated[str, StringConstraints(max_length=64)]
 
 
@@ -74,6 +77,42 @@ class MeterSettings(Schema):
         return Meter(name, self.unit, self.kind, self.stamp, max_gap, self.on_change)
 
 
+class Term(Schema):
+    """A meter's part in a zone's demand, between two dates on the zone's clock."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    coefficient: Coefficient = 1.0
+    start: Day | None = Field(None, alias="from", description="Its first day in service.")
+    until: Day | None = Field(None, description="Its first day out of service.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start and self.until and self.until <= self.start:
+            raise BadInput(f"`until` must be after `from`, and {self.until} is not.")
+        return self
+
+    def period(self, timezone: str) -> Period:
+        return (
+            midnight(self.start, timezone) if self.start else ALWAYS[0],
+            midnight(self.until, timezone) if self.until else ALWAYS[1],
+        )
+
+
+_COEFFICIENT = TypeAdapter(Coefficient, config=ConfigDict(allow_inf_nan=False))
+
+
+def _term(sent: object) -> Term | float:
+    """Plain unless it has a date. A mistake gets the message of its own form, and not of both."""
+    if not isinstance(sent, dict | Term):
+        return _COEFFICIENT.validate_python(sent)
+    term = Term.model_validate(sent)
+    return term if term.start or term.until else term.coefficient
+
+
+CoefficientOrTerm = Annotated[Coefficient | Term, BeforeValidator(_term)]
+
+
 class ZoneSettings(Schema):
     model_config = ConfigDict(
         json_schema_extra={
@@ -87,12 +126,13 @@ class ZoneSettings(Schema):
     subdivision: Region | None = None
     latitude: float | None = Field(None, ge=-90, le=90, description="To fetch the weather.")
     longitude: float | None = Field(None, ge=-180, le=180)
-    meters: dict[Name, Coefficient] | None = Field(
+    meters: dict[Name, CoefficientOrTerm] | None = Field(
         None,
         min_length=1,
         max_length=200,
         description="Each meter's coefficient: 1 in, -1 out, minus the area in m2 for a tank's "
-        "level. By default the meter with the zone's own id.",
+        "level. With dates, it counts only between them. By default the meter with the zone's "
+        "own id.",
     )
     method: Method = "default"
     sensitivity: float = Field(1, ge=0.25, le=4, description="Higher raises more flow alerts.")
@@ -126,6 +166,12 @@ class ZoneSettings(Schema):
             self.subdivision = self.subdivision.upper()
         self.calendar()
         return self
+
+    def terms(self) -> dict[str, Term]:
+        return {
+            name: term if isinstance(term, Term) else Term.model_validate({"coefficient": term})
+            for name, term in (self.meters or {}).items()
+        }
 
     def calendar(self) -> Calendar:
         days_off, working_days = tuple(sorted(self.days_off.items())), tuple(self.working_days)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import orjson
 
 from app.core.errors import BadInput, NotFound
-from app.core.time import Instant
+from app.core.time import Instant, Period
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings, ZoneSettings
 from app.store import exclusions, jobs, weather, zones
 from app.store import meters as stored_meters
 from app.store.engine.database import Connection, Database
 from app.store.exclusions import Exclusion
+from app.store.meters import StoredMeter
 from app.store.zones import ZoneState
 
 # The settings that have no bearing on a model.
@@ -28,6 +29,7 @@ class ZoneMeter:
     name: str
     settings: MeterSettings
     coefficient: float
+    period: Period  # when it is in service
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,22 @@ def find(connection: Connection, name: str) -> Zone:
     if not found:
         raise missing(name)
     state, stored = found
-    coefficients = state.settings["meters"]
-    zone_meters = tuple(
-        ZoneMeter(meter.id, meter.name, MeterSettings(**meter.settings), coefficients[meter.name])
+    settings = ZoneSettings(**state.settings)
+    return Zone(state.id, name, settings, _zone_meters(settings, stored), state)
+
+
+def _zone_meters(settings: ZoneSettings, stored: list[StoredMeter]) -> tuple[ZoneMeter, ...]:
+    terms = settings.terms()
+    return tuple(
+        ZoneMeter(
+            meter.id,
+            meter.name,
+            MeterSettings(**meter.settings),
+            terms[meter.name].coefficient,
+            terms[meter.name].period(settings.timezone),
+        )
         for meter in stored
     )
-    return Zone(state.id, name, ZoneSettings(**state.settings), zone_meters, state)
 
 
 def get(database: Database, name: str) -> Zone:
@@ -84,7 +96,8 @@ def in_group(database: Database, group: str) -> list[str]:
 
 def put(database: Database, name: str, settings: ZoneSettings) -> tuple[ZoneState, bool]:
     """Create or replace the zone. Return it as this call left it, and whether it is new."""
-    fresh = settings.model_dump(mode="json") | {"meters": settings.meters or {name: 1.0}}
+    settings = settings.model_copy(update={"meters": settings.meters or {name: 1.0}})
+    fresh, terms = settings.model_dump(mode="json"), settings.terms()
     with meters.locked(database, list(fresh["meters"])) as (connection, _):
         its_meters = stored_meters.named(connection, list(fresh["meters"]))
         for meter in its_meters:
@@ -92,7 +105,8 @@ def put(database: Database, name: str, settings: ZoneSettings) -> tuple[ZoneStat
         old = zones.named(connection, name)
         if old and old[0].settings == fresh:
             return old[0], False
-        zones.save(connection, name, fresh, [meter.id for meter in its_meters])
+        periods = {meter.id: terms[meter.name].period(settings.timezone) for meter in its_meters}
+        zones.save(connection, name, fresh, periods)
         if old and any(old[0].settings[key] != fresh[key] for key in ("latitude", "longitude")):
             weather.forget_fetched(connection, old[0].id)
             zones.note(connection, old[0].id, weather_due=0, weather_problem=None)

@@ -1,15 +1,16 @@
 """Loading what is known of a zone, as the `ZoneData` that the maths takes."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import DAY, Instant, Period
+from app.core.time import ALWAYS, DAY, Instant, Period
 from app.metering import zone as zone_maths
-from app.metering.resampling import condensed
+from app.metering.boundary import boundary_changes
+from app.metering.resampling import condensed, longest_hold
 from app.metering.zone_data import MeterSeries, ZoneData
 from app.service.catalog.zones import Zone, ZoneMeter
-from app.service.ingestion.readings import ALWAYS
 from app.store import exclusions, readings, weather
 from app.store.engine.database import Connection
 
@@ -25,6 +26,7 @@ def load(connection: Connection, zone: Zone, start: Instant, end: Instant) -> Zo
         zone.settings.calendar(),
         weather.between(connection, zone.id, start, end + WEATHER_AHEAD),
         tuple((one.start, one.end) for one in exclusions.of_zone(connection, zone.id)),
+        boundary_changes([(meter.coefficient, meter.period) for meter in zone.meters]),
     )
 
 
@@ -39,7 +41,8 @@ def latest(connection: Connection, zone: Zone) -> Instant:
 
 
 def oldest(connection: Connection, zone: Zone, since: Instant) -> Instant:
-    firsts = [_read(connection, meter, (since, ALWAYS[1]), 1).times for meter in zone.meters]
+    period = since, ALWAYS[1]
+    firsts = [_read(connection, one, _in_service(one, period), 1).times for one in zone.meters]
     return min((int(times[0]) for times in firsts if len(times)), default=since)
 
 
@@ -50,16 +53,23 @@ def _from_last_readings(
     end: Instant | None,
 ) -> Instant:
     period = ALWAYS[0], clock.now() + 1 if end is None else end
-    last = tuple(_read(connection, one, period, LAST_READINGS, last=True) for one in zone.meters)
-    instant = find(ZoneData(last, zone.settings.calendar()))
-    if instant is None:
-        empty = ", ".join(repr(series.meter.id) for series in last if not len(series.times))
+    last = tuple(
+        _read(connection, meter, _in_service(meter, period), LAST_READINGS, last=True)
+        for meter in zone.meters
+    )
+    data = ZoneData(last, zone.settings.calendar())
+    if (instant := find(data)) is None:
+        empty = ", ".join(repr(one.meter.id) for one in data.in_service() if not len(one.times))
         raise NotReady(
             f"Meter {empty} has no usable reading up to that time. "
             "POST at least two days of readings to /v1/readings. If you have, "
             "GET /v1/meters lists the names that they came under."
         )
     return instant
+
+
+def _in_service(meter: ZoneMeter, period: Period) -> Period:
+    return max(period[0], meter.period[0]), min(period[1], meter.period[1])
 
 
 def _series(connection: Connection, meter: ZoneMeter, start: Instant, end: Instant) -> MeterSeries:
@@ -69,9 +79,14 @@ def _series(connection: Connection, meter: ZoneMeter, start: Instant, end: Insta
             chunk = _read(connection, meter, (int(chunk.times[-1]) + 1, end), CHUNK)
             yield chunk
 
+    # A reading just outside the meter's dates may stand for time within them.
+    margin = longest_hold(meter.settings.meter(meter.name))
+    start, end = max(start, meter.period[0] - margin), min(end, meter.period[1] + margin)
     first = _read(connection, meter, (start, end), CHUNK)
+    if len(first.times) < CHUNK:
+        return first
     # Years of readings seconds apart would not fit in memory.
-    return first if len(first.times) < CHUNK else condensed(chunks_from(first))
+    return replace(condensed(chunks_from(first)), period=meter.period)
 
 
 def _read(
@@ -79,4 +94,5 @@ def _read(
 ) -> MeterSeries:
     ua = meter.settings.quality == "ua"
     times, values = readings.samples(connection, meter.id, period, limit, ua=ua, last=last)
-    return MeterSeries(meter.settings.meter(meter.name), times, values, meter.coefficient)
+    described = meter.settings.meter(meter.name)
+    return MeterSeries(described, times, values, meter.coefficient, meter.period)
