@@ -1,6 +1,6 @@
 """Meters, and the zones that they feed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,7 +11,8 @@ from app.store.engine.database import Connection, upsert
 from app.store.records import all_of
 from app.store.tables import meters, zone_meters, zones
 
-_NAMES_A_STATEMENT = 10_000  # either database refuses one with many more values
+_IN_A_STATEMENT = 10_000  # either database refuses one with many more values
+_KEPT_CHANGES = 16  # of each meter
 
 
 class StoredMeter(NamedTuple):
@@ -22,6 +23,26 @@ class StoredMeter(NamedTuple):
     history_changed: Instant
     watermark: Instant  # no stored reading is later
     declared: bool  # by a user, so that no zone changes its settings
+    changes: list[list[int]]  # pairs of a revision and the earliest time that it altered
+
+    @property
+    def bookmark(self) -> list[int]:
+        """How the meter stands now, for a later `changed_since`. It can be kept as JSON."""
+        return [self.id, self.revision, self.watermark]
+
+    def changed_since(self, bookmark: Sequence[int] | None) -> Instant | None:
+        """A time before which the readings are as they were at the bookmark. None if all are.
+
+        Readings that came in order count from the bookmark's watermark. New settings, and a
+        bookmark that is missing or of another meter, give 0.
+        """
+        if not bookmark or bookmark[0] != self.id:
+            return 0
+        _, revision, watermark = bookmark
+        times = [time for changed_in, time in self.changes if changed_in > revision]
+        if self.watermark > watermark:
+            times.append(watermark + 1)
+        return min(times, default=None)
 
 
 def create_missing(connection: Connection, names: Collection[str]) -> None:
@@ -33,11 +54,8 @@ def named(connection: Connection, names: Collection[str] | None = None) -> list[
     """Those that exist of the named meters, or all."""
     if names is None:
         return all_of(StoredMeter, connection.execute(meters.select()))
-    wanted, found = list(names), []
-    for at in range(0, len(wanted), _NAMES_A_STATEMENT):
-        some = meters.c.name.in_(wanted[at : at + _NAMES_A_STATEMENT])
-        found += all_of(StoredMeter, connection.execute(meters.select().where(some)))
-    return found
+    queries = (meters.select().where(meters.c.name.in_(some)) for some in _in_parts(list(names)))
+    return [meter for query in queries for meter in all_of(StoredMeter, connection.execute(query))]
 
 
 def in_zones(connection: Connection, zone_names: Collection[str] | None) -> set[str]:
@@ -53,10 +71,37 @@ def zones_using(connection: Connection, meter_id: int) -> list[str]:
     return list(connection.scalars(query.order_by(zones.c.id)))
 
 
-def revise(connection: Connection, meter_id: int, **values: Any) -> None:
-    """Note that the meter's past or settings changed."""
+def revise(connection: Connection, meter_id: int, since: Instant = 0, **values: Any) -> None:
+    """Note that the meter's settings changed, or its readings from `since` on."""
     values |= {"revision": meters.c.revision + 1, "history_changed": clock.now()}
     connection.execute(meters.update().where(meters.c.id == meter_id).values(values))
+    note_changes(connection, {meter_id: since})
+
+
+def note_changes(connection: Connection, earliest: Mapping[int, Instant]) -> None:
+    """Note, by meter id, the earliest time that each meter's newest revision altered."""
+    query = sa.select(meters.c.id, meters.c.revision, meters.c.changes)
+    update = meters.update().where(meters.c.id == sa.bindparam("meter"))
+    for ids in _in_parts(list(earliest)):
+        rows = [
+            {"meter": id, "changes": _with_change(changes, revision, earliest[id])}
+            for id, revision, changes in connection.execute(query.where(meters.c.id.in_(ids)))
+        ]
+        connection.execute(update, rows)
+
+
+def _with_change(changes: list[list[int]], revision: int, time: Instant) -> list[list[int]]:
+    """It covers those that began later. To keep the list short, the two oldest become one."""
+    kept = [change for change in changes if change[1] < time] + [[revision, time]]
+    if len(kept) > _KEPT_CHANGES:
+        (_, earlier_time), (later_revision, _) = kept[:2]
+        kept[:2] = [[later_revision, earlier_time]]
+    return kept
+
+
+def _in_parts(values: list) -> list[list]:
+    """Lists short enough for an IN clause."""
+    return [values[at : at + _IN_A_STATEMENT] for at in range(0, len(values), _IN_A_STATEMENT)]
 
 
 def delete(connection: Connection, meter_id: int) -> None:

@@ -48,6 +48,7 @@ meters = _table_with_id(
     _zero_at_first("history_changed"),
     _zero_at_first("watermark"),  # no stored reading is later, so a later one is certainly new
     Column("declared", Boolean, nullable=False, server_default=false()),  # or set by a zone
+    Column("changes", JSON, nullable=False, server_default="[]"),  # see StoredMeter
 )
 
 # No foreign key: it would be checked for each row, and writers hold the meter's lock anyway.
@@ -72,6 +73,31 @@ replaced_readings = Table(
     Column("verdict", SmallInteger, nullable=False),
     Column("replaced", BigInteger, nullable=False),
     Index("replaced_readings_by_time", "meter_id", "time"),
+)
+
+# What can still be undone.
+imports = _table_with_id(
+    "imports",
+    Column("kind", Text, nullable=False),  # a file, or a deletion of readings
+    Column("created", BigInteger, nullable=False),
+    Column("key", Text),
+    Column("file", Text),
+    Column("declared", JSON, nullable=False),  # the settings that it gave to meters, by name
+)
+
+# A row for each meter in each batch of an import. `last` is never past the meter's watermark.
+undo_log = _table_with_id(
+    "undo_log",
+    Column("import_id", Integer, ForeignKey("imports.id", ondelete="CASCADE"), nullable=False),
+    Column("meter_id", Integer, ForeignKey("meters.id", ondelete="CASCADE"), nullable=False),
+    Column("written", BigInteger, nullable=False),
+    Column("first", BigInteger, nullable=False),
+    Column("last", BigInteger, nullable=False),
+    Column("count", Integer, nullable=False),
+    Column("replaced", Integer, nullable=False),
+    Column("before", LargeBinary, nullable=False),  # its instants, and what they held
+    Index("undo_log_by_import", "import_id", "id"),
+    Index("undo_log_by_meter", "meter_id", "last"),
 )
 
 zones = _table_with_id(

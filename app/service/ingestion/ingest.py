@@ -11,6 +11,7 @@ from app.formats.batch import Batch, Rejection
 from app.service.catalog import meters
 from app.service.runtime import metrics
 from app.store import bulk
+from app.store import meters as stored_meters
 from app.store.engine.database import Connection, Database
 
 NAMED_REJECTIONS = 1000
@@ -83,6 +84,10 @@ def _store(database: Database, batch: Batch) -> int:
         backfill = _is_backfill(earliest, latest, watermarks[touched], now)
         raised = np.maximum(watermarks[touched], latest)
         bulk.note_writes(connection, ids[touched], raised, backfill * now)
+        late = earliest <= watermarks[touched]
+        if late.any():
+            changes = zip(ids[touched][late].tolist(), earliest[late].tolist(), strict=True)
+            stored_meters.note_changes(connection, dict(changes))
     return len(replaced)
 
 

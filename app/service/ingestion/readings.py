@@ -70,5 +70,5 @@ def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:
 def _delete_some(connection: Connection, meter_id: int, period: Period) -> int:
     count = readings.delete(connection, meter_id, period, AT_A_TIME)
     if count:
-        stored_meters.revise(connection, meter_id)
+        stored_meters.revise(connection, meter_id, max(period[0], 0))
     return count
