@@ -1,6 +1,10 @@
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
-RUN python -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0
+ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt PIP_CERT=/etc/ssl/certs/ca-certificates.crt
+# The optional secret is the CA bundle of a company proxy. It stays in this stage.
+RUN --mount=type=secret,id=ca-bundle \
+    if [ -f /run/secrets/ca-bundle ]; then cat /run/secrets/ca-bundle >> "$SSL_CERT_FILE"; fi \
+    && python -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0
 ENV VIRTUAL_ENV=/opt/diurnal UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy
 # The libraries first, so that a change of code does not install them again.
 COPY docker/requirements.txt docker/

@@ -7,7 +7,7 @@ x-running: &running
   logging: {driver: local} # it rotates
 
 x-ours: &ours
-  build: .
+  build: {context: ., secrets: [ca-bundle]}
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -25,10 +25,18 @@ services:
       DIURNAL_RETENTION_DAYS:
       DIURNAL_WEATHER_URL:
       DIURNAL_WEATHER_KEY:
+      FORWARDED_ALLOW_IPS:
+      HTTP_PROXY:
+      HTTPS_PROXY:
+      NO_PROXY:
+      SSL_CERT_FILE:
     command: [serve, --host, 0.0.0.0, --port, "8000", --workers, "${DIURNAL_WORKERS:-1}"]
     ports: ["${DIURNAL_LISTEN:-127.0.0.1:8000}:8000"]
     networks: [default, private]
-    volumes: ["password:/var/lib/diurnal:ro"]
+    volumes:
+      - password:/var/lib/diurnal:ro
+      # At the host's path, so that the variable names it in the container too.
+      - ${SSL_CERT_FILE:-./docker/ca-bundle.pem}:${SSL_CERT_FILE:-/etc/ssl/empty.pem}:ro
     stop_grace_period: 40s
     depends_on:
       postgres: {condition: service_healthy}
@@ -82,6 +90,9 @@ services:
     depends_on:
       dask-scheduler: {condition: service_healthy}
       postgres: {condition: service_healthy}
+
+secrets:
+  ca-bundle: {file: "${SSL_CERT_FILE:-./docker/ca-bundle.pem}"}
 
 networks:
   private: {internal: true}

@@ -1,76 +1,49 @@
-"""The Dockerfile's steps as plain processes, with its folders moved under one of ours."""
+"""The image, built and run by Buildah, which needs neither a daemon nor a registry."""
 
 import json
 import re
-import shutil
-from pathlib import Path
+import ssl
+
+import psutil
 
 from tests.production.installing import CHECKOUT, elsewhere, run
 
-FOLDERS = re.compile(r"/source|/opt/uv|/opt/diurnal|/var/lib/diurnal")
-# Copying and compiling every library would take most of the time.
-QUICKER = {"UV_COMPILE_BYTECODE": "0", "UV_LINK_MODE": "hardlink"}
+BASE = re.search(r"^FROM (\S+)", (CHECKOUT / "Dockerfile").read_text(), re.M)[1]
+BASE_PACKAGES = "python3,python3-venv,python-is-python3,ca-certificates"
+VOLUME, USER = "/var/lib/diurnal", 10001
 
 
-def instructions():
-    lines = (CHECKOUT / "Dockerfile").read_text().splitlines()
-    return [line.split(" ", 1) for line in lines if line and not line.startswith("#")]
-
-
-def _copy(source, target):
-    target.parent.mkdir(parents=True, exist_ok=True)
-    (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
-
-
-def _send_context(folder):
-    """Only what .dockerignore lets through. It must stay a list of exceptions to `*`."""
-    lines = (CHECKOUT / ".dockerignore").read_text().splitlines()
-    everything, *allowed, hidden = (line for line in lines if not line.startswith("#"))
-    assert (everything, hidden) == ("*", "**/__pycache__")
-    for rule in allowed:
-        assert rule.startswith("!")
-        for source in CHECKOUT.glob(rule[1:]):
-            _copy(source, folder / source.name)
+def stop(buildah):
+    """As Docker does: SIGTERM to the container's first process, whose exit status is returned."""
+    inside = psutil.Process(buildah.pid).children(recursive=True)
+    next(process for process in inside if process.uids().real == USER).terminate()
+    return buildah.wait(60)
 
 
 class Image:
-    def __init__(self, root):
-        self.root, self.context, self.said = root, root / "context", {}
-        _send_context(self.context)
-        for name, text in instructions():
-            self.said[name] = text = self.moved(text)
-            if name == "FROM":
-                self._begin_stage()
-            elif name == "WORKDIR":
-                self.folder = Path(text)
-                self.folder.mkdir(parents=True, exist_ok=True)
-            elif name == "ENV":
-                text = text.replace("$PATH", self.env["PATH"])
-                self.env |= dict(pair.split("=", 1) for pair in text.split())
-            elif name == "COPY" and not text.startswith("--from"):
-                self._copy_in(*text.split())
-            elif name == "RUN" and not text.startswith("useradd "):
-                run(text, shell=True, env=self.env | QUICKER, cwd=self.folder)
+    def __init__(self, folder):
+        self.env = elsewhere(BUILDAH_ISOLATION="chroot", BUILDAH_FORMAT="docker")
+        self.buildah = ["buildah", "--storage-driver", "vfs"]
+        self.buildah += ["--root", str(folder / "images"), "--runroot", str(folder / "run")]
+        self._make_base(folder / "base.tar")
+        secret = f"id=ca-bundle,src={ssl.get_default_verify_paths().cafile}"
+        self._call("build", "--pull-never", "--secret", secret, "--tag", "diurnal", CHECKOUT)
+        self.config = json.loads(self._call("inspect", "diurnal"))["Docker"]["config"]
+        self._container = self._call("from", "--pull-never", "diurnal").strip()
 
-    def moved(self, text):
-        return FOLDERS.sub(lambda found: f"{self.root}{found[0]}", text)
+    def command(self, *words, volume, variables=None):
+        """The command line that runs those words in a container, on the host's network."""
+        options = [f"--env={name}={value}" for name, value in (variables or {}).items()]
+        options.append(f"--volume={volume}:{VOLUME}")
+        return [*self.buildah, "run", *options, self._container, "--", *words]
 
-    def line(self, name):
-        """The list of words that the instruction ends with."""
-        return json.loads(self.said[name][self.said[name].index("[") :])
+    def _make_base(self, archive):
+        """Debian's own Python stands in for the base image, under its name."""
+        run("mmdebstrap", "--variant=apt", f"--include={BASE_PACKAGES}", "bookworm", archive)
+        container = self._call("from", "scratch").strip()
+        self._call("add", container, archive, "/")
+        self._call("config", "--env", "PATH=/usr/local/bin:/usr/sbin:/usr/bin", container)
+        self._call("commit", "--rm", container, f"docker.io/library/{BASE}")
 
-    def _begin_stage(self):
-        """Of the stage before, only what is copied from it stays."""
-        self.env, self.folder = elsewhere(), self.root
-        copied = " ".join(text for name, text in instructions() if text.startswith("--from"))
-        for folder in FOLDERS.pattern.split("|"):
-            if folder not in copied.split():
-                shutil.rmtree(self.moved(folder), ignore_errors=True)
-
-    def _copy_in(self, *paths):
-        *sources, target = paths
-        if sources == ["."]:
-            shutil.copytree(self.context, self.folder / target, dirs_exist_ok=True)
-        else:
-            for source in sources:
-                _copy(self.context / source, self.folder / target / Path(source).name)
+    def _call(self, *words):
+        return run(*self.buildah, *words, env=self.env)
