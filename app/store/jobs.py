@@ -21,15 +21,20 @@ class Job(NamedTuple):
     result: dict[str, Any] | None
 
 
-def add(connection: Connection, job_id: str, kind: str, zone: str | None) -> None:
+def add(
+    connection: Connection, job_id: str, kind: str, zone: str | None, owner: str | None
+) -> None:
     now = clock.now()
-    row = {"id": job_id, "kind": kind, "zone": zone, "created": now, "updated": now}
+    row = {"id": job_id, "kind": kind, "zone": zone, "owner": owner, "created": now, "updated": now}
     connection.execute(jobs.insert().values(**row, state="running", progress=0))
 
 
-def get(connection: Connection, job_id: str, kind: str, zone: str | None) -> Job | None:
+def get(
+    connection: Connection, job_id: str, kind: str, zone: str | None, owner: str | None
+) -> Job | None:
+    """With an `owner`, only a job of theirs is found."""
     query = sa.select(*jobs.c[Job._fields]).filter_by(id=job_id, kind=kind, zone=zone)
-    return first_of(Job, connection.execute(query))
+    return first_of(Job, connection.execute(query.filter_by(owner=owner) if owner else query))
 
 
 def running(connection: Connection, since: Instant) -> int:

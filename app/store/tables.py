@@ -197,6 +197,7 @@ jobs = Table(
     Column("updated", BigInteger, nullable=False),
     Column("problem", Text),
     Column("result", JSON(none_as_null=True)),
+    Column("owner", Text),  # the digest of the key that started it, if that is limited to zones
 )
 
 # How far the alert rules have come.

@@ -1,7 +1,8 @@
 import pytest
 
+from app.service.catalog import keys
 from tests.studies.simulated import column, town
-from tests.support import bearer, eventually, ok
+from tests.support import bearer, connect, eventually, ok
 
 TABLE = town(12).rename(columns={"rain": "Größe"}).to_csv(index=False)
 
@@ -45,3 +46,22 @@ def test_a_bad_request_is_refused_before_any_job(api, options, message):
 
 def test_an_unknown_study_has_no_report(api):
     assert api.get("/v1/studies/nothing/report").status_code == 404
+
+
+def test_a_limited_key_reads_only_its_own_studies(api, name):
+    def limited():
+        return connect(api.base_url, keys.create(api.runtime.database, name, "operate", ["north"]))
+
+    def study(client):
+        return finished(client, client.post("/v1/studies?target=use", content=TABLE))[0]
+
+    def statuses(client, url):
+        return {client.get(url).status_code, client.get(f"{url}/report").status_code}
+
+    with limited() as owner:
+        own = study(owner)
+        assert statuses(owner, own) == statuses(api, own) == {200}
+        assert statuses(owner, study(api)) == {404}
+    keys.revoke(api.runtime.database, name)
+    with limited() as namesake:
+        assert statuses(namesake, own) == {404}

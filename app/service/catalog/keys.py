@@ -27,6 +27,7 @@ class Key:
     name: str
     role: Role
     zones: Sequence[str] | None = None  # None: every zone
+    digest: str | None = None  # of a stored key. Unlike its name, no later key can have it
 
     def sees(self, zone: str) -> bool:
         return self.zones is None or zone in self.zones
@@ -39,7 +40,7 @@ def identify(database: Database, settings: Settings, secret: str) -> Key | None:
         return Key("DIURNAL_ADMIN_KEY", "admin")  # it reads metrics while the database is down
     with database.read() as connection:
         found = keys.valid(connection, digest)
-    return Key(found.name, found.role, found.zones) if found else None
+    return Key(found.name, found.role, found.zones, digest) if found else None
 
 
 def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:

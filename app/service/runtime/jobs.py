@@ -28,18 +28,23 @@ log = structlog.get_logger()
 
 
 def start(
-    runtime: Runtime, kind: str, task: Callable[..., Any], *arguments: Any, zone: str | None = None
+    runtime: Runtime,
+    kind: str,
+    task: Callable[..., Any],
+    *arguments: Any,
+    zone: str | None = None,
+    owner: str | None = None,
 ) -> str:
     """Run `task(*arguments, progress=f)` in a worker, where `f` takes the steps done and due.
 
-    The task returns plain JSON values. Returns the job's id.
+    The task returns plain JSON values. Returns the job's id, which `get` takes.
     """
     job_id, database = uuid.uuid4().hex, runtime.database
     with database.write() as connection:
         if jobs.running(connection, clock.now() - ABANDONED_AFTER) >= MOST_AT_ONCE:
             raise TooMany(f"{MOST_AT_ONCE} backtests and studies are running. Try again soon.")
         jobs.prune(connection, kind, zone, KEPT - 1)
-        jobs.add(connection, job_id, kind, zone)
+        jobs.add(connection, job_id, kind, zone, owner)
     try:
         future = runtime.trainers.submit(_run, database, job_id, task, arguments)
     except Unavailable as error:
@@ -50,9 +55,12 @@ def start(
     return job_id
 
 
-def get(database: Database, job_id: str, kind: str, zone: str | None = None) -> dict[str, Any]:
+def get(
+    database: Database, job_id: str, kind: str, zone: str | None = None, owner: str | None = None
+) -> dict[str, Any]:
+    """With an `owner`, a job that was started under another is as good as unknown."""
     with database.read() as connection:
-        job = jobs.get(connection, job_id, kind, zone)
+        job = jobs.get(connection, job_id, kind, zone, owner)
     if not job:
         raise NotFound(f"There is no {kind} {job_id!r}.")
     if job.state == "running" and clock.now() - job.updated > ABANDONED_AFTER:
