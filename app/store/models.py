@@ -66,5 +66,11 @@ def rewrite(connection: Connection, model_id: int, parameters: dict[str, Any]) -
     connection.execute(models.update().where(models.c.id == model_id).values(parameters=parameters))
 
 
+def backdate(connection: Connection, zone_id: int, *, after: Instant, to: Instant) -> None:
+    """Redate the models that a fast clock stamped: they would pass for the newest for ever."""
+    ahead = models.update().where(models.c.zone_id == zone_id, models.c.created > after)
+    connection.execute(ahead.values(created=to))
+
+
 def delete(connection: Connection, model_ids: Sequence[int]) -> None:
     connection.execute(models.delete().where(models.c.id.in_(model_ids)))

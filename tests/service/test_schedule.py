@@ -99,3 +99,15 @@ def test_readings_are_kept_unless_a_retention_is_set(database_url, days, left):
         post(api, "north", [clock.now() - 62 * DAY, clock.now() - 59 * DAY], [1, 2])
         readings.forget_old(api.runtime, lambda: True)
         assert [row["value"] for row in ok(api.get("/v1/readings?meter=north"))["readings"]] == left
+
+
+def test_training_recovers_from_a_clock_that_was_a_year_ahead(api, monkeypatch):
+    now, database = clock.now(), api.runtime.database
+    trained_zone(api, "north", now - HOUR, 3, step=HOUR)
+    with monkeypatch.context() as patch:
+        patch.setattr(clock, "now", lambda: now + 365 * DAY)
+        training.train_zone(database, "north")
+    assert due(api, 0) == ["north"]
+    newest = training.train_zone(database, "north")
+    assert ok(api.get("/v1/zones/north/models"))["in_use"] == newest.id
+    assert (due(api, 0), due(api, DAY + HOUR)) == ([], ["north"])

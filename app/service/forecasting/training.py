@@ -8,7 +8,7 @@ import structlog
 
 from app import clock
 from app.core.errors import DiurnalError, NotFound, NotReady, Unavailable
-from app.core.time import HOUR, SECOND, SLOT, Instant, midnight, moment_of, slot_of
+from app.core.time import HOUR, MINUTE, SECOND, SLOT, Instant, midnight, moment_of, slot_of
 from app.forecasting.training import TRAINING_SPAN, train
 from app.service.catalog import zones
 from app.service.ingestion import zone_data
@@ -24,6 +24,7 @@ from app.store.zones import ZoneState
 PAUSE = 10 * SECOND  # after a backfill or a change of settings, in case more follows
 RETRY = 30 * SECOND
 NIGHTLY = 2 * HOUR  # after the zone's midnight
+CLOCK_SKEW = 5 * MINUTE  # between servers. A time further ahead was noted by a wrong clock
 MODELS_KEPT = 30
 MOST_WAITING = 10_000
 
@@ -56,6 +57,7 @@ def train_zone(database: Database, name: str) -> StoredModel:
 
     with database.write() as connection:
         zones.revise(connection, zone, **attempt, training_problem=None)
+        models.backdate(connection, zone.id, after=clock.now() + CLOCK_SKEW, to=began - 1)
         old = models.in_use(connection, zone.id, until)
         added = models.add(
             connection,
@@ -153,10 +155,13 @@ def _broke(zone: ZoneState) -> bool:
 
 
 def _is_due(zone: ZoneState, now: Instant) -> bool:
+    if zone.trained_at > now + CLOCK_SKEW:
+        return True
     if _broke(zone):
         return now - zone.trained_at >= RETRY
     if zone.history != zone.trained_history:
-        paused = now - max(zone.history_changed, zone.meters_changed) >= PAUSE
+        changed = max(zone.history_changed, zone.meters_changed)
+        paused = now - changed >= PAUSE or changed > now + CLOCK_SKEW
         # Changes that never pause must not hold training off for ever.
         return paused or (zone.trained_at > 0 and zone.trained_at < _last_night(zone, now))
     if zone.training_problem and zone.version != zone.trained_version:
