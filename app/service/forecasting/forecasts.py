@@ -1,16 +1,18 @@
 """A zone's forecast from a given start."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from app import clock
-from app.core.time import HOUR, Instant, slot_of
+from app.core.errors import NotReady
+from app.core.time import HOUR, SLOT, WEEK, Instant, slot_of
 from app.forecasting.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, too_old
 from app.forecasting.total import total
-from app.metering.zone import demand
+from app.metering.zone import Flag, demand
+from app.metering.zone_data import Weather, ZoneData
 from app.service.catalog.zones import Zone
 from app.service.forecasting import models
 from app.service.ingestion import zone_data
@@ -25,7 +27,7 @@ class Issued:
     model: int
     issued: Instant
     start: Instant
-    newest_reading: Instant
+    newest_reading: Instant  # of a meter that was not stuck
     forecast: Forecast
 
     @property
@@ -33,7 +35,13 @@ class Issued:
         return self.start - self.newest_reading > STALE_AFTER
 
 
-def issue(database: Database, zone: Zone, start: Instant | Literal["latest"]) -> Issued:
+def issue(
+    database: Database,
+    zone: Zone,
+    start: Instant | Literal["latest"],
+    temperature_offset: float = 0,
+) -> Issued:
+    """The forecast, as if it were `temperature_offset` degrees Celsius warmer from the start on."""
     with database.read() as connection:
         origin = zone_data.latest(connection, zone) if start == "latest" else slot_of(start)
         newest = zone_data.newest(connection, zone, origin)
@@ -41,7 +49,32 @@ def issue(database: Database, zone: Zone, start: Instant | Literal["latest"]) ->
             raise too_old()
         data = zone_data.load(connection, zone, newest - CONTEXT, origin)
     model_id, model = models.for_start(database, zone, origin)
-    return Issued(zone, model_id, clock.now(), origin, newest, forecast(model, data, origin))
+    if temperature_offset:
+        data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
+    week = forecast(model, data, origin)
+    return Issued(zone, model_id, clock.now(), origin, _before_sticking(data, newest), week)
+
+
+def _warmer(weather: Weather, start: Instant, degrees: float) -> Weather:
+    known = weather.times[~np.isnan(weather.temperature)]
+    for name, (since, until) in {
+        "the week to be forecast": (start, start + WEEK),
+        "the four weeks before the start": (start - CONTEXT, start),
+    }.items():
+        if not ((since <= known) & (known < until)).any():
+            raise NotReady(
+                f"The zone has no temperatures for {name}, so `temperature_offset` could change "
+                "nothing. Give the zone a latitude and longitude, or POST its weather."
+            )
+    return replace(weather, temperature=weather.temperature + degrees * (weather.times >= start))
+
+
+def _before_sticking(data: ZoneData, newest: Instant) -> Instant:
+    """The time of the newest reading or, if a meter is stuck by then, of the last slot before."""
+    found = demand(data, slot_of(newest - CONTEXT), slot_of(newest) + SLOT)
+    stuck = found.times[found.flag == Flag.FLAT]
+    moving = found.times[~np.isin(found.flag, [Flag.FLAT, Flag.GAP])]
+    return int(moving[-1]) if len(stuck) and len(moving) and stuck[-1] > moving[-1] else newest
 
 
 def summed(database: Database, parts: Sequence[Issued]) -> np.ndarray:
