@@ -1,6 +1,7 @@
 """Forecasts and backtests of one file. They need no server and store nothing."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,6 +12,8 @@ from app.cli.common import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
 
 if TYPE_CHECKING:
     from app.metering.zone_data import ZoneData
+
+DATE = ["%Y-%m-%d"]
 
 File = Annotated[Path, READINGS]
 Timezone = Annotated[str, typer.Option(help="The zone's, such as Europe/Rome.")]
@@ -46,8 +49,7 @@ def forecast(
     start = zone.latest(data)
     assert start is not None  # the record has a usable reading
     week = forecast.forecast(training.train(data, start, method=method).model, data, start)
-    measured = data.meter_series[0].meter
-    flow_unit = measured.unit if measured.kind == "flow" else "m3/h"
+    flow_unit = _flow_unit(data)
     table = tables.forecast_table(week.times, week.series, data.calendar.timezone, flow_unit)
     typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
 
@@ -61,6 +63,15 @@ def backtest(
     subdivision: Subdivision = None,
     meter: Meter = None,
     origins: Annotated[int, typer.Option(help="How many past weeks to forecast.")] = 8,
+    start: Annotated[
+        datetime | None, typer.Option(formats=DATE, help="The day of the first forecast.")
+    ] = None,
+    end: Annotated[
+        datetime | None, typer.Option(formats=DATE, help="The first day that is not scored.")
+    ] = None,
+    forecasts: Annotated[
+        typer.FileBinaryWrite | None, typer.Option(help="Write the forecasts to this CSV file.")
+    ] = None,
     weather: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, help="A file of the weather.")
     ] = None,
@@ -71,16 +82,30 @@ def backtest(
     date_order: DateOrder = None,
     decimal: Decimal = None,
 ) -> None:
-    """Forecast a file's last weeks as if live, and compare the methods' errors."""
+    """Forecast a file's past weeks as if live, and compare the methods' errors."""
+    from app.core.time import midnight
     from app.forecasting.evaluation.backtest import backtest
+    from app.formats.exports import backtests, writers
 
     data = _zone_data(context.params)
+    timezone, method = data.calendar.timezone, "default" if forecasts else None
+    first, last = (midnight(day.date(), timezone) if day else None for day in (start, end))
     with common.progress_bar("Backtesting") as progress:
-        result = backtest(data, origins=origins, progress=progress)
+        result = backtest(
+            data, origins=origins, start=first, end=last, forecasts_of=method, progress=progress
+        )
+    if forecasts:
+        table = backtests.backtest_table(result.pop("forecasts"), timezone, _flow_unit(data))
+        forecasts.write(writers.as_csv(table))
     if as_json:
         typer.echo(json.dumps(result, indent=2))
     else:
         _show(result)
+
+
+def _flow_unit(data: "ZoneData") -> str:
+    meter = data.meter_series[0].meter
+    return meter.unit if meter.kind == "flow" else "m3/h"
 
 
 def _zone_data(given: dict[str, Any]) -> "ZoneData":

@@ -74,3 +74,11 @@ def test_rejected_rows_are_told_beside_the_result(export, tmp_path):
     assert json.loads(run.stdout)["methods"]
     assert f"{export}: 1 rejected" in run.stderr
     assert f"{weather}: 1 rejected\n  row 2: the temperature" in run.stderr
+
+
+def test_a_backtest_takes_dates_and_writes_its_forecasts(export, tmp_path):
+    dates = ("--start", "2026-04-20", "--end", "2026-04-23")
+    run = diurnal("backtest", export, *ZONE, *dates, "--forecasts", tmp_path / "out.csv", "--json")
+    result, rows = json.loads(run.stdout), pd.read_csv(tmp_path / "out.csv")
+    assert result["origins"] == list(set(rows["origin"])) == ["2026-04-20T00:00:00+02:00"]
+    assert (len(rows), rows["measured"].count(), rows["unit"][0]) == (2016, 3 * 288, "L/s")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +10,18 @@ import pandas as pd
 
 from app.core.arrays import ratio
 from app.core.errors import BadInput, NotReady
-from app.core.time import DAY, HOUR, SLOT, WEEK, Instant, date_of, local_time, moment_of, slot_of
+from app.core.time import (
+    ALWAYS,
+    DAY,
+    HOUR,
+    SLOT,
+    WEEK,
+    Instant,
+    date_of,
+    local_time,
+    moment_of,
+    slot_of,
+)
 from app.forecasting.config import DEFAULTS, ForecastConfig
 from app.forecasting.days import Days, reporting_step, tabulate
 from app.forecasting.evaluation.metrics import error_metrics
@@ -26,26 +38,35 @@ LEADS = {"hour": HOUR, "day": DAY, "week": WEEK}
 STRIDE = WEEK + 5 * HOUR
 LEAST_BEHIND, ENOUGH_BEHIND = 2 * DAY, 4 * WEEK  # of readings, before an origin
 NEARLY_COMPLETE = 0.9  # of a day
+DECIMALS = 5  # of the flows in a report
 
 
 def backtest(
     data: ZoneData,
     *,
     origins: int = 8,
+    start: Instant | None = None,
+    end: Instant | None = None,
+    forecasts_of: str | None = None,
     config: ForecastConfig = DEFAULTS,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
     """Rolling-origin evaluation: refit every method at each origin, and forecast the week after.
 
-    Returns a report of plain JSON values. `progress` is given the origins done and due.
+    The first origin is at `start`, and nothing from `end` on is scored. By default the weeks are
+    the latest. Returns a report of plain JSON values, which also holds the `forecasts` of the
+    method `forecasts_of`, if one is named. `progress` is given the origins done and due.
     """
     if not 1 <= origins <= MOST_ORIGINS:
         raise BadInput(f"A backtest takes from 1 to {MOST_ORIGINS} origins, not {origins}.")
-    newest = zone.newest(data)
-    if newest is None:
+    check_period(start, end)
+    if end is not None:
+        data = data.between(ALWAYS[0], end)
+    latest = zone.latest(data)
+    if latest is None:
         raise _too_short()
-    demand = zone.demand(data, slot_of(zone.oldest(data)), slot_of(newest) + SLOT)
-    starts = _origins(demand, origins, data.calendar.timezone)
+    demand = zone.demand(data, slot_of(zone.oldest(data)), latest)
+    starts = _origins(demand, origins, start, data.calendar.timezone)
 
     slots, forecasts = [], []
     for done, origin in enumerate(starts, 1):
@@ -59,7 +80,8 @@ def backtest(
 
     weeks, timezone = np.array(slots), data.calendar.timezone
     days = tabulate(data, demand, reporting_step(demand))
-    return {
+    demand = _padded(demand, int(weeks.max()) + 1)
+    report = {
         "origins": [
             moment_of(demand.start + SLOT * at, timezone).isoformat() for at in weeks[:, 0]
         ],
@@ -70,6 +92,17 @@ def backtest(
         "correlations": _correlations(data, days),
         "notes": _notes(data, len(slots), origins),
     }
+    if forecasts_of:
+        report["forecasts"] = [
+            _beside_measured(demand, week, made[forecasts_of])
+            for week, made in zip(weeks, forecasts, strict=True)
+        ]
+    return report
+
+
+def check_period(start: Instant | None, end: Instant | None) -> None:
+    if start is not None and end is not None and end <= start:
+        raise BadInput("A backtest's end must be after its start.")
 
 
 def forecasts_at(data: ZoneData, origin: Instant, config: ForecastConfig) -> dict[str, np.ndarray]:
@@ -90,16 +123,58 @@ def forecasts_at(data: ZoneData, origin: Instant, config: ForecastConfig) -> dic
     return made
 
 
-def _origins(demand: zone.Demand, count: int, timezone: str) -> list[Instant]:
-    """Whole hours, with a week of readings to come and, if the history allows, four behind."""
-    usable = demand.start + SLOT * np.flatnonzero(~np.isnan(demand.used))
-    if not len(usable) or usable[-1] + SLOT - usable[0] < WEEK + LEAST_BEHIND:
+def _origins(
+    demand: zone.Demand, count: int, start: Instant | None, timezone: str
+) -> list[Instant]:
+    """Whole hours, each with a week of readings to come.
+
+    They run on from `start`, which is an origin however little follows it. Without one, they run
+    back from the end, leaving four weeks behind the first if the history allows.
+    """
+    usable = demand.times[~np.isnan(demand.used)]
+    if not len(usable):
         raise _too_short()
-    last = int(usable[-1] + SLOT - WEEK)
-    first = int(usable[0]) + min(ENOUGH_BEHIND, max(LEAST_BEHIND, (last - int(usable[0])) // 2))
-    starts = np.linspace(last, max(first, last - (count - 1) * STRIDE), count).astype(np.int64)
+    oldest, end, span = int(usable[0]), int(usable[-1]) + SLOT, (count - 1) * STRIDE
+    last = end - WEEK
+    if start is None:
+        if last - oldest < LEAST_BEHIND:
+            raise _too_short()
+        first = oldest + min(ENOUGH_BEHIND, max(LEAST_BEHIND, (last - oldest) // 2))
+        starts = np.linspace(last, max(first, last - span), count).astype(np.int64)
+    elif oldest + LEAST_BEHIND <= start < end:
+        starts = np.linspace(start, np.clip(last, start, start + span), count).astype(np.int64)
+    else:
+        since, until = (moment_of(at, timezone).date() for at in (oldest, end - 1))
+        raise NotReady(
+            "A backtest needs two days of usable readings before its start, and some after it. "
+            f"Those that it found run from {since} to {until}."
+        )
     # On the zone's clock: an hourly reading that straddled an origin would give away its future.
     return np.unique(starts - local_time(starts, timezone) % HOUR).tolist()
+
+
+def _padded(demand: zone.Demand, slots: int) -> zone.Demand:
+    """With a gap after its end, if it has fewer slots than that."""
+    after = 0, max(slots - len(demand.flow), 0)
+    return replace(
+        demand,
+        flow=np.pad(demand.flow, after, constant_values=np.nan),
+        flag=np.pad(demand.flag, after, constant_values=zone.Flag.GAP),
+        step=np.pad(demand.step, after, "edge"),
+    )
+
+
+def _beside_measured(demand: zone.Demand, week: np.ndarray, series: np.ndarray) -> dict[str, Any]:
+    """One forecast and the flow that it was scored against: m3/h by slot, None where unknown."""
+    p10, flow, p90 = series
+    curves = {"flow": flow, "p10": p10, "p90": p90, "measured": demand.used[week]}
+    return {
+        "origin": int(demand.times[week[0]]),
+        "curves": {
+            name: np.where(np.isnan(curve), np.array(None), curve.round(DECIMALS)).tolist()
+            for name, curve in curves.items()
+        },
+    }
 
 
 def _metrics(
