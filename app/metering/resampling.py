@@ -4,8 +4,6 @@ The times of the readings tell the meter's step. The step tells the span of time
 stands for. A slot's flow is the time-weighted mean of the spans that overlap it.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +17,7 @@ from app.metering.zone_data import Meter, MeterSeries
 REACH = 14  # how many intervals on each side bear on a step
 LONGEST_STEP = HOUR
 MISSED = 1.5  # steps: in a longer interval, a reading is missing
+LONGEST_OFF, FEWEST_SILENCES = 3 * DAY, 2  # of a meter that says nothing while nothing flows
 LARGEST = 1e18  # keeps sums and squares finite
 
 
@@ -30,7 +29,7 @@ class Spans(NamedTuple):
 
 def meter_flow(series: MeterSeries, start: Instant, end: Instant) -> np.ndarray:
     """Each slot's mean flow in m3/h (a level's rise in m/h), without the coefficient."""
-    return _slot_means(spans(series), start, end)
+    return flow_and_step(series, start, end)[0]
 
 
 def flow_and_step(
@@ -39,40 +38,13 @@ def flow_and_step(
     """`meter_flow`, and the meter's step at each slot, rounded to a whole number of slots."""
     steps = steps_between(series.times)
     flow = _slot_means(spans(series, steps), start, end)
+    condensed = series.between(start, start + SLOT * len(flow)).condensed
+    flow[(condensed.times - start) // SLOT] = condensed.flow
     if series.meter.on_change or steps.max(initial=0) < 1.5 * SLOT:
         return flow, np.full(len(flow), SLOT)
     middles = start + SLOT // 2 + SLOT * np.arange(len(flow))
     step = steps[np.searchsorted(series.times[1:-1], middles, side="right")]
     return flow, np.clip((step + SLOT // 2) // SLOT * SLOT, SLOT, LONGEST_STEP)
-
-
-def condensed(meter_series: Iterable[MeterSeries]) -> MeterSeries:
-    """Consecutive chunks of one meter, as one reading a slot that gives the same slot flows."""
-    chunks = iter(meter_series)
-    held = next(chunks)
-    meter, margin = held.meter, 2 * REACH
-    start = done = slot_of(int(held.times[0]) - longest_span(meter))
-    flows = []
-    for chunk in chunks:
-        # The last readings wait for the next chunk, which bears on their step and their end.
-        settled = slot_of(int(held.times[-margin:][0]))
-        flows.append(meter_flow(held, done, settled))
-        done, first = settled, max(int(np.searchsorted(held.times, settled)) - margin, 0)
-        held = replace(
-            held,
-            times=np.append(held.times[first:], chunk.times),
-            values=np.append(held.values[first:], chunk.values),
-        )
-    # An on-change meter ends on one whole slot of its last value, which then holds.
-    reach = SLOT if meter.on_change else longest_span(meter)
-    flows.append(meter_flow(held, done, slot_of(int(held.times[-1]) + reach) + SLOT))
-
-    flow = np.concatenate(flows)
-    known = np.flatnonzero(~np.isnan(flow))
-    slots = np.arange(known[0], min(known[-1] + 2, len(flow))) if len(known) else known
-    max_gap = max(longest_hold(meter) - SLOT, SLOT) if meter.on_change else SLOT
-    slotted = replace(meter, unit="m3/h", kind="flow", stamp="start", max_gap=max_gap)
-    return MeterSeries(slotted, start + SLOT * slots, flow[slots], held.coefficient)
 
 
 def steps_between(times: np.ndarray) -> np.ndarray:
@@ -133,6 +105,8 @@ def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray
         intervals = np.append(np.diff(times), longest_hold(meter) if meter.on_change else steps[-1])
 
     unbroken = _unbroken(meter, intervals, steps)
+    if meter.kind == "flow" and not (backward or meter.max_gap):
+        unbroken |= _silent_while_off(values, intervals, unbroken)
     # A reading stands for its length, and a volume passed in the time that was metered.
     if meter.on_change:
         lengths, metered = np.minimum(intervals, longest_hold(meter)), steps
@@ -146,6 +120,18 @@ def _held(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray
         # A lone volume does not say how long it took to pass.
         flow = values * (to_m3(meter.unit) * HOUR / metered if len(times) > 1 else np.nan)
     return Spans(times - lengths, times, flow) if backward else Spans(times, times + lengths, flow)
+
+
+def _silent_while_off(
+    values: np.ndarray, intervals: np.ndarray, unbroken: np.ndarray
+) -> np.ndarray:
+    """The zeros that hold until the next reading, if the meter falls silent whenever it is off.
+
+    It must do so after most of its zeros, and more than once, which could be a failure.
+    """
+    silent = (values == 0) & ~unbroken & (intervals <= LONGEST_OFF)
+    habit = silent.sum() >= max(FEWEST_SILENCES, np.count_nonzero(values == 0) / 2)
+    return silent & habit
 
 
 def _changes(meter: Meter, times: np.ndarray, values: np.ndarray, steps: np.ndarray) -> Spans:

@@ -9,6 +9,7 @@ import numpy as np
 
 from app.core.time import ALWAYS, DAY, SLOT, Instant, slot_of
 from app.metering.boundary import Adjustment, adjusted, adjustments
+from app.metering.cleaning.dead import dead_runs, draws_nothing
 from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import flat_runs, is_fixed_draw
 from app.metering.cleaning.outliers import outliers
@@ -167,4 +168,11 @@ def _summed(
         flag[spikes(np.where(stuck, np.nan, flow), step, peak=peak)] = Flag.SPIKE
         flag[stuck] = Flag.FLAT
     flows, steps, _ = zip(*meters, strict=True)
-    return total_flow(meter_series, flows, start), flag, reduce(np.maximum, steps)
+    total = total_flow(meter_series, flows, start)
+
+    unflagged = flag == Flag.USED
+    for series, flow, step in zip(meter_series, flows, steps, strict=True):
+        flag[dead_runs(series.meter, np.where(unflagged, flow, np.nan), step, total)] = Flag.FLAT
+    if draws_nothing(total[flag == Flag.USED]):
+        flag[flag == Flag.USED] = Flag.FLAT
+    return total, flag, reduce(np.maximum, steps)

@@ -1,7 +1,7 @@
 """What is known of a zone: the one input of cleaning, training, forecasting and detection."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -22,22 +22,35 @@ class Meter:
     on_change: bool = False  # silence means "unchanged", up to max_gap
 
 
+class SlotFlows(NamedTuple):
+    """Some slots' flows, as `resampling.meter_flow` gave them from all of their readings."""
+
+    times: np.ndarray = np.empty(0, np.int64)  # of each slot's last reading
+    flow: np.ndarray = np.empty(0)
+
+
 @dataclass(frozen=True)
 class MeterSeries:
-    """A meter's readings, oldest first. A value that is not usable is NaN."""
+    """A meter's readings, oldest first. A value that is not usable is NaN.
+
+    Of a slot whose flow is in `condensed`, only a few readings need be kept.
+    """
 
     meter: Meter
     times: np.ndarray
     values: np.ndarray
     coefficient: float = 1.0  # for a level: minus the tank's area in m2
     period: Period = ALWAYS  # when it is in service. At other times it counts as nothing
+    condensed: SlotFlows = field(default_factory=SlotFlows)
 
     def in_service(self, times: np.ndarray | Instant) -> np.ndarray:
         return np.logical_and(self.period[0] <= times, times < self.period[1])
 
     def between(self, start: Instant, end: Instant) -> Self:
         rows = slice(*np.searchsorted(self.times, [start, end]))
-        return replace(self, times=self.times[rows], values=self.values[rows])
+        slots = slice(*np.searchsorted(self.condensed.times, [start, end]))
+        condensed = SlotFlows(self.condensed.times[slots], self.condensed.flow[slots])
+        return replace(self, times=self.times[rows], values=self.values[rows], condensed=condensed)
 
 
 @dataclass(frozen=True)

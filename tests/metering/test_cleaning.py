@@ -133,10 +133,46 @@ def test_routine_draws_are_kept(flow):
     assert not flags(tank).any()
 
 
-def test_reverse_flow_and_true_zeros_are_kept(flow):
+def test_reverse_flow_is_kept(flow):
     flow[at(10, 2, 5)] *= -3
-    flow[at(20, 0, 48)] = 0
     assert not flags(flow).any()
+
+
+def near_zero(noise):
+    return noise * np.random.default_rng(0).integers(-2, 3, len(TIMES)) / 2
+
+
+@pytest.mark.parametrize("step", [SLOT, HOUR])
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize(("day", "days"), [(32, 3), (20, 0.5), (0, 10), (5, 30), (0, 35)])
+def test_a_meter_that_dies_at_zero_is_flat(flow, step, noise, day, days):
+    dead = at(day, 0, 24 * days)
+    flow[dead] = near_zero(noise)[dead]
+    only(flags(flow, step=step), Flag.FLAT, dead)
+
+
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize("off", [HOURS // 1 != 6, HOURS < 5, DAYS % 7 >= 5])
+def test_a_zone_that_is_off_at_times_may_be_off_for_days(flow, noise, off):
+    off = off | (DAYS >= 31)
+    assert not flags(np.where(off, near_zero(noise), flow)).any()
+
+
+def test_an_inlet_at_zero_is_dead_unless_the_other_takes_over(flow):
+    inlet = flow / 2
+    inlet[at(20, 9, 72)] = 0
+    only(flags(inlet, flow / 2), Flag.FLAT, at(20, 9, 72))
+    assert not flags(inlet, flow - inlet).any()
+
+
+@pytest.mark.parametrize("step", [SLOT, HOUR])
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize("value", [65_535, 4_294_967_295])
+def test_a_zone_supplied_an_hour_a_day_has_spikes_even_on_a_holiday(flow, step, noise, value):
+    flow = np.where(HOURS // 1 == 6, flow, near_zero(noise))
+    flow[at(16, 14, step / HOUR)] = value
+    calendar = Calendar("Europe/Rome", days_off=((date(2026, 1, 28), "Fair"),))
+    only(flags(flow, step=step, calendar=calendar), Flag.SPIKE, at(16, 14, step / HOUR))
 
 
 @pytest.mark.parametrize("step", [SLOT, HOUR])

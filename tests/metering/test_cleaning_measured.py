@@ -78,3 +78,24 @@ def test_l_town_with_its_pump_and_tank(measured):
     hill = cleaned(utc, series(flows.PUMP_1), series(levels.T1, "m", -201.06, kind="level"))
     assert np.nanmean(hill.used) == pytest.approx(flows.PUMP_1.mean(), rel=0.005)
     assert removed(hill) < 0.001
+
+
+def local_table(path, timezone):
+    table = pd.read_csv(path, index_col="time", parse_dates=True)
+    table = table.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
+    return table[table.index.notna()]
+
+
+def test_months_of_zeros_in_korea_are_a_dead_meter(measured):
+    table = local_table(measured / "korea/outflow.csv", "Asia/Seoul")
+    found = cleaned(Calendar("Asia/Seoul", "KR"), series(table["I"]))
+    assert np.mean(found.flag[found.flow == 0] == Flag.FLAT) > 0.99
+    assert np.mean(found.flag[found.flow > 0] != Flag.USED) < 0.006
+
+
+@pytest.mark.parametrize("zone", ["za1", "za2", "za3", "za4", "zb2"])
+def test_small_zones_in_portugal_keep_their_nights_at_and_below_zero(measured, zone):
+    table = local_table(measured / "portugal/inflow.csv", "Europe/Lisbon")
+    found = cleaned(Calendar("Europe/Lisbon", "PT"), series(table[zone]))
+    assert Flag.FLAT not in found.flag
+    assert removed(found) < 0.005

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 
 from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT
 from app.core.units import to_m3h
-from app.metering.resampling import condensed, flow_and_step, meter_flow
+from app.metering.condensing import condensed
+from app.metering.resampling import flow_and_step, meter_flow
 from app.metering.zone_data import Meter, MeterSeries
 
 START = 20_000 * DAY
@@ -187,5 +188,22 @@ def test_condensing_chunks_keeps_every_slot(seed, kind, settings, size):
         for at in range(0, 1501, size)
     )
     small, count = condensed(chunks), seconds.sum() // 300 + 24
-    assert len(small.times) <= count
+    assert (small.meter, small.times[-1]) == (whole.meter, whole.times[-1])
     assert_allclose(slots(small, count), slots(whole, count), atol=1e-9)
+
+
+def test_a_day_of_seconds_is_condensed_to_a_few_readings_a_slot():
+    whole = series(np.arange(86_400) / 60, np.random.default_rng(0).uniform(1, 2, 86_400))
+    small = condensed([whole])
+    assert len(small.times) < 5 * 288
+    for end in (START + 7 * HOUR, START + 24 * HOUR):
+        assert_allclose(*(slots(each.between(START, end), 290) for each in (small, whole)))
+
+
+def test_a_meter_that_is_silent_whenever_it_is_off_needs_no_declaration():
+    def supplied(days):
+        minutes = np.concatenate([1440 * day + np.arange(0, 365, 5) for day in range(days)])
+        return slots(series(minutes, np.where(minutes % 1440 < 360, 111.0, 0)), 288)
+
+    assert supplied(3).sum() / 12 == pytest.approx(666)
+    assert np.isnan(supplied(2)[73:]).all()  # one silence may be a failure

@@ -6,6 +6,9 @@ from app.core.time import SLOT, SLOTS_A_DAY
 
 ONE_DAY_IN, FEWEST_DAYS = 5, 3  # how often a height must be reached to count as recurring
 RECURRING_MARGIN = 1.25  # a factor
+IMPOSSIBLE = 1e7  # m3/h: far more than any city takes
+OVER_IDLE = 50  # a flow is so many times the noise of a meter at rest
+FEWEST_SLOTS = 3  # of a day's supply
 
 
 def box(flow: np.ndarray, tails: float = 1 / 20) -> tuple[float, float]:
@@ -20,9 +23,24 @@ def box(flow: np.ndarray, tails: float = 1 / 20) -> tuple[float, float]:
     return float(ordered[tail]), float(ordered[-1 - tail])
 
 
+def usual_range(flow: np.ndarray) -> tuple[float, float]:
+    """The `box`, widened to take in a supply that is too brief to show in it, but recurs."""
+    low, high = box(flow)
+    if not low <= 0 <= high:
+        return low, high
+    sizes = np.abs(flow)
+    running = np.flatnonzero((sizes > OVER_IDLE * max(-low, high)) & (sizes < IMPOSSIBLE))
+    supplied_days = np.count_nonzero(np.bincount(running // SLOTS_A_DAY) >= FEWEST_SLOTS)
+    days = np.count_nonzero(~np.isnan(flow)) // SLOTS_A_DAY
+    if supplied_days < max(days // ONE_DAY_IN, FEWEST_DAYS):
+        return low, high
+    least, most = box(flow[running], tails=1 / 4)
+    return min(low, least), max(high, most)
+
+
 def usual_peak(flow: np.ndarray) -> float:
     """The size that the flow exceeds a twentieth of the time, in either direction."""
-    return max(map(abs, box(flow)))
+    return max(map(abs, usual_range(flow)))
 
 
 def recurring_high(values: np.ndarray, step: np.ndarray) -> float:

@@ -32,7 +32,7 @@ def flat_runs(meter: Meter, flow: np.ndarray, step: Duration | np.ndarray) -> np
     if meter.kind == "level" or not values.any() or _is_on_or_off(values):
         return flat
     digit = _last_digit(values)
-    allowed = np.broadcast_to(_longest_rest(meter, step), flow.shape)[known]
+    allowed = np.broadcast_to(longest_rest(meter, step), flow.shape)[known]
     for digits, factor in TOLERANCES:
         lengths = _rest_lengths(values, within=digits * digit)
         firsts = np.cumsum(lengths) - lengths
@@ -65,7 +65,7 @@ def _last_digit(values: np.ndarray) -> float:
     return max((high - low) / DIGITS_IN_RANGE, abs(low + high) / 2 / DIGITS_IN_FLOW)
 
 
-def _longest_rest(meter: Meter, step: Duration | np.ndarray) -> Duration | np.ndarray:
+def longest_rest(meter: Meter, step: Duration | np.ndarray) -> Duration | np.ndarray:
     if meter.on_change:
         return max(meter.max_gap or ON_CHANGE_REST, SHORTEST) + SLOT
     return np.maximum(SHORTEST, FEWEST_READINGS * step)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.core.time import MINUTE, SLOT
-from app.metering.cleaning.extent import box, recurring_high
+from app.metering.cleaning.extent import IMPOSSIBLE, recurring_high, usual_range
 
 WHISKER = 2  # box lengths
 ABSURD = 10  # peaks: a spike, however long it lasts
@@ -15,8 +15,8 @@ def spikes(flow: np.ndarray, step: np.ndarray, *, peak: float) -> np.ndarray:
 
     `flow` (m3/h), `step` (ms) and the result have shape (slots,). `peak` is the zone's usual one.
     """
-    low, high = box(flow)
-    whisker = max(WHISKER * (high - low), peak) or np.inf
+    low, high = usual_range(flow)
+    whisker = max(WHISKER * (high - low), peak) or IMPOSSIBLE
     flagged = (flow < low - whisker) | (flow > high + whisker)
     if not flagged.any():
         return flagged

@@ -1,20 +1,20 @@
 """Loading what is known of a zone, as the `ZoneData` that the maths takes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from app import clock
 from app.core.errors import NotReady
 from app.core.time import ALWAYS, DAY, Instant, Period
 from app.metering import zone as zone_maths
 from app.metering.boundary import boundary_changes
-from app.metering.resampling import condensed, longest_hold
+from app.metering.condensing import condensed
+from app.metering.resampling import longest_hold
 from app.metering.zone_data import MeterSeries, ZoneData
 from app.service.catalog.zones import Zone, ZoneMeter
 from app.store import exclusions, readings, weather
 from app.store.engine.database import Connection
 
-CHUNK = 500_000  # readings
+CHUNK = 100_000  # readings
 LAST_READINGS = 16  # enough to tell the step of a meter
 WEATHER_AHEAD = 9 * DAY
 
@@ -73,20 +73,21 @@ def _in_service(meter: ZoneMeter, period: Period) -> Period:
 
 
 def _series(connection: Connection, meter: ZoneMeter, start: Instant, end: Instant) -> MeterSeries:
-    def chunks_from(chunk: MeterSeries) -> Iterator[MeterSeries]:
-        yield chunk
-        while len(chunk.times) == CHUNK:
-            chunk = _read(connection, meter, (int(chunk.times[-1]) + 1, end), CHUNK)
-            yield chunk
-
     # A reading just outside the meter's dates may stand for time within them.
     margin = longest_hold(meter.settings.meter(meter.name))
     start, end = max(start, meter.period[0] - margin), min(end, meter.period[1] + margin)
-    first = _read(connection, meter, (start, end), CHUNK)
-    if len(first.times) < CHUNK:
-        return first
-    # Years of readings seconds apart would not fit in memory.
-    return replace(condensed(chunks_from(first)), period=meter.period)
+    return condensed(_chunks(connection, meter, start, end))
+
+
+def _chunks(
+    connection: Connection, meter: ZoneMeter, start: Instant, end: Instant
+) -> Iterator[MeterSeries]:
+    """Years of readings seconds apart would not fit in memory."""
+    while True:
+        yield (chunk := _read(connection, meter, (start, end), CHUNK))
+        if len(chunk.times) < CHUNK:
+            return
+        start = int(chunk.times[-1]) + 1
 
 
 def _read(

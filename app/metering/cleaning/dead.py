@@ -1,0 +1,67 @@
+"""Meters that have died at zero, as against zones and pumps that are off at times."""
+
+import numpy as np
+
+from app.core.time import DAY, SLOT, SLOTS_A_DAY, WEEK
+from app.metering.cleaning.extent import box
+from app.metering.cleaning.flat import LEAST_OFF, OVER_WEEKLY, longest_rest
+from app.metering.zone_data import Meter
+
+NOISE = 1 / 1000, 1 / 50  # of a meter's high flows: how far from zero a dead one may read
+LEAST_SHARE = 1 / 4  # of a zone's flow. The loss of a lesser meter's is like any day's change
+LEAST_DEMAND = 0.001  # m3/h: less than one household takes
+
+
+def dead_runs(meter: Meter, flow: np.ndarray, step: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Flag hours at zero of a meter that is never off, if the zone's flow was lost with them.
+
+    `flow` is the meter's signed part of the zone's `total`, both in m3/h. They, `step` (ms) and
+    the result have shape (slots,). Gaps do not end a run.
+    """
+    dead, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(flow))
+    if meter.kind == "level":  # a steady level is a full tank
+        return dead
+    sizes = np.abs(flow[known])
+    allowed = np.broadcast_to(longest_rest(meter, step), flow.shape)[known] // SLOT
+    for noise in box(sizes, tails=1 / 50)[1] * np.array(NOISE):
+        for first, last in _unusual_stops(sizes <= noise, allowed):
+            run = known[first:last]
+            dead[run] |= _is_lost(flow, total, run, noise)
+    return dead
+
+
+def draws_nothing(total: np.ndarray) -> bool:
+    """Whether a zone took no water in all its known slots, as when a meter died before them."""
+    known = total[~np.isnan(total)]
+    return len(known) * SLOT > DAY and abs(known.mean()) < LEAST_DEMAND
+
+
+def _unusual_stops(off: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The first slot and the end of each run of `off` that is longer than is allowed or usual.
+
+    There is none if the meter is off as a routine, since a longer stop is then only a holiday.
+    """
+    stops = np.flatnonzero(np.diff(off, prepend=False, append=False)).reshape(-1, 2)
+    lengths = stops[:, 1] - stops[:, 0]
+    # The stop that comes every other week. It takes three to show that, or two in a young zone.
+    weeks = len(off) * SLOT // WEEK
+    count = max(weeks // 2, 3) if weeks >= 3 else 2
+    usual = np.sort(lengths)[-count] if len(lengths) >= count else 0
+    if np.minimum(lengths, usual).sum() >= LEAST_OFF * len(off) or len(off) * SLOT <= DAY:
+        return stops[:0]
+    return stops[lengths > np.maximum(allowed[stops[:, 0]], OVER_WEEKLY * usual)]
+
+
+def _is_lost(flow: np.ndarray, total: np.ndarray, run: np.ndarray, noise: float) -> bool:
+    """Whether the zone's flow went with the meter's. If an inlet is shut, the others take over."""
+    run = run[~np.isnan(total[run])]
+    if len(run) and abs(total[run].mean()) <= noise:
+        return True
+    onset = run[:SLOTS_A_DAY]
+    onset = onset[onset >= SLOTS_A_DAY]
+    onset = onset[~np.isnan(total[onset - SLOTS_A_DAY])]
+    day_before = onset - SLOTS_A_DAY
+    if not len(onset) or (np.abs(flow[day_before]) <= noise).any():
+        return False
+    part, before, after = flow[day_before].mean(), total[day_before].mean(), total[onset].mean()
+    return bool(abs(part) > LEAST_SHARE * abs(before) and (before - after) / part > 1 / 2)
