@@ -18,7 +18,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.server.reply_to(self)
         self.server.answering.wait()
         with suppress(OSError):
-            self.send_response(self.server.status)
+            self.send_response(
+                self.server.refusals.get(self.path.split("?")[0], self.server.status)
+            )
             self.send_header("Location", "/elsewhere")
             self.end_headers()
             self.wfile.write(body)
@@ -35,6 +37,7 @@ def _serving(reply_to):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.reply_to, server.calls, server.status = reply_to, [], 200
+        server.refusals = {}  # statuses, by path
         server.answering = threading.Event()
         server.answering.set()
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
@@ -69,6 +72,9 @@ def weather_service():
         url = urlsplit(request.path)
         query, today = dict(parse_qsl(url.query)), clock.now() // DAY * DAY
         server.calls.append((url.path, query))
+        if url.path in server.refusals:
+            reason = f"Not in the plan of {query.get('apikey')}"
+            return json.dumps({"error": True, "reason": reason}).encode()
         if url.path == "/v1/archive":
             span = at(query["start_date"]), at(query["end_date"]) + DAY
         else:

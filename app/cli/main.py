@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from app.cli import backup, files, importing, keys, serve, study
+from app.cli import backup, files, importing, keys, serve, study, zones
 from app.core.errors import DiurnalError, explain
 
 commands = typer.Typer(
@@ -23,6 +23,7 @@ commands.command(cls=study.StudyCommand)(study.study)
 commands.command()(backup.backup)
 commands.command()(backup.restore)
 commands.add_typer(keys.commands, name="key")
+commands.add_typer(zones.commands, name="zones")
 
 
 def cli() -> None:

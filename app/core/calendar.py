@@ -1,11 +1,13 @@
 """Which type of day each date is."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
 
 import holidays
 import numpy as np
+from holidays.constants import DE_FACTO, PUBLIC
 from holidays.registry import EntityLoader
 
 from app.core.errors import BadInput
@@ -39,24 +41,64 @@ class Calendar:
     def day_type(self, day: date) -> int:
         if self.holiday(day) is not None:
             return HOLIDAY
-        public = self._public(day)
-        weekend = public.weekend or {SUNDAY}
-        weekend_end = next(off for off in weekend if (off + 1) % 7 not in weekend)
-        place = (day.weekday() + SUNDAY - weekend_end) % 7
-        made_up = day in self.working_days or day in public.weekend_workdays
-        return MIDWEEK if made_up and day.weekday() in weekend else place
+        if self._is_made_up(day):
+            return MIDWEEK
+        monday = day - timedelta(day.weekday())
+        return _working_week(self.country, self.subdivision, monday)[day.weekday()]
 
     def day_types(self, first: date, days: int) -> np.ndarray:
         return np.array([self.day_type(first + timedelta(day)) for day in range(days)])
 
     def is_working_day(self, day: date) -> bool:
-        day_type = self.day_type(day)
-        return day_type < SATURDAY or (
-            day_type != HOLIDAY and day.weekday() not in self._public(day).weekend
-        )
+        weekend = self._public(day).is_weekend(day)
+        return self.holiday(day) is None and (not weekend or self._is_made_up(day))
+
+    def _is_made_up(self, day: date) -> bool:
+        """Whether it falls on a weekend, and is worked all the same."""
+        public = self._public(day)
+        worked = day in self.working_days or day in public.weekend_workdays
+        return worked and public.is_weekend(day)
 
     def _public(self, day: date) -> holidays.HolidayBase:
         return _public_holidays(self.country, self.subdivision, day.year)
+
+
+def region_codes(country: str | None, subdivision: str | None) -> tuple[str | None, str | None]:
+    """The two codes in capitals. Either may be given as ISO 3166-2 writes them, as in US-CA.
+
+    A subdivision may also go by its name.
+    """
+    for text in country, subdivision:
+        if text and (whole := re.fullmatch(r"([A-Z]{2})-(\w{1,3})", text.upper())):
+            agreeing = {None, text.upper(), *whole.groups()}
+            if not {part and part.upper() for part in (country, subdivision)} <= agreeing:
+                raise BadInput(f"Country {country!r} and subdivision {subdivision!r} disagree.")
+            return whole[1], whole[2]
+    if subdivision and len(subdivision) <= 3 and subdivision.islower():
+        subdivision = subdivision.upper()
+    return country and country.upper(), subdivision
+
+
+def check_has_subdivision(country: str | None, subdivision: str | None) -> None:
+    """The United Kingdom as a whole has neither Easter Monday nor a summer bank holiday."""
+    if country in ("GB", "GBR", "UK") and not subdivision:
+        raise BadInput(
+            "Bank holidays differ within the United Kingdom, so give a subdivision: "
+            "ENG, NIR, SCT or WLS."
+        )
+
+
+@lru_cache(maxsize=16_384)
+def _working_week(country: str | None, subdivision: str | None, monday: date) -> tuple[int, ...]:
+    """That week's day types from Monday on: working days count up to the weekend.
+
+    A weekend may be split, as Brunei's Friday and Sunday are, and may change over the years.
+    """
+    public = _public_holidays(country, subdivision, monday.year)
+    weekend = {day for day in range(7) if public.is_weekend(monday + timedelta(day))}
+    end = max((day for day in weekend if (day + 1) % 7 not in weekend), default=SUNDAY)
+    order = sorted(range(7), key=lambda day: (day in weekend, (day - end - 1) % 7))
+    return tuple(max(order.index(day), SATURDAY if day in weekend else 0) for day in range(7))
 
 
 @lru_cache(maxsize=1024)
@@ -65,8 +107,12 @@ def _public_holidays(
 ) -> holidays.HolidayBase:
     if country is None:
         return holidays.HolidayBase()
+    # De facto holidays, such as Sweden's Midsummer Eve, are days off in all but law.
+    kinds = {PUBLIC, DE_FACTO} & set(holidays.country_holidays(country).supported_categories)
     # Without a language, names would follow the server's locale.
-    return holidays.country_holidays(country, subdivision, years=year, language="en_US")
+    return holidays.country_holidays(
+        country, subdivision, years=year, language="en_US", categories=kinds
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -12,6 +12,7 @@ MAX_JSON_ITEMS = 5_000_000  # memory follows the count of items, not of bytes
 MAX_WORKBOOK = 256 * MIB  # an xlsx, unzipped
 MAX_SHEET_CELLS = 5_000_000  # from A1 to the last cell, empty ones included
 MAX_TABLE_CELLS = 1_000_000  # the table of a study
+MAX_ZONE_TABLE, MAX_ZONE_ROWS = 16 * MIB, 10_000  # the spreadsheet of zones and meters
 MAX_LINE = MIB
 MAX_COLUMNS = 16_384
 MAX_METERS = 100_000  # in one body

@@ -41,5 +41,8 @@ def save(
     connection.execute(insert.on_conflict_do_update(index_elements=key, set_=merged), rows)
 
 
-def forget_fetched(connection: Connection, zone_id: int) -> None:
-    connection.execute(weather.delete().where(weather.c.zone_id == zone_id, weather.c.fetched))
+def delete(connection: Connection, zone_id: int, period: Period, *, fetched: bool) -> int:
+    """Remove that source's rows in the period, and say how many went."""
+    source = (weather.c.zone_id == zone_id) & (weather.c.fetched == fetched)
+    within = (weather.c.time >= period[0]) & (weather.c.time < period[1])
+    return connection.execute(weather.delete().where(source & within)).rowcount

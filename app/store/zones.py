@@ -79,10 +79,18 @@ def every(connection: Connection) -> list[ZoneState]:
 
 
 def save(
-    connection: Connection, name: str, settings: dict[str, Any], periods: Mapping[int, Period]
+    connection: Connection,
+    name: str,
+    settings: dict[str, Any],
+    periods: Mapping[int, Period],
+    *,
+    history: bool,
 ) -> None:
-    """`periods` are the times in service of its meters, by their ids."""
-    fresh = {"settings": settings, "history_changed": clock.now()}
+    """`periods` are the times in service of its meters, by their ids.
+
+    `history` says that the change outdates the zone's model.
+    """
+    fresh = {"settings": settings} | ({"history_changed": clock.now()} if history else {})
     insert = upsert(connection, zones).values(name=name, **fresh)
     changed = fresh | {"revision": zones.c.revision + 1}
     zone_id = connection.scalar(

@@ -7,6 +7,7 @@ from app import clock
 from app.core.time import DAY, HOUR, MINUTE
 from app.service.catalog import zones
 from app.service.ingestion import open_meteo
+from app.settings import Settings
 from app.store import weather
 from tests.support import ZONE, iso, ok, running, trained_zone
 
@@ -26,7 +27,7 @@ def fetch(api):
 
 def test_only_a_zone_with_coordinates_gets_past_and_coming_weather(api, stand_in):
     now = clock.now() // HOUR * HOUR
-    trained_zone(api, "north", now, 30, step=HOUR)
+    trained_zone(api, "north", now, 100, step=HOUR)
     fetch(api)
     assert stand_in.calls == []
 
@@ -35,7 +36,8 @@ def test_only_a_zone_with_coordinates_gets_past_and_coming_weather(api, stand_in
     zone = fetch(api)
     fetch(api)
     assert [path for path, _ in stand_in.calls] == ["/v1/forecast", "/v1/archive"]
-    assert stand_in.calls[1][1]["start_date"] == iso(now - 30 * DAY)[:10]
+    assert stand_in.calls[1][1]["start_date"] == iso(now - 100 * DAY)[:10]
+    assert stand_in.calls[1][1]["end_date"] == iso(now - 93 * DAY)[:10]
     assert stand_in.calls[0][1].items() >= {"apikey": "paid-secret", "latitude": "45.65"}.items()
     assert ok(api.get("/v1/zones/north/forecast"))["weather"] == "full"
     with api.runtime.database.read() as connection:
@@ -66,7 +68,7 @@ def test_rain_is_never_counted_twice(api, stand_in, step):
     daily = np.bincount(stored.times // DAY - (today // DAY - 20), np.nan_to_num(stored.rain))
     assert daily[[3, 6, 7, 8, 12]] == pytest.approx([12, 7, 7, 7, 12])
     open_meteo.fetch(api.runtime.database, api.runtime.settings, "north")
-    assert [path for path, _ in stand_in.calls].count("/v1/archive") == 1
+    assert [query["past_days"] for _, query in stand_in.calls] == ["20", "6"]
 
 
 def test_a_newer_weather_forecast_counts_beside_a_measure_of_ones_own(api):
@@ -106,3 +108,34 @@ def test_an_outage_is_backed_off_from_and_stops_no_forecast(api, stand_in, monke
     monkeypatch.setattr(open_meteo, "TIMEOUT_SECONDS", 20)
     assert fetch(api).weather_problem is None
     assert ok(api.get("/v1/zones/north/forecast"))["weather"] == "full"
+
+
+def test_a_plan_without_the_archive_gets_its_92_days_and_the_reason(api, stand_in):
+    now = clock.now() // HOUR * HOUR
+    trained_zone(api, "north", now, 100, step=HOUR, **PLACE)
+    stand_in.refusals["/v1/archive"] = 403
+    zone = fetch(api)
+    assert "403 (Not in the plan of the key)" in zone.weather_problem
+    assert zone.weather_due - now >= open_meteo.REFRESH
+    rows = ok(api.get("/v1/zones/north/weather", params={"start": iso(now - 200 * DAY)}))["weather"]
+    assert len(rows) == (92 + 9) * 24
+    open_meteo.fetch(api.runtime.database, api.runtime.settings, "north")
+    assert [query.get("past_days") for _, query in stand_in.calls] == ["92", None, "6", None]
+
+
+def test_first_fetches_are_paced(api, stand_in):
+    trained_zone(api, "north", clock.now(), 400, step=HOUR, **PLACE)
+    for name in "east", "south":
+        ok(api.put(f"/v1/zones/{name}", json=ZONE | PLACE | {"meters": {"north": 1}}))
+    fetch(api)
+    assert len(stand_in.calls) == 4  # each zone's two count as six
+    fetch(api)
+    assert len(stand_in.calls) == 6
+
+
+@pytest.mark.parametrize(("key", "prefix"), [(None, ""), ("paid", "customer-")])
+def test_a_key_alone_picks_the_customers_hosts(key, prefix):
+    assert open_meteo.urls(Settings(weather_key=key)) == (
+        f"https://{prefix}api.open-meteo.com/v1/forecast",
+        f"https://{prefix}archive-api.open-meteo.com/v1/archive",
+    )

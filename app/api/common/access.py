@@ -74,6 +74,11 @@ def check_sees(key: Key, zone: str) -> None:
         raise HTTPException(403, f"This key is limited to other zones than {zone!r}.")
 
 
+def check_sees_group(key: Key, members: list[str]) -> None:
+    if not all(map(key.sees, members)):
+        raise HTTPException(403, "This key is limited to other zones than those of the group.")
+
+
 def meters_of(runtime: Runtime, key: Key) -> set[str] | None:
     """The meters that a key is limited to, if it is."""
     return None if key.zones is None else meters.in_zones(runtime.database, key.zones)
@@ -112,8 +117,7 @@ def _chosen_zones(
     members = [name for one in group or () for name in zones.in_group(service.database, one)]
     for name in zone or ():
         check_sees(key, name)
-    if not all(map(key.sees, members)):
-        raise HTTPException(403, "This key is limited to other zones than those of the group.")
+    check_sees_group(key, members)
     return list(dict.fromkeys([*(zone or ()), *members]))
 
 

@@ -1,7 +1,7 @@
 """How users describe zones and meters: what the API takes, and the database keeps."""
 
 from datetime import date, timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -11,12 +11,14 @@ from pydantic import (
     Field,
     StringConstraints,
     TypeAdapter,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from app.core.calendar import Calendar
+from app.core.calendar import Calendar, check_has_subdivision, region_codes
 from app.core.errors import BadInput
+from app.core.names import normal_name
 from app.core.time import ALWAYS, Period, known_timezone, midnight
 from app.core.units import canonical
 from app.forecasting.model import Method
@@ -30,12 +32,30 @@ def _not_zero(coefficient: float) -> float:
     return coefficient
 
 
+def _normalised(name: object) -> object:
+    return normal_name(name) if isinstance(name, str) else name
+
+
+def _without_separators(group: str) -> str:
+    if {",", ";"} & set(group):
+        raise BadInput("A group's name cannot hold a comma or a semicolon, which separate groups.")
+    return group
+
+
 Timezone = Annotated[str, StringConstraints(max_length=64), AfterValidator(known_timezone)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
+NormalName = Annotated[Name, BeforeValidator(_normalised)]  # of a meter or a group
+Group = Annotated[NormalName, AfterValidator(_without_separators)]
 Note = Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")]
 Coefficient = Annotated[float, Field(ge=-1e9, le=1e9), AfterValidator(_not_zero)]
 Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 1, 1))]
 Region = Annotated[str, StringConstraints(max_length=64)]
+
+
+class Difference(NamedTuple):
+    field: str
+    old: Any
+    new: Any
 
 
 class Schema(BaseModel):
@@ -49,6 +69,13 @@ class Schema(BaseModel):
         if not isinstance(sent, dict):
             return sent
         return {name: value for name, value in sent.items() if name not in ("id", "state")}
+
+    def differences_from(self, old: Self | None) -> list[Difference]:
+        """With nothing old to compare with, the fields that are not at their default."""
+        before = old.model_dump(mode="json") if old else {}
+        after = self.model_dump(mode="json", exclude_defaults=not old)
+        changed = (field for field in after if before.get(field) != after[field])
+        return [Difference(field, before.get(field), after[field]) for field in changed]
 
 
 class MeterSettings(Schema):
@@ -123,10 +150,10 @@ class ZoneSettings(Schema):
     timezone: Timezone
     unit: Name = Field(description="Of its forecasts, and of meters that have none yet.")
     country: Region | None = Field(None, description="ISO 3166 code, for public holidays.")
-    subdivision: Region | None = None
+    subdivision: Region | None = Field(None, description="Such as CA or US-CA.")
     latitude: float | None = Field(None, ge=-90, le=90, description="To fetch the weather.")
     longitude: float | None = Field(None, ge=-180, le=180)
-    meters: dict[Name, CoefficientOrTerm] | None = Field(
+    meters: dict[NormalName, CoefficientOrTerm] | None = Field(
         None,
         min_length=1,
         max_length=200,
@@ -138,7 +165,7 @@ class ZoneSettings(Schema):
     sensitivity: float = Field(1, ge=0.25, le=4, description="Higher raises more flow alerts.")
     days_off: dict[date, Name] = Field({}, max_length=2000, description="Its own, with names.")
     working_days: list[date] = Field([], max_length=2000)
-    groups: list[Name] = Field([], max_length=50, description="Such as a town or a works.")
+    groups: list[Group] = Field([], max_length=50, description="Such as a town or a works.")
     connections: int | None = Field(None, ge=1, le=10**8, description="Service connections.")
     mains_km: float | None = Field(None, gt=0, le=1e6, description="The length of its mains.")
     night_use: float | None = Field(
@@ -149,23 +176,45 @@ class ZoneSettings(Schema):
     )
     water_cost: float | None = Field(None, ge=0, le=1e9, description="Of a cubic metre.")
 
+    @classmethod
+    def stored(cls, settings: dict[str, Any]) -> Self:
+        """As the database has them, which may be from before a subdivision was asked for."""
+        return cls.model_validate(settings, context="stored")
+
+    @field_validator("meters", mode="before")
+    @classmethod
+    def _distinct_meters(cls, meters: object) -> object:
+        seen: dict[object, object] = {}
+        for name in meters if isinstance(meters, dict) else ():
+            if (first := seen.setdefault(_normalised(name), name)) != name:
+                raise BadInput(f"{first!r} and {name!r} are the same meter. Keep one of them.")
+        return meters
+
+    @field_validator("groups")
+    @classmethod
+    def _distinct_groups(cls, groups: list[str]) -> list[str]:
+        return list(dict.fromkeys(groups))
+
     @field_validator("unit")
     @classmethod
     def _flow_unit(cls, unit: str) -> str:
         return canonical(unit)
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _consistent(self, info: ValidationInfo) -> Self:
         if (self.latitude is None) != (self.longitude is None):
             raise BadInput("Send both latitude and longitude, or neither.")
         if both := self.days_off.keys() & set(self.working_days):
             raise BadInput(f"{min(both)} is in both days_off and working_days. Keep one of them.")
-        # Codes are in capitals. A subdivision may also go by its name.
-        self.country = self.country and self.country.upper()
-        if self.subdivision and len(self.subdivision) <= 3 and self.subdivision.islower():
-            self.subdivision = self.subdivision.upper()
+        self.country, self.subdivision = region_codes(self.country, self.subdivision)
         self.calendar()
+        if info.context != "stored":
+            check_has_subdivision(self.country, self.subdivision)
         return self
+
+    def of_zone(self, name: str) -> Self:
+        """With the default meter, which has the zone's own name."""
+        return self if self.meters else self.model_validate(dict(self) | {"meters": {name: 1.0}})
 
     def terms(self) -> dict[str, Term]:
         return {

@@ -1,12 +1,15 @@
 """Zones: describing, finding and deleting them, and the periods left out of their learning."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import orjson
 
 from app.core.errors import BadInput, NotFound
-from app.core.time import Instant, Period
+from app.core.names import normal_name
+from app.core.time import ALWAYS, Instant, Period
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings, ZoneSettings
 from app.store import exclusions, jobs, weather, zones
@@ -49,6 +52,13 @@ class Zone:
         return hashlib.sha256(described).hexdigest()
 
 
+class Setup(NamedTuple):
+    """The wanted settings of some zones, and of some of their meters, by name."""
+
+    zones: Mapping[str, ZoneSettings]
+    meters: Mapping[str, MeterSettings] = {}
+
+
 def missing(name: str) -> NotFound:
     return NotFound(f"There is no zone {name!r}. PUT /v1/zones/{{zone}} makes one.")
 
@@ -58,7 +68,7 @@ def find(connection: Connection, name: str) -> Zone:
     if not found:
         raise missing(name)
     state, stored = found
-    settings = ZoneSettings(**state.settings)
+    settings = ZoneSettings.stored(state.settings)
     return Zone(state.id, name, settings, _zone_meters(settings, stored), state)
 
 
@@ -88,6 +98,7 @@ def every(database: Database) -> list[ZoneState]:
 
 def in_group(database: Database, group: str) -> list[str]:
     """The names of its zones. A group exists as long as a zone names it."""
+    group = normal_name(group)
     names = [zone.name for zone in every(database) if group in zone.settings.get("groups", ())]
     if not names:
         raise NotFound(f"No zone is in the group {group!r}. Name it in a zone's `groups`.")
@@ -96,21 +107,42 @@ def in_group(database: Database, group: str) -> list[str]:
 
 def put(database: Database, name: str, settings: ZoneSettings) -> tuple[ZoneState, bool]:
     """Create or replace the zone. Return it as this call left it, and whether it is new."""
-    settings = settings.model_copy(update={"meters": settings.meters or {name: 1.0}})
-    fresh, terms = settings.model_dump(mode="json"), settings.terms()
-    with meters.locked(database, list(fresh["meters"])) as (connection, _):
-        its_meters = stored_meters.named(connection, list(fresh["meters"]))
-        for meter in its_meters:
-            meters.adopt(connection, meter, name, settings.unit, settings.timezone)
-        old = zones.named(connection, name)
-        if old and old[0].settings == fresh:
-            return old[0], False
+    return apply(database, Setup({name: settings}))[name]
+
+
+def apply(database: Database, setup: Setup) -> dict[str, tuple[ZoneState, bool]]:
+    """As `put`, for several zones and their meters: all are stored, or none."""
+    wanted = {name: settings.of_zone(name) for name, settings in setup.zones.items()}
+    names = sorted({meter for settings in wanted.values() for meter in settings.terms()})
+    with meters.locked(database, names) as (connection, _):
+        # By name, so that two calls cannot each hold a zone that the other waits for.
+        new = {name: _save(connection, name, wanted[name]) for name in sorted(wanted)}
+        for meter in stored_meters.named(connection, setup.meters):
+            settings = setup.meters[meter.name].model_dump(mode="json")
+            settings["timezone"] = settings["timezone"] or meter.settings["timezone"]
+            if settings != meter.settings:
+                stored_meters.revise(connection, meter.id, settings=settings, declared=True)
+        saved = (zones.named(connection, name) for name in wanted)
+        return {state.name: (state, new[state.name]) for state, _ in filter(None, saved)}
+
+
+def _save(connection: Connection, name: str, settings: ZoneSettings) -> bool:
+    """Store what differs, and say whether the zone is new."""
+    terms = settings.terms()
+    its_meters = stored_meters.named(connection, terms)
+    for meter in its_meters:
+        meters.adopt(connection, meter, name, settings.unit, settings.timezone)
+    found = zones.named(connection, name)
+    old = ZoneSettings.stored(found[0].settings) if found else None
+    changed = {difference.field for difference in settings.differences_from(old)}
+    if changed:
         periods = {meter.id: terms[meter.name].period(settings.timezone) for meter in its_meters}
-        zones.save(connection, name, fresh, periods)
-        if old and any(old[0].settings[key] != fresh[key] for key in ("latitude", "longitude")):
-            weather.forget_fetched(connection, old[0].id)
-            zones.note(connection, old[0].id, weather_due=0, weather_problem=None)
-        return find(connection, name).state, not old
+        history = bool(changed - NOT_LEARNED_FROM)
+        zones.save(connection, name, settings.model_dump(mode="json"), periods, history=history)
+    if found and changed & {"latitude", "longitude"}:
+        weather.delete(connection, found[0].id, ALWAYS, fetched=True)
+        zones.note(connection, found[0].id, weather_due=0, weather_problem=None)
+    return not found
 
 
 def delete(database: Database, name: str) -> None:
