@@ -1,6 +1,7 @@
 """Arithmetic on arrays in which NaN means unknown."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 
 def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 0.0) -> np.ndarray:
@@ -21,6 +22,18 @@ def medians(values: np.ndarray) -> np.ndarray:
     count, ordered = (~np.isnan(values)).sum(1, keepdims=True), np.sort(values, 1)
     low, high = (np.take_along_axis(ordered, at // 2, 1) for at in (count - 1, count))
     return (low + high) / 2
+
+
+def moving_medians(values: np.ndarray, count: int, step: int = 1) -> np.ndarray:
+    """The median of the `count` values up to every `step`th one, along the last axis.
+
+    It is NaN unless half of them are known.
+    """
+    before = np.full((*values.shape[:-1], count), np.nan, values.dtype)
+    padded = np.concatenate([before, values], -1)
+    windows = sliding_window_view(padded, count, -1)[..., step::step, :]
+    found = medians(windows.reshape(-1, count)).reshape(windows.shape[:-1])
+    return np.where(2 * np.isnan(windows).sum(-1) <= count, found, np.nan)
 
 
 def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:

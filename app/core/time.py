@@ -63,6 +63,16 @@ def date_of(day: int) -> date:
     return EPOCH.date() + timedelta(int(day))
 
 
+def day_number(day: date) -> int:
+    """The inverse of `date_of`."""
+    return (day - EPOCH.date()).days
+
+
+def day_at(instant: Instant, timezone: str) -> int:
+    """The number of the day that the zone's clock shows."""
+    return day_number(moment_of(instant, timezone).date())
+
+
 def local_time(instants: np.ndarray, timezone: str) -> np.ndarray:
     """What the zone's clock shows at those instants, as milliseconds since 1970."""
     utc = pd.DatetimeIndex(instants.ravel().astype("datetime64[ms]"), tz="UTC")
