@@ -6,6 +6,8 @@ from datetime import date, datetime
 import orjson
 import pandas as pd
 from xlsxwriter import Workbook
+from xlsxwriter.utility import xl_range
+from xlsxwriter.worksheet import Worksheet
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 XLSX_OPTIONS = {"constant_memory": True, "remove_timezone": True}
@@ -31,7 +33,10 @@ def as_json(table: pd.DataFrame) -> bytes:
 
 
 def as_xlsx(table: pd.DataFrame, sheet_name: str = "table") -> bytes:
-    """A spreadsheet's dates have no offset, so that of `time` gets a column of its own."""
+    """A spreadsheet's dates have no offset, so that of `time` gets a column of its own.
+
+    A cell that holds a list of numbers becomes a sparkline, with those numbers right of the table.
+    """
     if len(table) and "time" in table and isinstance(table["time"].iloc[0], datetime):
         offsets = [time.utcoffset().total_seconds() / 3600 for time in table["time"]]
         table = table.copy()
@@ -51,9 +56,16 @@ def as_xlsx(table: pd.DataFrame, sheet_name: str = "table") -> bytes:
                 elif isinstance(cell, date):
                     look = as_time if isinstance(cell, datetime) else as_date
                     sheet.write_datetime(row, column, cell, look)
+                elif isinstance(cell, list):
+                    _write_sparkline(sheet, row, column, cell, len(cells))
                 else:
                     sheet.write(row, column, cell)
     return book.getvalue()
+
+
+def _write_sparkline(sheet: Worksheet, row: int, column: int, values: list, first: int) -> None:
+    sheet.write_row(row, first, [None if pd.isna(value) else value for value in values])
+    sheet.add_sparkline(row, column, {"range": xl_range(row, first, row, first + len(values) - 1)})
 
 
 def _rows(table: pd.DataFrame) -> list[list]:
