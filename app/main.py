@@ -16,7 +16,7 @@ from app.api.catalog import meters, zones
 from app.api.common import problems, uploads
 from app.api.common.middleware import LimitsMiddleware
 from app.api.forecasting import accuracy, backtests, exports, forecasts, models
-from app.api.ingestion import demand, ingest, readings, weather
+from app.api.ingestion import demand, imports, influxdb, ingest, readings, weather
 from app.api.leakage import zone_leakage
 from app.service.runtime.resources import Runtime
 from app.service.runtime.schedule import scheduled
@@ -25,12 +25,14 @@ from app.store.engine.migrate import migrate
 
 RESOURCES = (
     ingest,
+    influxdb,
     weather,
     forecasts,
     zones,
     overview,
     meters,
     readings,
+    imports,
     demand,
     models,
     accuracy,

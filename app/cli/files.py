@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from app.cli import common
-from app.cli.common import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
+from app.cli.common import KIND, READINGS
 
 if TYPE_CHECKING:
     from app.metering.zone_data import ZoneData
@@ -35,10 +35,14 @@ def forecast(
     meter: Meter = None,
     method: Literal["default", "classic"] = "default",
     kind: Kind = None,
-    stamp: Stamp = None,
-    encoding: Encoding = "utf-8",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
+    stamp: common.Stamp = None,
+    columns: common.Columns = None,
+    time_columns: common.TimeColumns = None,
+    time_format: common.TimeFormat = None,
+    skip_rows: common.SkipRows = 0,
+    encoding: common.Encoding = "utf-8",
+    date_order: common.DateOrder = None,
+    decimal: common.Decimal = None,
 ) -> None:
     """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
     from app.forecasting import forecast, training
@@ -77,10 +81,14 @@ def backtest(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
     kind: Kind = None,
-    stamp: Stamp = None,
-    encoding: Encoding = "utf-8",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
+    stamp: common.Stamp = None,
+    columns: common.Columns = None,
+    time_columns: common.TimeColumns = None,
+    time_format: common.TimeFormat = None,
+    skip_rows: common.SkipRows = 0,
+    encoding: common.Encoding = "utf-8",
+    date_order: common.DateOrder = None,
+    decimal: common.Decimal = None,
 ) -> None:
     """Forecast a file's past weeks as if live, and compare the methods' errors."""
     from app.core.time import midnight
@@ -111,8 +119,6 @@ def _flow_unit(data: "ZoneData") -> str:
 def _zone_data(given: dict[str, Any]) -> "ZoneData":
     from dataclasses import replace
 
-    from app import clock
-    from app.formats.batch import ReadOptions
     from app.service.catalog.schemas import MeterSettings, ZoneSettings
     from app.service.ingestion import files
 
@@ -121,14 +127,16 @@ def _zone_data(given: dict[str, Any]) -> "ZoneData":
 
     zone = ZoneSettings(**among("timezone", "country", "subdivision"), unit="m3/h")
     meter = MeterSettings(**among("unit", "kind", "stamp"))
-    options = ReadOptions(
-        clock.now(), zone.timezone, **among("meter", "encoding", "date_order", "decimal")
-    )
+    options = common.read_options(given)
     with Path(given["file"]).open("rb") as source:
         data, receipt = files.zone_data_of(source, options, meter, zone.calendar())
+    if receipt.account.ignored or receipt.account.unknown_qualities:
+        for line in common.account_lines(receipt.account):
+            typer.echo(f"{given['file']}: {line}", err=True)
     common.report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
     if not given.get("weather"):
         return data
+    options = replace(options, columns=(), time_columns=(), time_format=None, skip_rows=0)
     with Path(given["weather"]).open("rb") as source:
         weather, rejected = files.weather_of(source, options)
     common.report_rejections(given["weather"], len(rejected), rejected)

@@ -1,77 +1,175 @@
+"""Loading files into the service's database, and undoing that."""
+
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli import common
-from app.cli.common import KIND, READINGS, DateOrder, Decimal, Encoding, Stamp
+from app.cli.common import METER_PANEL, READINGS
 from app.core.errors import BadInput
 
 if TYPE_CHECKING:
     from app.formats.batch import Batch, ReadOptions
-    from app.service.ingestion.importing import Summary
+    from app.service.catalog.schemas import MeterSettings
+    from app.service.ingestion.importing import ImportOptions, MeterSummary, Summary
+    from app.store.engine.database import Database
 
 SHOWN_METERS = 20
 
 
+def _by_meter(help: str) -> Any:
+    return typer.Option(metavar="[METER=]VALUE", help=help, rich_help_panel=METER_PANEL)
+
+
 def import_files(
+    context: typer.Context,
     files: Annotated[list[Path], READINGS],
     timezone: Annotated[str | None, typer.Option(help="For times without an offset.")] = None,
     meter: Annotated[str | None, typer.Option(help="For a file with one column of values.")] = None,
+    prefix: Annotated[str, typer.Option(help="Put before each meter's name.")] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Read, and store nothing.")] = False,
-    unit: Annotated[
-        str | None, typer.Option(help="Declare the files' meters in this unit.")
+    overwrite: Annotated[
+        bool, typer.Option("--replace", help="Let the files change stored values.")
+    ] = False,
+    unit: Annotated[list[str] | None, _by_meter("Of all meters, or of one: T1=m.")] = None,
+    kind: Annotated[list[str] | None, _by_meter("flow, volume, totalizer or level.")] = None,
+    stamp: Annotated[
+        list[str] | None, _by_meter("A time marks its interval's start or end.")
     ] = None,
-    kind: Annotated[Literal["flow", "volume", "totalizer", "level"] | None, KIND] = None,
-    stamp: Stamp = None,
-    encoding: Encoding = "utf-8",
-    date_order: DateOrder = None,
-    decimal: Decimal = None,
+    columns: common.Columns = None,
+    time_columns: common.TimeColumns = None,
+    time_format: common.TimeFormat = None,
+    skip_rows: common.SkipRows = 0,
+    encoding: common.Encoding = "utf-8",
+    date_order: common.DateOrder = None,
+    decimal: common.Decimal = None,
 ) -> None:
     """Store files of readings in the service's database. The service may be running.
+
+    Of several files, one that does not name its meter lends it its own name.
 
     The exit status is 0 only if every file had readings and no row was rejected.
     """
     from functools import partial
 
-    from app import clock
-    from app.core.time import known_timezone
-    from app.formats.batch import ReadOptions
     from app.service.catalog import meters
-    from app.service.catalog.schemas import MeterSettings
-    from app.service.ingestion import importing
+    from app.service.ingestion.importing import ImportOptions
 
-    timezone = timezone and known_timezone(timezone)
-    if (kind or stamp) and not unit:
-        raise BadInput("--kind and --stamp describe a meter, so they need its --unit too.")
-    described = {"unit": unit, "kind": kind, "stamp": stamp, "timezone": timezone}
-    declared = {name: value for name, value in described.items() if value}
-    settings = MeterSettings.model_validate(declared) if unit else None
-
-    database = common.the_database()
-    timezones_of = partial(meters.timezones, database)
-    options = ReadOptions(clock.now(), timezone, meter, encoding, date_order, decimal, timezones_of)
+    read = common.read_options(context.params)
+    declared = _declared({"unit": unit, "kind": kind, "stamp": stamp}, read)
+    options = ImportOptions(dry_run=dry_run, replace=overwrite, declared=declared)
+    database = context.with_resource(common.database_to_try()) if dry_run else common.the_database()
+    read = replace(
+        read,
+        timezones_of=partial(meters.timezones, database),
+        units_of=partial(meters.units, database),
+    )
     if dry_run:
         typer.echo("A dry run: nothing is stored.")
-    failed = False
+    failed, unseen = False, set(filter(None, declared))
     for file in files:
         try:
-            with common.progress_bar(file.name) as progress:
-                summary = importing.load(
-                    database, _batches(file, options, progress), settings, dry_run=dry_run
-                )
+            summary, held_back = _import(database, file, read, options, several=len(files) > 1)
         except BadInput as error:
             typer.echo(f"{file}: {error}", err=True)
             failed = True
             continue
-        _show(file, summary, timezone)
-        if summary.meters and meters.in_zones(database).isdisjoint(summary.meters):
-            typer.echo("  No zone uses these meters yet: name them in a zone's `meters`.")
-        receipt = summary.receipt
-        common.report_rejections(str(file), receipt.rejected_count, receipt.rejected)
-        failed |= receipt.rejected_count > 0 or not receipt.accepted
+        _show(file, summary, read.timezone)
+        if summary.receipt.replaced and not summary.import_id and not overwrite:
+            refusal = f"{file}: nothing was stored. " if held_back else ""
+            typer.echo(f"{refusal}To change stored values, add --replace.", err=True)
+        failed |= held_back or summary.receipt.rejected_count > 0 or not summary.receipt.accepted
+        unseen -= summary.meters.keys()
+    if unseen and not failed:
+        raise BadInput(f"No file holds a meter {min(unseen)!r}. Name it as it is printed above.")
     raise typer.Exit(failed)
+
+
+def list_imports(
+    meter: Annotated[str | None, typer.Option(help="Only those of this meter.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000)] = 50,
+) -> None:
+    """List the imports and the deletions of readings that can be undone, newest first."""
+    from app.core.names import normal_name
+    from app.core.time import moment_of
+    from app.service.ingestion import undo
+
+    found = undo.listed(common.the_database(), limit, meter and normal_name(meter))
+    for one, meters in found:
+        what = "a deletion" if one.kind == "deletion" else repr(one.file) if one.file else "a file"
+        sender = f"key {one.key!r}" if one.key else "the command line"
+        typer.echo(f"{one.id}: {what}, at {moment_of(one.created):%Y-%m-%d %H:%M} UTC, by {sender}")
+        for name, count, replaced, *span in meters[:SHOWN_METERS]:
+            facts = f"{count:,} {_period(span, 'UTC')}" + f", {replaced:,} replaced" * bool(
+                replaced
+            )
+            typer.echo(f"  {name!r}: {facts}")
+        _show_rest(len(meters))
+    if not found:
+        typer.echo(f"Nothing was imported or deleted in the last {undo.KEPT_DAYS} days.")
+
+
+def undo_import(
+    id: Annotated[int, typer.Argument(min=1, max=2**31 - 1, help="From `diurnal imports`.")],
+) -> None:
+    """Undo an import or a deletion. What was written since stays."""
+    from app.service.ingestion import undo
+
+    undone = undo.undo(common.the_database(), id)
+    typer.echo(
+        f"Undone: {undone.removed:,} readings removed, {undone.restored:,} restored, "
+        f"{undone.kept:,} left as they were written since."
+    )
+
+
+def _declared(
+    given: dict[str, list[str] | None], read: "ReadOptions"
+) -> dict[str | None, "MeterSettings"]:
+    """The settings that --unit, --kind and --stamp give, by meter. None stands for the others."""
+    from app.core.names import normal_name
+    from app.core.units import kinds_of
+    from app.service.catalog.schemas import MeterSettings
+
+    described: dict[str | None, dict[str, str]] = {}
+    for field, values in given.items():
+        for text in values or ():
+            column, _, value = text.rpartition("=")
+            name = normal_name(read.prefix + column.removeprefix(read.prefix)) if column else None
+            described.setdefault(name, {})[field] = value
+    declared = {}
+    for name, own in described.items():
+        fields = described.get(None, {}) | own
+        if "unit" in fields:
+            kinds = kinds_of(fields["unit"])
+            if len(kinds) == 1 and "kind" not in own:
+                [fields["kind"]] = kinds
+            declared[name] = MeterSettings.model_validate(fields | {"timezone": read.timezone})
+        elif name or not given["unit"]:
+            raise BadInput("--kind and --stamp describe a meter, so they need its --unit too.")
+    return declared
+
+
+def _import(
+    database: "Database", file: Path, read: "ReadOptions", options: "ImportOptions", several: bool
+) -> tuple["Summary", bool]:
+    """The file's summary, and whether it was held back because it would replace values."""
+    from app.formats.batch import Question
+    from app.service.ingestion import importing
+    from app.service.ingestion.ingest import WouldReplace
+
+    try:
+        with common.progress_bar(file.name) as progress:
+            batches = _batches(file, read, progress)
+            return importing.load(database, batches, replace(options, file=file.name)), False
+    except Question as question:
+        if question.option != "meter" or read.meter or not several:
+            raise
+        return _import(database, file, replace(read, meter=file.stem), options, several)
+    except WouldReplace:
+        return _import(database, file, read, replace(options, dry_run=True), several)[0], True
 
 
 def _batches(
@@ -86,20 +184,44 @@ def _batches(
 
 
 def _show(file: Path, summary: "Summary", timezone: str | None) -> None:
+    receipt, stored = summary.receipt, summary.import_id is not None
+    verb = "replaced" if stored else "would be replaced"
+    replaced = f", {receipt.replaced:,} {verb}" if receipt.replaced else ""
+    typer.echo(f"{file}: {receipt.accepted:,} readings{replaced}")
+    for line in common.account_lines(receipt.account):
+        typer.echo(f"  {line}")
+    for name, meter in list(summary.meters.items())[:SHOWN_METERS]:
+        typer.echo(f"  {name!r}: {', '.join(_facts(meter, timezone, verb))}")
+    _show_rest(len(summary.meters))
+    if summary.meters and not any(meter.zones for meter in summary.meters.values()):
+        typer.echo("  No zone uses these meters yet: name them in a zone's `meters`.")
+    if stored:
+        typer.echo(f"  To undo it: diurnal undo {summary.import_id}")
+    common.report_rejections(str(file), receipt.rejected_count, receipt.rejected)
+
+
+def _facts(meter: "MeterSummary", timezone: str | None, replaced: str) -> Iterator[str]:
+    clock = timezone or meter.settings.get("timezone") or "UTC"
+    yield f"{meter.count:,} {_period([meter.first, meter.last], clock)}"
+    if meter.mean is not None:
+        yield f"mean {meter.mean:.6g} {meter.settings.get('unit', '')}".rstrip()
+    if meter.settings.get("kind", "flow") != "flow":
+        yield f"a {meter.settings['kind']}"
+    if meter.usable < meter.count:
+        yield f"{meter.count - meter.usable:,} of bad quality or with no value"
+    if meter.replaced:
+        yield f"{meter.replaced:,} {replaced}"
+    if meter.zones:
+        yield f"feeds {' and '.join(map(repr, meter.zones))}"
+
+
+def _period(span: list[int], timezone: str) -> str:
     from app.core.time import moment_of
 
-    receipt = summary.receipt
-    replaced = f", {receipt.replaced:,} replaced" if receipt.replaced else ""
-    typer.echo(f"{file}: {receipt.accepted:,} readings{replaced}")
-    for name, (count, usable, total, *span) in list(summary.meters.items())[:SHOWN_METERS]:
-        settings = summary.settings[name]
-        clock = timezone or settings.get("timezone") or "UTC"
-        first, last = (f"{moment_of(time, clock):%Y-%m-%d %H:%M}" for time in span)
-        facts = [f"{count:,} from {first} to {last} ({clock})"]
-        if usable:
-            facts.append(f"mean {total / usable:.6g} {settings.get('unit', '')}".rstrip())
-        if usable < count:
-            facts.append(f"{count - usable:,} of bad quality or with no value")
-        typer.echo(f"  {name!r}: {', '.join(facts)}")
-    if len(summary.meters) > SHOWN_METERS:
-        typer.echo(f"  and {len(summary.meters) - SHOWN_METERS:,} more meters")
+    first, last = (f"{moment_of(time, timezone):%Y-%m-%d %H:%M}" for time in span)
+    return f"from {first} to {last} ({timezone})"
+
+
+def _show_rest(meters: int) -> None:
+    if meters > SHOWN_METERS:
+        typer.echo(f"  and {meters - SHOWN_METERS:,} more meters")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,8 @@ commands = typer.Typer(
 commands.command()(serve.demo)
 commands.command()(serve.serve)
 commands.command("import")(importing.import_files)
+commands.command("imports")(importing.list_imports)
+commands.command("undo")(importing.undo_import)
 commands.command()(files.forecast)
 commands.command()(files.backtest)
 commands.command(cls=study.StudyCommand)(study.study)
@@ -24,6 +27,23 @@ commands.command()(backup.backup)
 commands.command()(backup.restore)
 commands.add_typer(keys.commands, name="key")
 commands.add_typer(zones.commands, name="zones")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"diurnal {version('diurnal')}")
+        raise typer.Exit
+
+
+@commands.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def cli() -> None:

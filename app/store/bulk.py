@@ -53,7 +53,7 @@ def note_writes(
 
 
 def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the places in `sent` whose instant is stored already, and what is stored there."""
+    """Mark the rows of `sent` whose instant is stored already, and return what is stored there."""
     if _on_sqlite(connection):
         times: defaultdict[int, dict[int, int]] = defaultdict(dict)
         instants = zip(sent["meter_id"].tolist(), sent["time"].tolist(), strict=True)
@@ -75,10 +75,13 @@ def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray,
             *map(_array, (sent["meter_id"], sent["time"], np.arange(len(sent)))),
         )
     rows = np.array(found, [("place", "i8"), *READING.descr[2:]])
-    stored = sent[rows["place"]]
+    rows = rows[rows["place"].argsort()]
+    known = np.zeros(len(sent), bool)
+    known[rows["place"]] = True
+    stored = sent[known]
     for name in _COLUMNS[2:]:
         stored[name] = rows[name]
-    return rows["place"], stored
+    return known, stored
 
 
 def stream(connection: Connection, query: str, count: int) -> Iterator[Sequence]:
@@ -138,6 +141,28 @@ def overwrite_readings(connection: Connection, rows: np.ndarray) -> None:
         update if _on_sqlite(connection) else update.replace("?", "%s"),
         rows[["value", "quality", "verdict", "meter_id", "time"]].tolist(),
     )
+
+
+def remove_readings(connection: Connection, rows: np.ndarray) -> None:
+    _remove(connection, "readings", meter_id=rows["meter_id"], time=rows["time"])
+
+
+def remove_replaced(connection: Connection, rows: np.ndarray, when: np.ndarray) -> None:
+    """Strike from the record of replaced values those that were replaced at `when`."""
+    keys = {"meter_id": rows["meter_id"], "time": rows["time"], "replaced": when}
+    _remove(connection, "replaced_readings", **keys)
+
+
+def _remove(connection: Connection, table: str, **keys: np.ndarray) -> None:
+    delete = f"DELETE FROM {table} WHERE ({', '.join(keys)})"
+    if _on_sqlite(connection):
+        rows = np.column_stack(list(keys.values())).tolist()
+        _cursor(connection).executemany(f"{delete} = ({','.join('?' * len(keys))})", rows)
+    else:
+        _cursor(connection).execute(
+            f"{delete} IN (SELECT * FROM unnest({', '.join(['%s::int8[]'] * len(keys))}))",
+            [_array(column) for column in keys.values()],
+        )
 
 
 def _on_sqlite(connection: Connection) -> bool:

@@ -1,5 +1,6 @@
 """Meters, and the zones that they feed."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,10 +9,9 @@ import sqlalchemy as sa
 from app import clock
 from app.core.time import Instant
 from app.store.engine.database import Connection, upsert
-from app.store.records import all_of
-from app.store.tables import meters, zone_meters, zones
+from app.store.records import all_of, in_parts
+from app.store.tables import meters, replaced_readings, zone_meters, zones
 
-_IN_A_STATEMENT = 10_000  # either database refuses one with many more values
 _KEPT_CHANGES = 16  # of each meter
 
 
@@ -54,7 +54,7 @@ def named(connection: Connection, names: Collection[str] | None = None) -> list[
     """Those that exist of the named meters, or all."""
     if names is None:
         return all_of(StoredMeter, connection.execute(meters.select()))
-    queries = (meters.select().where(meters.c.name.in_(some)) for some in _in_parts(list(names)))
+    queries = (meters.select().where(meters.c.name.in_(some)) for some in in_parts(list(names)))
     return [meter for query in queries for meter in all_of(StoredMeter, connection.execute(query))]
 
 
@@ -71,6 +71,15 @@ def zones_using(connection: Connection, meter_id: int) -> list[str]:
     return list(connection.scalars(query.order_by(zones.c.id)))
 
 
+def zones_by_meter(connection: Connection) -> dict[str, list[str]]:
+    """The names of the zones that each meter feeds, oldest zone first."""
+    query = sa.select(meters.c.name, zones.c.name).select_from(zones.join(zone_meters).join(meters))
+    found = defaultdict(list)
+    for meter, zone in connection.execute(query.order_by(zones.c.id)):
+        found[meter].append(zone)
+    return dict(found)
+
+
 def revise(connection: Connection, meter_id: int, since: Instant = 0, **values: Any) -> None:
     """Note that the meter's settings changed, or its readings from `since` on."""
     values |= {"revision": meters.c.revision + 1, "history_changed": clock.now()}
@@ -78,11 +87,23 @@ def revise(connection: Connection, meter_id: int, since: Instant = 0, **values: 
     note_changes(connection, {meter_id: since})
 
 
+def rewind(
+    connection: Connection, watermarks: Mapping[int, Instant], earliest: Mapping[int, Instant]
+) -> None:
+    """After an undo, set the meters' watermarks, and note from when readings were changed."""
+    values = {"revision": meters.c.revision + 1, "history_changed": clock.now()}
+    update = meters.update().where(meters.c.id == sa.bindparam("meter")).values(values)
+    connection.execute(update, [{"meter": id, "watermark": at} for id, at in watermarks.items()])
+    # What now comes in order may lie before the watermark of someone's bookmark.
+    since = {id: min(earliest.get(id, at + 1), at + 1) for id, at in watermarks.items()}
+    note_changes(connection, since)
+
+
 def note_changes(connection: Connection, earliest: Mapping[int, Instant]) -> None:
     """Note, by meter id, the earliest time that each meter's newest revision altered."""
     query = sa.select(meters.c.id, meters.c.revision, meters.c.changes)
     update = meters.update().where(meters.c.id == sa.bindparam("meter"))
-    for ids in _in_parts(list(earliest)):
+    for ids in in_parts(list(earliest)):
         rows = [
             {"meter": id, "changes": _with_change(changes, revision, earliest[id])}
             for id, revision, changes in connection.execute(query.where(meters.c.id.in_(ids)))
@@ -99,10 +120,6 @@ def _with_change(changes: list[list[int]], revision: int, time: Instant) -> list
     return kept
 
 
-def _in_parts(values: list) -> list[list]:
-    """Lists short enough for an IN clause."""
-    return [values[at : at + _IN_A_STATEMENT] for at in range(0, len(values), _IN_A_STATEMENT)]
-
-
 def delete(connection: Connection, meter_id: int) -> None:
+    connection.execute(replaced_readings.delete().where(replaced_readings.c.meter_id == meter_id))
     connection.execute(meters.delete().where(meters.c.id == meter_id))

@@ -1,5 +1,6 @@
 """Readings by meter and period. `bulk` writes them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,8 +8,10 @@ import sqlalchemy as sa
 
 from app.core.time import Instant, Period
 from app.formats.batch import Verdict
+from app.store.bulk import READING
 from app.store.engine.database import Connection
-from app.store.tables import readings, replaced_readings
+from app.store.records import in_parts
+from app.store.tables import meters, readings, replaced_readings, undo_log
 
 
 class Reading(NamedTuple):
@@ -71,6 +74,40 @@ def page(
     if replaced:
         query = query.add_columns(table.c.replaced).order_by(table.c.replaced)
     return [Reading(*row) for row in connection.execute(query, {"ua": ua})], following
+
+
+def oldest(connection: Connection, meter_id: int, period: Period, limit: int) -> np.ndarray:
+    """Up to `limit` of the period's readings, as `bulk.READING`."""
+    query = readings.select().where(_within(readings, meter_id, period)).order_by(readings.c.time)
+    return np.array([tuple(row) for row in connection.execute(query.limit(limit))], READING)
+
+
+def periods(connection: Connection, meter_ids: Sequence[int]) -> dict[int, tuple[Instant, Instant]]:
+    """The times of the first and the last reading, for each meter that has any."""
+    query = sa.select(
+        meters.c.id, _own(sa.func.min, readings.c.time), _own(sa.func.max, readings.c.time)
+    )
+    return {
+        id: (first, last)
+        for some in in_parts(meter_ids)
+        for id, first, last in connection.execute(query.where(meters.c.id.in_(some)))
+        if first is not None
+    }
+
+
+def watermarks(connection: Connection, meter_ids: Sequence[int]) -> dict[int, Instant]:
+    """For each meter, the latest time that holds a reading or that an undo may touch."""
+    query = sa.select(
+        meters.c.id, _own(sa.func.max, readings.c.time), _own(sa.func.max, undo_log.c.last)
+    )
+    rows = connection.execute(query.where(meters.c.id.in_(meter_ids)))
+    return {id: max(stored or 0, logged or 0) for id, stored, logged in rows}
+
+
+def _own(aggregate: Any, column: sa.Column) -> sa.ScalarSelect:
+    """A figure of each meter's rows. As a subquery it is one step into an index."""
+    own = column.table.c.meter_id == meters.c.id
+    return sa.select(aggregate(column)).where(own).scalar_subquery()
 
 
 def delete(connection: Connection, meter_id: int, period: Period, limit: int) -> int:

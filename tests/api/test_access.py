@@ -6,7 +6,7 @@ from app.service.catalog import keys
 from app.store.tables import keys as key_table
 from tests.support import ZONE, as_csv, at, bearer, connect, ok
 
-OPEN = {"/healthz", "/readyz"}
+OPEN = {"/healthz", "/readyz", "/ping", "/health"}
 WRITE = {"/v1/readings", "/api/v2/write", "/v1/zones/{zone}/weather"}
 
 
@@ -20,7 +20,7 @@ def roles_for(method, path):
     """Stated apart from the routes, so that a route which forgets its guard fails here."""
     if method == "POST" and path in WRITE:
         return {"write", "admin"}
-    settings = re.fullmatch(r"/v1/(zones/{zone}|meters/{meter}|readings)", path)
+    settings = re.fullmatch(r"/v1/(zones/{zone}|meters/{meter}|readings|imports/{id})", path)
     if "/channels" in path or (settings and method != "GET"):
         return {"admin"}
     return {"read", "operate", "admin"} if method == "GET" else {"operate", "admin"}

@@ -124,7 +124,7 @@ def test_a_wrong_import_is_deleted_by_period_and_can_be_sent_again(api, name):
     post(api, name, times, [1, 2, 3, 4])
     period = {"meter": name, "start": iso(times[1]), "end": iso(times[3])}
     assert api.delete("/v1/readings", params={"meter": name}).status_code == 422
-    assert ok(api.delete("/v1/readings", params=period)) == {"deleted": 2}
+    assert ok(api.delete("/v1/readings", params=period))["deleted"] == 2
     assert [value for _, value in stored(api, name)] == [1, 4]
     assert post(api, name, times[1:2], [7])["replaced"] == 0
     assert [value for _, value in stored(api, name)] == [1, 7, 4]

@@ -1,5 +1,8 @@
 import io
+from contextlib import closing
+from importlib.metadata import version
 
+import numpy as np
 import pytest
 
 from app import clock
@@ -7,7 +10,9 @@ from app.core.time import HOUR
 from app.formats.batch import ReadOptions
 from app.formats.readings import read_readings
 from app.service.ingestion import importing
-from tests.support import ZONE, as_csv, at, diurnal, environment, ok, running, simulated
+from app.store.engine.database import Database
+from app.store.engine.migrate import exists
+from tests.support import ZONE, as_csv, at, diurnal, environment, ok, post, running, simulated
 
 DECLARED = ("--timezone", "Europe/Rome", "--unit", "l/s")
 
@@ -30,7 +35,8 @@ def test_an_import_reaches_a_running_service_and_a_dry_run_does_not(database_url
 
         ok(api.put("/v1/zones/north", json=ZONE | {"meters": {"inlet": 1}}))
         assert diurnal("import", export, "--dry-run", env=env).stdout.endswith(
-            "720 from 2026-04-04 00:00 to 2026-05-03 23:00 (Europe/Rome), mean 41.5 L/s\n"
+            "720 from 2026-04-04 00:00 to 2026-05-03 23:00 (Europe/Rome), "
+            "mean 41.5 L/s, feeds 'north'\n"
         )
 
 
@@ -58,7 +64,50 @@ def test_a_meter_is_tallied_over_all_batches(api, name, quality, usable, total):
     )
     files = (io.BytesIO(f"meter,time,value,quality\n{part}".encode()) for part in parts)
     batches = (batch for file in files for batch in read_readings(file, ReadOptions(clock.now())))
-    summary = importing.load(api.runtime.database, batches, None, dry_run=True)
+    summary = importing.load(api.runtime.database, batches, importing.ImportOptions(dry_run=True))
     span = at("2026-03-02T01:00Z"), at("2026-03-02T04:00Z")
-    assert summary.meters[name] == (3, usable, total, *span)
+    meter = summary.meters[name]
+    assert (meter.count, meter.usable, meter.total, meter.first, meter.last) == (
+        3,
+        usable,
+        total,
+        *span,
+    )
     assert summary.meters["other"].total == 5
+
+
+def test_a_month_of_another_zone_is_held_back_and_can_be_undone(database_url, tmp_path):
+    def march():
+        return [row["value"] for row in ok(api.get("/v1/readings?meter=J"))["readings"]]
+
+    times = at("2026-03-01") + HOUR * np.arange(742)
+    (wrong := tmp_path / "E.csv").write_text(as_csv("E", times, np.full(742, 78.5)))
+    env = environment(database_url)
+    with running(database_url) as api:
+        ok(api.put("/v1/zones/J", json=ZONE))
+        post(api, "J", times, np.full(742, 26.5))
+        for options, status in (("--dry-run",), 0), ((), 1):
+            run = diurnal("import", wrong, "--meter", "J", *options, env=env)
+            assert "742 would be replaced, feeds 'J'" in run.stdout
+            assert (run.returncode, "--replace" in run.stderr) == (status, True)
+        assert march() == [26.5] * 742
+
+        run = diurnal("import", wrong, "--meter", "J", "--replace", env=env)
+        assert (run.returncode, march()) == (0, [78.5] * 742)
+        number = run.stdout.split("diurnal undo ")[1].strip()
+        assert diurnal("imports", env=env).stdout.startswith(f"{number}: 'E.csv', at ")
+        assert "742 restored" in diurnal("undo", number, env=env).stdout
+        assert march() == [26.5] * 742
+
+
+def test_a_dry_run_makes_no_database(database_url, tmp_path):
+    (file := tmp_path / "export.csv").write_text(as_csv("inlet", [at("2026-03-02")], [1.5]))
+    run = diurnal("import", file, "--dry-run", env=environment(database_url))
+    assert (run.returncode, "mean 1.5" in run.stdout) == (0, True)
+    with closing(Database(database_url)) as database:
+        assert not exists(database)
+        assert not database.file or not list(database.file.parent.iterdir())
+
+
+def test_the_version_is_the_packages():
+    assert diurnal("--version").stdout == f"diurnal {version('diurnal')}\n"

@@ -5,6 +5,7 @@ import time
 import structlog
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api.common.problems import problem
@@ -52,7 +53,7 @@ class LimitsMiddleware:
         overloaded = self._under_way > MOST_AT_ONCE and scope["path"] != "/healthz"
         refusal = f"{MOST_AT_ONCE:,} requests are under way. Try again."
         try:
-            app = problem(429, refusal) if overloaded else self.app
+            app = problem(Request(scope), 429, refusal) if overloaded else self.app
             await app(scope, receive_within_limit, send_noting_status)
         finally:
             self._under_way -= 1

@@ -1,5 +1,6 @@
 """Every error leaves as an RFC 9457 problem document."""
 
+import json
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -20,6 +21,7 @@ from app.core.errors import (
     Unavailable,
     explain,
 )
+from app.formats.batch import Question
 
 STATUS = {
     TooLarge: 413,
@@ -34,6 +36,17 @@ _UNROUTED = {  # the router's own words name no cause
     "Not Found": "There is no such call: /docs lists them. A path does not end in a slash, "
     "and the id of a zone or a channel cannot hold one.",
     "Method Not Allowed": "This path takes another method, such as PUT: /docs lists them.",
+}
+_INFLUXDB_CODES = {
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not found",
+    413: "request too large",
+    415: "unsupported media type",
+    422: "unprocessable entity",
+    429: "too many requests",
+    500: "internal error",
+    503: "unavailable",
 }
 
 log = structlog.get_logger()
@@ -52,12 +65,21 @@ DOCUMENTED: dict[int | str, dict] = {
 }
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    text = detail.encode(errors="replace").decode()  # it may quote input that is not Unicode
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=text)
+def problem(
+    request: Request,
+    status: int,
+    detail: str,
+    headers: Mapping[str, str] | None = None,
+    **more: object,
+) -> Response:
+    if request.scope["path"].startswith("/api/v2/"):  # InfluxDB's clients log only these two
+        more |= {"code": _INFLUXDB_CODES.get(status, "invalid"), "message": detail}
+    body = Problem.model_construct(title=HTTPStatus(status).phrase, status=status, detail=detail)
+    # It may quote input that is not Unicode.
+    text = json.dumps(dict(body) | more, ensure_ascii=False).encode(errors="replace")
     if status in (429, 503):
         headers = {"Retry-After": "5", **(headers or {})}
-    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+    return Response(text, status, headers, MEDIA_TYPE)
 
 
 def install(app: FastAPI) -> None:
@@ -66,22 +88,27 @@ def install(app: FastAPI) -> None:
         status = next(STATUS[kind] for kind in STATUS if isinstance(error, kind))
         if status == 503:
             log.warning("unavailable", detail=str(error), cause=str(error.__cause__))
-        return problem(status, str(error))
+        question = vars(error) if isinstance(error, Question) else {}  # doubt, option and choices
+        return problem(request, status, str(error), **question)
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:
-        return problem(error.status_code, _UNROUTED.get(error.detail, error.detail), error.headers)
+        return problem(
+            request, error.status_code, _UNROUTED.get(error.detail, error.detail), error.headers
+        )
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
-            return problem(415, "Send JSON, with the header Content-Type: application/json.")
-        return problem(422, explain(error.errors()))
+            return problem(
+                request, 415, "Send JSON, with the header Content-Type: application/json."
+            )
+        return problem(request, 422, explain(error.errors()))
 
     @app.exception_handler(ClientDisconnect)
     async def gone(request: Request, error: ClientDisconnect) -> Response:
-        return problem(400, "The connection closed before the body was complete.")
+        return problem(request, 400, "The connection closed before the body was complete.")
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> Response:
-        return problem(500, "The service has a fault. Its log says more.")
+        return problem(request, 500, "The service has a fault. Its log says more.")

@@ -1,29 +1,32 @@
-"""Where readings come in."""
+"""Where files and gateways' JSON come in."""
 
 from functools import partial
-from typing import Annotated, Any, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO
 
-import structlog
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app import clock
 from app.api.common.access import WRITE, meters_of, runtime_of
-from app.api.common.replies import Json
+from app.api.common.replies import Json, Time
 from app.api.common.uploads import charset, documented, upload
-from app.core.errors import BadInput
-from app.formats.batch import DateOrder, DecimalMark, ReadOptions
-from app.formats.gateways.line_protocol import read_lines
-from app.formats.limits import MAX_BODY, MAX_WHOLE_BODY
+from app.core.time import moment_of
+from app.formats.batch import DateOrder, DecimalMark, ReadOptions, Role
+from app.formats.limits import MAX_BODY, MAX_COLUMNS, MAX_NAME
 from app.formats.readings import read_readings
+from app.formats.tables.file_types import is_json
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name, Timezone
+from app.service.ingestion import importing
+from app.service.ingestion.importing import ImportOptions, MeterSummary, Summary
 from app.service.ingestion.ingest import NAMED_REJECTIONS, Receipt, ingest
 
-router = APIRouter()
-log = structlog.get_logger()
+router = APIRouter(tags=["readings"])
+
+Columns = Annotated[list[Name] | None, Field(max_length=MAX_COLUMNS)]
+Text = Annotated[str | None, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 
 
 class TableOptions(BaseModel):
@@ -31,14 +34,24 @@ class TableOptions(BaseModel):
     date_order: DateOrder | None = Field(None, description="If the file cannot decide it.")
     decimal: DecimalMark | None = Field(None, description="If the file cannot decide it.")
     encoding: Name | None = Field(None, description="By default Content-Type's charset, or UTF-8.")
+    time_columns: Columns = Field(None, description="A header, or a number from 1. Repeatable.")
+    time_format: Text = Field(None, description="As for strptime, such as %d.%m.%Y %H.")
+    skip_rows: int | None = Field(None, ge=0, le=10**6, description="Lines above the table.")
 
     def read_options(self, request: Request, **defaults: Any) -> ReadOptions:
         defaults["encoding"] = charset(request)
-        return ReadOptions(clock.now(), **defaults | self.model_dump(exclude_none=True))
+        given = self.model_dump(include=set(ReadOptions.__annotations__), exclude_none=True)
+        return ReadOptions(clock.now(), **defaults | given)
 
 
 class FileOptions(TableOptions):
     meter: Name | None = Field(None, description="The meter of a file with one column of values.")
+    columns: Columns = Field(None, description="The columns of values to take. Repeatable.")
+    prefix: Text = Field(None, description="Put before each meter's name.")
+    dry_run: bool = Field(False, description="Give the receipt, and store nothing.")
+    replace: bool = Field(True, description="If false, a file that changes a value gets a 409.")
+    chart: bool = Field(False, description="Give a few points of the first meters, to draw.")
+    file: Text = Field(None, description="Its name, for the list of imports.")
 
 
 class RejectedRow(BaseModel):
@@ -51,16 +64,78 @@ class ReceiptReply(BaseModel):
     replaced: int = Field(description="How many of those took the place of another value.")
     rejected_count: int
     rejected: list[RejectedRow] = Field(description=f"The first {NAMED_REJECTIONS}.")
+    ignored: list[str] = Field(description="The columns or keys that were not used.")
+    unknown_qualities: list[str] = Field(description="Words whose readings were taken for good.")
 
 
-def receipt_reply(receipt: Receipt) -> Response:
-    return Json(vars(receipt) | {"rejected": [row._asdict() for row in receipt.rejected]})
+class ColumnReply(BaseModel):
+    name: str
+    role: Role
+
+
+class LoadedMeter(BaseModel):
+    meter: str
+    count: int
+    usable: int
+    first: Time
+    last: Time
+    mean: float | None = Field(description="Of the usable values.")
+    unit: str | None
+    kind: str | None
+    stated_unit: str | None = Field(description="The file's. Its values are converted to `unit`.")
+    replaced: int
+    zones: list[str]
+    chart: list[tuple[float, float]] | None = Field(None, description="Epoch ms, and the value.")
+
+
+class FileReceipt(ReceiptReply):
+    import_id: int | None = Field(alias="import", description="Null if nothing was stored.")
+    columns: list[ColumnReply]
+    meters: list[LoadedMeter]
+
+
+def receipt_reply(receipt: Receipt, **more: Any) -> Response:
+    return Json(
+        {
+            "accepted": receipt.accepted,
+            "replaced": receipt.replaced,
+            "rejected_count": receipt.rejected_count,
+            "rejected": [row._asdict() for row in receipt.rejected],
+            "ignored": receipt.account.ignored,
+            "unknown_qualities": sorted(receipt.account.unknown_qualities),
+            **more,
+        }
+    )
+
+
+def _file_reply(summary: Summary, key: Key) -> Response:
+    more = {
+        "import": summary.import_id,
+        "columns": [column._asdict() for column in summary.receipt.account.columns],
+        "meters": [_described(name, meter, key) for name, meter in summary.meters.items()],
+    }
+    return receipt_reply(summary.receipt, **more)
+
+
+def _described(name: str, meter: MeterSummary, key: Key) -> dict[str, Any]:
+    return {
+        "meter": name,
+        "count": meter.count,
+        "usable": meter.usable,
+        "first": moment_of(meter.first),
+        "last": moment_of(meter.last),
+        "mean": meter.mean,
+        "unit": meter.settings.get("unit"),
+        "kind": meter.settings.get("kind"),
+        "stated_unit": meter.stated_unit,
+        "replaced": meter.replaced,
+        "zones": list(filter(key.sees, meter.zones)),
+    } | ({} if meter.chart is None else {"chart": meter.chart})
 
 
 @router.post(
     "/v1/readings",
-    tags=["readings"],
-    response_model=ReceiptReply,
+    response_model=FileReceipt | ReceiptReply,
     openapi_extra=documented(
         {
             "application/json": {
@@ -73,38 +148,26 @@ def receipt_reply(receipt: Receipt) -> Response:
 async def post_readings(
     request: Request, key: Annotated[Key, WRITE], query: Annotated[FileOptions, Query()]
 ) -> Response:
-    """Our JSON, Telegraf's, Kepware's, or a CSV or xlsx file. Accepted rows are durable."""
-    runtime = runtime_of(request)
-    options = query.read_options(request, timezones_of=partial(meters.timezones, runtime.database))
+    """Our JSON, Telegraf's, Kepware's, or a CSV or xlsx file. Accepted rows are durable.
 
-    def store(body: BinaryIO) -> Receipt:
-        return ingest(runtime.database, read_readings(body, options), meters_of(runtime, key))
+    A file is an import, which can be undone. So is JSON that comes with `file` or `replace=false`.
+    """
+    runtime = runtime_of(request)
+    database = runtime.database
+    options = query.read_options(
+        request,
+        timezones_of=partial(meters.timezones, database),
+        units_of=partial(meters.units, database),
+    )
+    as_import = query.file or query.dry_run or query.chart or not query.replace
+
+    def store(body: BinaryIO) -> Response:
+        batches, only = read_readings(body, options), meters_of(runtime, key)
+        if not as_import and is_json(body, options.encoding):
+            return receipt_reply(ingest(database, batches, only))
+        how = query.model_dump(include={"file", "dry_run", "replace", "chart"})
+        summary = importing.load(database, batches, ImportOptions(key.name, only=only, **how))
+        return _file_reply(summary, key)
 
     async with upload(request, MAX_BODY) as body:
-        return receipt_reply(await run_in_threadpool(store, body))
-
-
-@router.post(
-    "/api/v2/write",
-    tags=["readings"],
-    status_code=204,
-    openapi_extra=documented({"text/plain": "flow,site=north value=41.3 1772431200000000000"}),
-)
-async def write_line_protocol(
-    request: Request, key: Annotated[Key, WRITE], precision: Literal["ns", "us", "ms", "s"] = "ns"
-) -> Response:
-    """InfluxDB's line protocol. The header Diurnal-Rejected counts the bad lines."""
-    runtime, options = runtime_of(request), ReadOptions(arrived=clock.now())
-
-    def store(body: BinaryIO) -> Receipt:
-        batch = read_lines(body.read(), precision, options)
-        return ingest(runtime.database, [batch], meters_of(runtime, key))
-
-    async with upload(request, MAX_WHOLE_BODY) as body:
-        receipt = await run_in_threadpool(store, body)
-    if receipt.rejected:
-        first = f"Line {receipt.rejected[0].row}: {receipt.rejected[0].reason}"
-        log.warning("lines rejected", count=receipt.rejected_count, first=first)
-        if not receipt.accepted:
-            raise BadInput(f"No line could be stored. {first}")
-    return Response(status_code=204, headers={"Diurnal-Rejected": str(receipt.rejected_count)})
+        return await run_in_threadpool(store, body)

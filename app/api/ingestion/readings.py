@@ -34,6 +34,7 @@ class ReadingPage(BaseModel):
 
 class Deleted(BaseModel):
     deleted: int
+    import_id: int | None = Field(alias="import", description="To undo it by.")
 
 
 def _described(reading: StoredReading) -> dict[str, Any]:
@@ -62,11 +63,14 @@ def list_readings(
     return Json({"readings": described, "next": following and next_page(request, following)})
 
 
-@router.delete("/v1/readings", dependencies=[ADMIN])
-def delete_readings(service: Service, meter: Name, start: When = None, end: When = None) -> Deleted:
-    """Remove a wrong import: the meter's readings from `start` up to `end`."""
+@router.delete("/v1/readings", response_model=Deleted)
+def delete_readings(
+    service: Service, key: Annotated[Key, ADMIN], meter: Name, start: When = None, end: When = None
+) -> Response:
+    """Remove the meter's readings from `start` up to `end`. It can be undone like an import."""
     if not start or not end:
         raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
     stored = meters.get(service.database, meter)
     span = period(start, end, stored.settings.get("timezone"), readings.ALWAYS)
-    return Deleted(deleted=readings.delete(service.database, stored, span))
+    deleted, import_id = readings.delete(service.database, stored, span, key.name)
+    return Json({"deleted": deleted, "import": import_id})

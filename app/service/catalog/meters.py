@@ -1,14 +1,16 @@
 """Meters: declaring, finding and deleting them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from app.core.errors import BadInput, NotFound, Unavailable
+from app.core.time import Instant
+from app.core.units import kinds_of
 from app.service.catalog.schemas import MeterSettings
-from app.store import bulk, meters
+from app.store import bulk, imports, meters, readings, zones
 from app.store.engine.database import Connection, Database
 from app.store.meters import StoredMeter
 
@@ -20,8 +22,7 @@ LOCK_ATTEMPTS = 5
 def locked(database: Database, names: Sequence[str]) -> Iterator[tuple[Connection, np.ndarray]]:
     """A transaction that alone may write these meters. Those that do not exist are made."""
     for _ in range(LOCK_ATTEMPTS):
-        with database.write() as connection:
-            found = bulk.lock_meters(connection, names)
+        with locked_if_there(database, names) as (connection, found):
             if len(found) == len(names):
                 yield connection, found
                 return
@@ -29,6 +30,15 @@ def locked(database: Database, names: Sequence[str]) -> Iterator[tuple[Connectio
         with database.write() as connection:
             meters.create_missing(connection, set(names) - set(found["name"]))
     raise Unavailable("These meters are being deleted as fast as they are made. Try again.")
+
+
+@contextmanager
+def locked_if_there(
+    database: Database, names: Sequence[str]
+) -> Iterator[tuple[Connection, np.ndarray]]:
+    """As `locked`, but a meter that has been deleted is left out."""
+    with database.write() as connection:
+        yield connection, bulk.lock_meters(connection, names)
 
 
 def get(database: Database, name: str) -> StoredMeter:
@@ -42,14 +52,34 @@ def every(database: Database, among: Collection[str] | None = None) -> list[Stor
         return sorted(meters.named(connection, among), key=lambda meter: meter.name)
 
 
-def in_zones(database: Database, zones: Collection[str] | None = None) -> set[str]:
+def in_zones(database: Database, names: Collection[str] | None = None) -> set[str]:
     with database.read() as connection:
-        return meters.in_zones(connection, zones)
+        return meters.in_zones(connection, names)
+
+
+def zones_of(database: Database) -> dict[str, list[str]]:
+    """The zones of each meter that feeds any."""
+    with database.read() as connection:
+        return meters.zones_by_meter(connection)
+
+
+def periods(database: Database, among: list[StoredMeter]) -> dict[int, tuple[Instant, Instant]]:
+    """By id, the times of the first and the last reading of each meter that has any."""
+    with database.read() as connection:
+        return readings.periods(connection, [meter.id for meter in among])
 
 
 def timezones(database: Database, names: list[str]) -> dict[str, str]:
-    stated = {meter.name: meter.settings.get("timezone") for meter in every(database, names)}
-    return {name: timezone for name, timezone in stated.items() if timezone}
+    return _setting(database, names, "timezone")
+
+
+def units(database: Database, names: list[str]) -> dict[str, str]:
+    return _setting(database, names, "unit")
+
+
+def _setting(database: Database, names: list[str], field: str) -> dict[str, str]:
+    found = every(database, names)
+    return {meter.name: meter.settings[field] for meter in found if meter.settings.get(field)}
 
 
 def put(database: Database, name: str, settings: MeterSettings) -> tuple[StoredMeter, bool]:
@@ -62,30 +92,68 @@ def put(database: Database, name: str, settings: MeterSettings) -> tuple[StoredM
         return meters.named(connection, [name])[0], not meter.settings
 
 
-def declare(
-    database: Database, names: list[str], settings: MeterSettings, *, dry_run: bool
-) -> None:
-    """Describe an import's meters. A dry run only checks that they could be so described."""
-    if dry_run:
-        for meter in every(database, names):
-            _check_agrees(meter, settings)
+def declare(database: Database, declared: Mapping[str, MeterSettings], import_id: int) -> None:
+    """Describe an import's meters, and note for its undo which of them it was the first to."""
+    if not declared:
         return
-    fresh = settings.model_dump(mode="json")
-    with locked(database, names) as (connection, _):
-        for meter in meters.named(connection, names):
-            _check_agrees(meter, settings)
-            _save(connection, meter, settings=meter.settings or fresh, declared=True)
+    given = {}
+    with locked(database, list(declared)) as (connection, _):
+        for meter in meters.named(connection, declared):
+            check_agrees(meter.name, meter.settings, declared[meter.name])
+            if not meter.declared:
+                given[meter.name] = meter.settings or declared[meter.name].model_dump(mode="json")
+                _save(connection, meter, settings=given[meter.name], declared=True)
+        imports.note_declared(connection, import_id, given)
 
 
-def _check_agrees(meter: StoredMeter, settings: MeterSettings) -> None:
+def check_agrees(name: str, stored: dict[str, Any], settings: MeterSettings) -> None:
     """An import must not change what a meter's other readings mean."""
     stated = settings.model_dump(mode="json", include=settings.model_fields_set - {"timezone"})
-    if meter.settings and meter.settings | stated != meter.settings:
-        known = ", ".join(f"{name} {meter.settings[name]}" for name in stated)
+    if stored and stored | stated != stored:
+        known = ", ".join(f"{field} {stored[field]}" for field in stated)
         raise BadInput(
-            f"Meter {meter.name!r} is declared with {known}. Import under another name, "
+            f"Meter {name!r} is declared with {known}. Import under another name, "
             "or correct it first with PUT /v1/meters/{meter}."
         )
+
+
+def measuring(unit: str) -> MeterSettings | None:
+    """The settings that a unit implies, if it is one of ours. A volume is taken for no total."""
+    for kind, spelling in kinds_of(unit).items():
+        return MeterSettings.model_validate({"unit": spelling, "kind": kind})
+    return None
+
+
+def take_units(database: Database, stated: Mapping[str, str]) -> None:
+    """Give meters that have no unit the one that their sender states, lest a zone give its own."""
+    lacking = [meter.name for meter in every(database, stated) if not meter.settings]
+    implied = {name: settings for name in lacking if (settings := measuring(stated[name]))}
+    if implied:
+        with locked_if_there(database, list(implied)) as (connection, _):
+            for meter in meters.named(connection, implied):
+                fresh = implied[meter.name].model_dump(mode="json")
+                _save(connection, meter, settings=meter.settings or fresh, declared=True)
+
+
+def release(database: Database, names: Sequence[str], declared: Mapping[str, Any]) -> None:
+    """After an undo, take from meters that are left empty what the import gave them.
+
+    `declared` are the settings that it gave. A meter that nobody else has described starts afresh
+    from its zone, or goes if it has none.
+    """
+    with locked_if_there(database, names) as (connection, _):
+        users = meters.zones_by_meter(connection)
+        for meter in meters.named(connection, names):
+            if meter.watermark or (meter.declared and meter.settings != declared.get(meter.name)):
+                continue
+            if meter.name not in users:
+                meters.delete(connection, meter.id)
+            elif len(users[meter.name]) == 1 and (
+                zone := zones.named(connection, *users[meter.name])
+            ):
+                its = zone[0].settings
+                fresh = MeterSettings(unit=its["unit"], timezone=its["timezone"])
+                _save(connection, meter, settings=fresh.model_dump(mode="json"), declared=False)
 
 
 def adopt(connection: Connection, meter: StoredMeter, zone: str, unit: str, timezone: str) -> None:

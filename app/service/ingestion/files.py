@@ -24,6 +24,7 @@ def zone_data_of(
     source: BinaryIO, options: ReadOptions, meter: MeterSettings, calendar: Calendar
 ) -> tuple[ZoneData, Receipt]:
     """`options.meter` picks one meter, if the file holds several."""
+    options = replace(options, units_of=lambda names: dict.fromkeys(names, meter.unit))
     try:
         batches = list(read_readings(source, replace(options, meter=None)))
     except Unnamed:

@@ -1,74 +1,159 @@
-"""Loading a file, with an account of what each of its meters held."""
+"""Loading a file, or previewing it, with an account of what each of its meters held."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from app.core.time import Instant
+from app.core.errors import BadInput
+from app.core.time import ALWAYS, Instant
+from app.core.units import conversion
 from app.formats.batch import Batch
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings
-from app.service.ingestion.ingest import Receipt, ingest
+from app.service.ingestion import ingest, undo
+from app.service.ingestion.ingest import Receipt, WouldReplace
+from app.store import imports
 from app.store.engine.database import Database
 from app.store.readings import is_good
 
+CHARTED_METERS, CHART_POINTS = 30, 200
 
-class Tally(NamedTuple):
-    readings: int
-    usable: int
-    total: float  # of the usable values
-    first: Instant
-    last: Instant
 
-    def joined(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.readings + other.readings,
-            self.usable + other.usable,
-            self.total + other.total,
-            min(self.first, other.first),
-            max(self.last, other.last),
-        )
+@dataclass(frozen=True)
+class ImportOptions:
+    key: str | None = None  # the names of the sender's key and of the file, for the list of imports
+    file: str | None = None
+    dry_run: bool = False
+    replace: bool = True
+    chart: bool = False
+    only: set[str] | None = None  # the meters that the key is limited to
+    # What the file's meters measure, by name. None stands for all the others.
+    declared: Mapping[str | None, MeterSettings] = field(default_factory=dict)
+
+
+@dataclass
+class MeterSummary:
+    settings: dict[str, Any]  # empty if it has none
+    stated_unit: str | None = None
+    count: int = 0
+    usable: int = 0
+    total: float = 0  # of the usable values
+    replaced: int = 0
+    first: Instant = ALWAYS[1]
+    last: Instant = ALWAYS[0]
+    zones: list[str] = field(default_factory=list)
+    chart: np.ndarray | None = None  # rows of a time and a value, oldest first
+
+    @property
+    def mean(self) -> float | None:
+        return self.total / self.usable if self.usable else None
 
 
 @dataclass
 class Summary:
     receipt: Receipt = field(default_factory=Receipt)
-    meters: dict[str, Tally] = field(default_factory=dict)
-    settings: dict[str, dict[str, Any]] = field(default_factory=dict)  # empty if it has none
-
-    def note(self, batch: Batch) -> None:
-        ua = np.array([self.settings[name].get("quality") == "ua" for name in batch.meters], bool)
-        good = is_good(batch.verdict, ua[batch.meter])
-        values = pd.Series(batch.value).where(good).groupby(batch.meter)
-        times = pd.Series(batch.time).groupby(batch.meter)
-        columns = [values.size(), values.count(), values.sum(), times.min(), times.max()]
-        for place, *figures in pd.concat(columns, axis=1).itertuples(name=None):
-            name, tally = batch.meters[place], Tally(*figures)
-            self.meters[name] = tally.joined(self.meters[name]) if name in self.meters else tally
+    meters: dict[str, MeterSummary] = field(default_factory=dict)
+    import_id: int | None = None  # None if nothing was stored
 
 
-def load(
-    database: Database, batches: Iterable[Batch], declared: MeterSettings | None, *, dry_run: bool
-) -> Summary:
+def load(database: Database, batches: Iterable[Batch], options: ImportOptions) -> Summary:
+    """A file that is refused part of the way through is undone."""
     summary = Summary()
-    known = {meter.name: meter.settings for meter in meters.every(database)}
-    stated = declared.model_dump() if declared else {}
-
-    def noted() -> Iterator[Batch]:
+    try:
         for batch in batches:
-            if names := sorted(name for name in batch.meters if name not in summary.settings):
-                if declared:
-                    meters.declare(database, names, declared, dry_run=dry_run)
-                summary.settings |= {name: known.get(name) or stated for name in names}
-            summary.note(batch)
-            yield batch
-
-    if dry_run:
-        for batch in noted():
-            summary.receipt.count(batch)
-    else:
-        summary.receipt = ingest(database, noted())
+            _load_batch(database, ingest.limited(batch, options.only), options, summary)
+        declared = _declarations(summary, summary.meters, options)
+        if summary.import_id:
+            meters.declare(database, declared, summary.import_id)
+    except (BadInput, WouldReplace):
+        if summary.import_id:
+            undo.roll_back(database, summary.import_id, summary.meters)
+        raise
+    zones = meters.zones_of(database)
+    for name, meter in summary.meters.items():
+        meter.zones = zones.get(name, [])
+        meter.stated_unit = summary.receipt.account.stated_units.get(name)
+        if name in declared and not meter.settings:
+            meter.settings = declared[name].model_dump(mode="json")
     return summary
+
+
+def _load_batch(database: Database, batch: Batch, options: ImportOptions, summary: Summary) -> None:
+    summary.receipt.count(batch)
+    fresh = [name for name in batch.meters if name not in summary.meters]
+    known = {meter.name: meter.settings for meter in meters.every(database, fresh)}
+    for name in fresh:
+        charted = options.chart and len(summary.meters) < CHARTED_METERS
+        chart = np.empty((0, 2)) if charted else None
+        summary.meters[name] = MeterSummary(known.get(name, {}), chart=chart)
+    _declarations(summary, fresh, options)  # to refuse a clash before anything is written
+
+    if options.dry_run:
+        replaced = ingest.would_replace(database, batch)
+    else:
+        if len(batch.time) and not summary.import_id:
+            with database.write() as connection:
+                summary.import_id = imports.add(connection, "file", options.key, options.file)
+        replaced = ingest.store(database, batch, summary.import_id, replace=options.replace)
+    summary.receipt.replaced += int(replaced.sum())
+    _tally([summary.meters[name] for name in batch.meters], batch, replaced)
+
+
+def _declarations(
+    summary: Summary, names: Iterable[str], options: ImportOptions
+) -> dict[str, MeterSettings]:
+    """What the user or the file says of these meters. It must agree with what is stored."""
+    declared = {}
+    for name in names:
+        stored, stated = (
+            summary.meters[name].settings,
+            summary.receipt.account.stated_units.get(name),
+        )
+        settings = options.declared.get(name) or options.declared.get(None)
+        if stated and settings and conversion(stated, settings.unit):
+            # The values have been converted to the stored unit, if there is one.
+            settings = settings.model_copy(update={"unit": stored.get("unit", stated)})
+        elif stated and name in options.declared:
+            raise BadInput(
+                f"The file gives {name!r} in {stated}, not {options.declared[name].unit}."
+            )
+        elif stated:
+            settings = None if stored else meters.measuring(stated)
+        if settings:
+            meters.check_agrees(name, stored, settings)
+            declared[name] = settings
+    return declared
+
+
+def _tally(summaries: list[MeterSummary], batch: Batch, replaced: np.ndarray) -> None:
+    ua = np.array([meter.settings.get("quality") == "ua" for meter in summaries], bool)
+    good = is_good(batch.verdict, ua[batch.meter]) & ~np.isnan(batch.value)
+    values = pd.Series(batch.value).where(good).groupby(batch.meter)
+    times = pd.Series(batch.time).groupby(batch.meter)
+    table = pd.concat(
+        [values.size(), values.count(), values.sum(), times.min(), times.max()], axis=1
+    )
+    for place, count, usable, total, first, last in table.itertuples(name=None):
+        meter = summaries[place]
+        meter.count += count
+        meter.usable += usable
+        meter.total += total
+        meter.replaced += int(replaced[place])
+        meter.first, meter.last = min(meter.first, first), max(meter.last, last)
+        if meter.chart is not None:
+            rows = good & (batch.meter == place)
+            points = np.column_stack([batch.time[rows], batch.value[rows]])
+            meter.chart = _thinned(np.vstack([meter.chart, points]))
+
+
+def _thinned(points: np.ndarray) -> np.ndarray:
+    """Min-max decimation: the lowest and the highest of each equal part of the period, by time."""
+    if len(points) > CHART_POINTS:
+        values = pd.Series(points[:, 1]).groupby(
+            pd.cut(points[:, 0], CHART_POINTS // 2, labels=False)
+        )
+        points = points[np.union1d(values.idxmin(), values.idxmax())]
+    return points[points[:, 0].argsort()]

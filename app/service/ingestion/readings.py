@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from app import clock
 from app.core.errors import NotReady
 from app.core.time import DAY, Instant, Period
 from app.service.catalog import meters
 from app.service.runtime.resources import Runtime
-from app.store import issued, readings
+from app.store import imports, issued, readings, undo_log
 from app.store import meters as stored_meters
-from app.store.engine.database import Connection, Database
+from app.store.engine.database import Database
 from app.store.meters import StoredMeter
 from app.store.readings import Reading
 
@@ -27,27 +29,36 @@ def page(
         return readings.page(connection, meter.id, period, limit, ua=ua, replaced=replaced)
 
 
-def delete(database: Database, meter: StoredMeter, period: Period) -> int:
-    """Remove a period's readings. The values that they once replaced stay on record."""
-    total, count = 0, AT_A_TIME
-    while count == AT_A_TIME:
-        with meters.locked(database, [meter.name]) as (connection, _):
-            count = _delete_some(connection, meter.id, period)
-        total += count
-    return total
+def delete(
+    database: Database, meter: StoredMeter, period: Period, key: str
+) -> tuple[int, int | None]:
+    """Remove a period's readings. Return their count, and the id by which that can be undone."""
+    total, import_id = 0, None
+    while True:
+        with meters.locked_if_there(database, [meter.name]) as (connection, _):
+            doomed = readings.oldest(connection, meter.id, period, AT_A_TIME)
+            if not len(doomed):
+                return total, import_id
+            import_id = import_id or imports.add(connection, "deletion", key)
+            if not imports.lock(connection, import_id):
+                raise NotReady("This deletion was undone before it had ended.")
+            undo_log.add(connection, import_id, doomed, np.zeros(len(doomed), bool), clock.now())
+            first, last = doomed["time"][[0, -1]].tolist()
+            total += readings.delete(connection, meter.id, (first, last + 1), AT_A_TIME)
+            stored_meters.revise(connection, meter.id, first)
+        period = last + 1, period[1]
 
 
 def delete_meter(database: Database, meter: StoredMeter) -> None:
-    """Remove a meter that no zone uses, with all its readings."""
+    """Remove a meter that no zone uses, with all its readings, for good."""
     while True:
-        with meters.locked(database, [meter.name]) as (connection, locked):
-            meter_id = locked["id"].item()  # another deletion may have come first
-            if zones := ", ".join(stored_meters.zones_using(connection, meter_id)):
+        with meters.locked_if_there(database, [meter.name]) as (connection, _):
+            if zones := ", ".join(stored_meters.zones_using(connection, meter.id)):
                 raise NotReady(f"Meter {meter.name!r} feeds {zones}. Take it out of there first.")
-            if _delete_some(connection, meter_id, ALWAYS) < AT_A_TIME:
-                readings.forget_replaced(connection, meter_id, ALWAYS)
-                stored_meters.delete(connection, meter_id)
+            if readings.delete(connection, meter.id, ALWAYS, AT_A_TIME) < AT_A_TIME:
+                stored_meters.delete(connection, meter.id)
                 return
+            stored_meters.revise(connection, meter.id)
 
 
 def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:
@@ -59,16 +70,9 @@ def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:
     for meter in meters.every(database):
         count = AT_A_TIME
         while count == AT_A_TIME and leading():
-            with meters.locked(database, [meter.name]) as (connection, _):
+            with meters.locked_if_there(database, [meter.name]) as (connection, _):
                 readings.forget_replaced(connection, meter.id, old)
                 # No revision: this is no correction, and need not retrain every zone each day.
                 count = readings.delete(connection, meter.id, old, AT_A_TIME)
     with database.write() as connection:
         issued.forget(connection, old[1])
-
-
-def _delete_some(connection: Connection, meter_id: int, period: Period) -> int:
-    count = readings.delete(connection, meter_id, period, AT_A_TIME)
-    if count:
-        stored_meters.revise(connection, meter_id, max(period[0], 0))
-    return count

@@ -16,6 +16,7 @@ from app.service.alerting.live_round import detect_due
 from app.service.forecasting.training import train_due
 from app.service.ingestion.open_meteo import fetch_due
 from app.service.ingestion.readings import forget_old
+from app.service.ingestion.undo import forget_expired
 from app.service.notifications.delivery import deliver_due
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
@@ -30,6 +31,7 @@ JOBS: dict[str, tuple[Job, int]] = {
     "delivery": (deliver_due, 1),
     "weather": (fetch_due, 10),
     "retention": (forget_old, 3600),
+    "imports": (forget_expired, 3600),
 }
 GRACE_SECONDS = 5  # at a stop, for a call that is under way
 

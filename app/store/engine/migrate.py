@@ -28,6 +28,14 @@ def migrate(database: Database, target: str = "head") -> None:
         upgrade(connection, target)
 
 
+def exists(database: Database) -> bool:
+    """Whether Diurnal has ever set it up. Asking makes no file."""
+    if database.file and not database.file.exists():
+        return False
+    with maintained(database) as untimed, untimed.read() as connection:
+        return schema_version(connection) is not None
+
+
 @contextmanager
 def maintained(database: Database) -> Iterator[Database]:
     """The database, for work that may take long, and whose operator needs a failure's cause."""

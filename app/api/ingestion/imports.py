@@ -1,0 +1,60 @@
+"""The files that were loaded, and undoing them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel, Field
+
+from app.api.common.access import ADMIN, READ, Service, check_meter, meters_of
+from app.api.common.replies import Time
+from app.service.catalog.keys import Key
+from app.service.catalog.schemas import Name
+from app.service.ingestion import undo
+from app.service.ingestion.undo import Undone
+from app.store.imports import Kind
+
+router = APIRouter(tags=["readings"])
+
+
+class ImportedMeter(BaseModel):
+    meter: str
+    count: int = Field(validation_alias="readings")
+    replaced: int
+    first: Time
+    last: Time
+
+
+class Import(BaseModel):
+    id: int
+    kind: Kind
+    created: Time
+    key: str | None = Field(description="Its name. Null for `diurnal import`.")
+    file: str | None
+    meters: list[ImportedMeter]
+
+
+class ImportList(BaseModel):
+    imports: list[Import]
+
+
+@router.get("/v1/imports")
+def list_imports(
+    service: Service,
+    key: Annotated[Key, READ],
+    meter: Name | None = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+) -> ImportList:
+    """The files and the deletions of readings that can still be undone, newest first."""
+    if meter:
+        check_meter(service, key, meter)
+    allowed, found = meters_of(service, key), []
+    for one, its_meters in undo.listed(service.database, limit, meter):
+        if seen := [its._asdict() for its in its_meters if allowed is None or its.meter in allowed]:
+            found.append(Import.model_validate(one._asdict() | {"meters": seen}))
+    return ImportList(imports=found)
+
+
+@router.delete("/v1/imports/{id}", dependencies=[ADMIN])
+def undo_import(service: Service, id: Annotated[int, Path(ge=1, lt=2**31)]) -> Undone:
+    """What it added goes, what it replaced comes back, and what was written since is `kept`."""
+    return undo.undo(service.database, id)

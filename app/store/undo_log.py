@@ -1,0 +1,140 @@
+"""What each instant held before an import wrote it, packed by meter and batch.
+
+Rows are `bulk.READING` arrays, sorted by meter and time. Whoever writes a meter's entries holds
+that meter's lock, so their ids are in the order of the writes.
+"""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+import sqlalchemy as sa
+
+from app.core.time import Instant
+from app.store.bulk import READING
+from app.store.engine.database import Connection
+from app.store.records import in_parts
+from app.store.tables import meters, undo_log
+
+ABSENT = -1  # in place of a verdict: the instant held no reading
+
+
+class Entry(NamedTuple):
+    id: int
+    import_id: int
+    meter_id: int
+    written: Instant
+    before: np.ndarray  # without the instants that a gateway has sent since
+
+
+class Heading(NamedTuple):
+    id: int
+    meter: str
+    readings: int
+
+
+def add(
+    connection: Connection, import_id: int, before: np.ndarray, replaced: np.ndarray, now: Instant
+) -> None:
+    """Log a batch. `replaced` marks the rows of `before` that got another value."""
+    rows = [
+        {
+            "meter_id": meter_id,
+            "first": int(before["time"][part.start]),
+            "last": int(before["time"][part.stop - 1]),
+            "count": part.stop - part.start,
+            "replaced": int(replaced[part].sum()),
+            "before": _pack(before[part]),
+        }
+        for meter_id, part in _by_meter(before).items()
+    ]
+    connection.execute(undo_log.insert().values(import_id=import_id, written=now), rows)
+
+
+def newest(connection: Connection, import_id: int, limit: int) -> list[Heading]:
+    query = sa.select(undo_log.c.id, meters.c.name, undo_log.c["count"]).join_from(undo_log, meters)
+    query = query.where(undo_log.c.import_id == import_id).order_by(undo_log.c.id.desc())
+    return [Heading(*row) for row in connection.execute(query.limit(limit))]
+
+
+def entries(connection: Connection, ids: Sequence[int]) -> Iterator[Entry]:
+    """Those that are still there, oldest first."""
+    query = sa.select(*undo_log.c[Entry._fields]).order_by(undo_log.c.id)
+    for some in in_parts(sorted(ids)):
+        for row in connection.execute(query.where(undo_log.c.id.in_(some))).all():
+            before = _unpack(row.before, row.meter_id)
+            yield Entry(row.id, row.import_id, row.meter_id, row.written, before)
+
+
+def sharing(
+    connection: Connection, rows: np.ndarray
+) -> Iterator[tuple[Entry, np.ndarray, np.ndarray]]:
+    """Entries that have instants of `rows`, oldest first, with their places in each of the two."""
+    if not len(rows):
+        return
+    parts, times = _by_meter(rows), rows["time"]
+    spans = sa.select(*undo_log.c["id", "meter_id", "first", "last"])
+    spans = spans.where(undo_log.c.last >= int(times.min()), undo_log.c.first <= int(times.max()))
+    ids = [
+        id
+        for some in in_parts(list(parts))
+        for id, meter_id, first, last in connection.execute(
+            spans.where(undo_log.c.meter_id.in_(some))
+        )
+        if first <= times[parts[meter_id].stop - 1] and last >= times[parts[meter_id].start]
+    ]
+    for entry in entries(connection, ids):
+        part = parts[entry.meter_id]
+        _, in_entry, in_part = np.intersect1d(
+            entry.before["time"], times[part], assume_unique=True, return_indices=True
+        )
+        if len(in_entry):
+            yield entry, in_entry, part.start + in_part
+
+
+def forget(connection: Connection, rows: np.ndarray) -> None:
+    """Put these instants out of the reach of every undo."""
+    for entry, places, _ in sharing(connection, rows):
+        rewrite(connection, entry.id, np.delete(entry.before, places))
+
+
+def rewrite(connection: Connection, entry_id: int, before: np.ndarray) -> None:
+    update = undo_log.update().where(undo_log.c.id == entry_id)
+    connection.execute(update.values(before=_pack(before)))
+
+
+def delete(connection: Connection, ids: Sequence[int]) -> None:
+    for some in in_parts(ids):
+        connection.execute(undo_log.delete().where(undo_log.c.id.in_(some)))
+
+
+def _by_meter(rows: np.ndarray) -> dict[int, slice]:
+    ids = rows["meter_id"]
+    starts = np.flatnonzero(np.diff(ids, prepend=-1)).tolist()
+    parts = map(slice, starts, [*starts[1:], len(rows)])
+    return dict(zip(ids[starts].tolist(), parts, strict=True))
+
+
+def _pack(rows: np.ndarray) -> bytes:
+    """Compressed JSON. Times go as their differences, which at a steady step shrink to nothing."""
+    held = rows["verdict"] != ABSENT
+    columns = {
+        "steps": np.diff(rows["time"], prepend=0),
+        "verdict": rows["verdict"].copy(),
+        "value": rows["value"][held].tolist(),
+        "quality": rows["quality"][held].tolist(),
+    }
+    return zlib.compress(orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY), level=1)
+
+
+def _unpack(packed: bytes, meter_id: int) -> np.ndarray:
+    columns = orjson.loads(zlib.decompress(packed))
+    rows = np.zeros(len(columns["steps"]), READING)
+    rows["meter_id"], rows["time"] = meter_id, np.cumsum(columns["steps"])
+    rows["verdict"] = columns["verdict"]
+    held = rows["verdict"] != ABSENT
+    for name in ("value", "quality"):
+        rows[name][held] = np.array(columns[name], object)
+    return rows
