@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.time import ALWAYS, DAY, SLOT, Instant, slot_of
 from app.metering.boundary import Adjustment, adjusted, adjustments
-from app.metering.cleaning.dead import dead_runs, draws_nothing
+from app.metering.cleaning.dead import dead_runs
 from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import flat_runs, is_fixed_draw
 from app.metering.cleaning.outliers import outliers
@@ -24,6 +24,7 @@ from app.metering.resampling import (
 from app.metering.zone_data import MeterSeries, ZoneData
 
 LONGEST_CONTEXT = 3 * 365 * DAY  # so that a reading stamped 1970 costs no memory
+LEAST_DEMAND = 0.005  # m3/h: less than one household takes
 
 
 class Flag(IntEnum):
@@ -104,6 +105,22 @@ def total_flow(
     return np.where(metered, total, np.nan)
 
 
+def draws_nothing(data: ZoneData, start: Instant, end: Instant) -> bool:
+    """Whether the period has flows, and they come to no water at all."""
+    series = data.between(start, end).meter_series
+    total = total_flow(series, [flow for flow, _ in meter_parts(series, start, end)], start)
+    known = total[~np.isnan(total)]
+    return bool(len(known) and abs(known.mean()) < LEAST_DEMAND)
+
+
+def stuck_since(data: ZoneData, end: Instant) -> Instant | None:
+    """If the last flows before `end` are flat, the end of the last slot that is not."""
+    found = demand(data, slot_of(min(oldest(data), end)), end)
+    stuck = found.times[found.flag == Flag.FLAT]
+    moving = found.times[~np.isin(found.flag, [Flag.FLAT, Flag.GAP])]
+    return int(moving[-1]) + SLOT if len(stuck) and len(moving) and stuck[-1] > moving[-1] else None
+
+
 def oldest(data: ZoneData) -> Instant:
     """The time of the first reading of any meter. There must be one."""
     return min(int(series.times[0]) for series in data.meter_series if len(series.times))
@@ -173,6 +190,4 @@ def _summed(
     unflagged = flag == Flag.USED
     for series, flow, step in zip(meter_series, flows, steps, strict=True):
         flag[dead_runs(series.meter, np.where(unflagged, flow, np.nan), step, total)] = Flag.FLAT
-    if draws_nothing(total[flag == Flag.USED]):
-        flag[flag == Flag.USED] = Flag.FLAT
     return total, flag, reduce(np.maximum, steps)

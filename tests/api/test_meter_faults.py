@@ -36,12 +36,13 @@ def test_a_meter_dead_at_zero_leaves_the_usual_forecast_marked_stale(api, name, 
     assert {slot["flag"] for slot in demand(api, name, END - 3 * DAY, END)} == {"flat"}
 
 
-def test_a_meter_dead_for_over_four_weeks_gives_no_forecast_of_nothing(api, name):
-    times, values = simulated(END, 50, step=HOUR)
+@pytest.mark.parametrize(("hours_off", "flag"), [(0, "flat"), (6, None)])
+def test_months_at_zero_are_judged_by_the_weeks_before_them(api, name, hours_off, flag):
+    times, values = simulated(END, 100, step=HOUR)
+    off = (times >= END - 70 * DAY) | (times % DAY < hours_off * HOUR)
     ok(api.put(f"/v1/zones/{name}", json=ZONE))
-    post(api, name, times, np.where(times < END - 35 * DAY, values, 0))
-    ok(api.post(f"/v1/zones/{name}/train?wait=true"))
-    assert api.get(f"/v1/zones/{name}/forecast?start=latest").status_code == 409
+    post(api, name, times, np.where(off, 0, values))
+    assert {slot["flag"] for slot in demand(api, name, END - DAY, END)} == {flag}
 
 
 def test_six_hours_of_supply_from_a_meter_that_is_silent_while_off(api, name):
@@ -60,8 +61,8 @@ def test_a_meter_that_reports_often_is_judged_as_any_other(api, name, monkeypatc
     values[times > now - 3 * HOUR] = 41.3
     assert at(forecast(api, name, times, values)["start"]) == END + SLOT
     with database.read() as connection:
-        loaded = zone_data.load(connection, zones.find(connection, name), times[0], now)
-    assert len(loaded.meter_series[0].times) < len(times) / 6
+        loaded = zone_data.load(connection, zones.find(connection, name), now - 4 * DAY, now)
+    assert 4 * 288 < len(loaded.meter_series[0].times) < len(times) / 6
 
     for moment in (now - 2 * HOUR, now):
         live_round.detect_zone(database, name, moment)

@@ -144,7 +144,7 @@ def near_zero(noise):
 
 @pytest.mark.parametrize("step", [SLOT, HOUR])
 @pytest.mark.parametrize("noise", [0, 0.02])
-@pytest.mark.parametrize(("day", "days"), [(32, 3), (20, 0.5), (0, 10), (5, 30), (0, 35)])
+@pytest.mark.parametrize(("day", "days"), [(32, 3), (20, 0.5), (0, 10), (5, 30)])
 def test_a_meter_that_dies_at_zero_is_flat(flow, step, noise, day, days):
     dead = at(day, 0, 24 * days)
     flow[dead] = near_zero(noise)[dead]

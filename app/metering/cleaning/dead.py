@@ -9,7 +9,6 @@ from app.metering.zone_data import Meter
 
 NOISE = 1 / 1000, 1 / 50  # of a meter's high flows: how far from zero a dead one may read
 LEAST_SHARE = 1 / 4  # of a zone's flow. The loss of a lesser meter's is like any day's change
-LEAST_DEMAND = 0.001  # m3/h: less than one household takes
 
 
 def dead_runs(meter: Meter, flow: np.ndarray, step: np.ndarray, total: np.ndarray) -> np.ndarray:
@@ -28,12 +27,6 @@ def dead_runs(meter: Meter, flow: np.ndarray, step: np.ndarray, total: np.ndarra
             run = known[first:last]
             dead[run] |= _is_lost(flow, total, run, noise)
     return dead
-
-
-def draws_nothing(total: np.ndarray) -> bool:
-    """Whether a zone took no water in all its known slots, as when a meter died before them."""
-    known = total[~np.isnan(total)]
-    return len(known) * SLOT > DAY and abs(known.mean()) < LEAST_DEMAND
 
 
 def _unusual_stops(off: np.ndarray, allowed: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from app.store.engine.database import Database
 def between(database: Database, zone: Zone, start: Instant, end: Instant) -> Demand:
     """The period's slots, cleaned in the light of the weeks around them."""
     with database.read() as connection:
-        data = zone_data.load(connection, zone, start - CONTEXT, end + WEEK)
+        data = zone_data.load_with_past(connection, zone, start - CONTEXT, end + WEEK)
     return demand(data, start, end)
 
 

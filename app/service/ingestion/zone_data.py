@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import ALWAYS, DAY, Instant, Period
+from app.core.time import ALWAYS, DAY, WEEK, Instant, Period, slot_of
 from app.metering import zone as zone_maths
 from app.metering.boundary import boundary_changes
 from app.metering.condensing import condensed
@@ -16,6 +16,7 @@ from app.store.engine.database import Connection
 
 CHUNK = 100_000  # readings
 LAST_READINGS = 16  # enough to tell the step of a meter
+LONGEST_OFF = 52 * WEEK  # a zone that has drawn nothing for longer is taken to be closed
 WEATHER_AHEAD = 9 * DAY
 
 
@@ -28,6 +29,20 @@ def load(connection: Connection, zone: Zone, start: Instant, end: Instant) -> Zo
         tuple((one.start, one.end) for one in exclusions.of_zone(connection, zone.id)),
         boundary_changes([(meter.coefficient, meter.period) for meter in zone.meters]),
     )
+
+
+def load_with_past(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
+    """As `load`, but if the zone draws nothing, back to a fortnight of its flow.
+
+    Only those weeks tell a meter that has died at zero from a zone that is off at times.
+    """
+    since, data = slot_of(start), load(connection, zone, start, end)
+    while start - since < LONGEST_OFF and zone_maths.draws_nothing(
+        data, since + 2 * WEEK, since + 3 * WEEK
+    ):
+        since = 2 * since - slot_of(start) - 4 * WEEK  # twice as far each time
+        data = load(connection, zone, since, end)
+    return data
 
 
 def newest(connection: Connection, zone: Zone, before: Instant | None = None) -> Instant:
