@@ -32,7 +32,8 @@ def dead_runs(meter: Meter, flow: np.ndarray, step: np.ndarray, total: np.ndarra
 def _unusual_stops(off: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """The first slot and the end of each run of `off` that is longer than is allowed or usual.
 
-    There is none if the meter is off as a routine, since a longer stop is then only a holiday.
+    There is none if the meter is off as a routine, since a longer stop is then only a holiday,
+    nor if it has not run for a day, which would show its routine.
     """
     stops = np.flatnonzero(np.diff(off, prepend=False, append=False)).reshape(-1, 2)
     lengths = stops[:, 1] - stops[:, 0]
@@ -40,7 +41,8 @@ def _unusual_stops(off: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     weeks = len(off) * SLOT // WEEK
     count = max(weeks // 2, 3) if weeks >= 3 else 2
     usual = np.sort(lengths)[-count] if len(lengths) >= count else 0
-    if np.minimum(lengths, usual).sum() >= LEAST_OFF * len(off) or len(off) * SLOT <= DAY:
+    routine = np.minimum(lengths, usual).sum() >= LEAST_OFF * len(off)
+    if routine or np.count_nonzero(~off) * SLOT < DAY:
         return stops[:0]
     return stops[lengths > np.maximum(allowed[stops[:, 0]], OVER_WEEKLY * usual)]
 
