@@ -22,7 +22,7 @@ class ForecastConfig:
     """Hyperparameters, stored with each model. Vary one with `dataclasses.replace`.
 
     A "scale" is the residual scale: the mean absolute residual at that time of day. A stored
-    model without a configuration has these defaults, so changing one changes `model.FORMAT`.
+    model has the default of any field that it lacks.
     """
 
     # The seasonal profile
@@ -134,6 +134,18 @@ class ForecastConfig:
     band_widening: tuple[float, float, float] = (1.01, 3, 2.8)
     """The band is multiplied by a + b exp(-days / c): 2.5 after two days, 1.25 after a week."""
 
+    # The expected flow, and the band of a sum
+    skew_decay: float = 0.3
+    """The L2 penalty on the terms of the mean less the median, before it is divided by the days."""
+    least_weeks: int = 48
+    """Past weeks that are forecast whole, to learn how errors add up. A slow meter gets more."""
+    interval_count: int = 6000
+    """Intervals that are drawn from those weeks."""
+    interval_decay: float = 0.3
+    """The L2 penalty on their quantiles, before it is divided by the days."""
+    interval_adam_steps: int = 60
+    interval_rate: float = 0.06
+
     # The classic method's profile, whose first three are as for the network
     classic_adam_steps: int = 1500
     classic_batch_size: int = 128
@@ -157,6 +169,8 @@ class ForecastConfig:
     validation_tolerance: tuple[float, float] = (1.25, 1.0)
     """A model passes up to this factor on the four-week mean's error, plus these points of it.
     A fortnight is a small sample, and in a quiet one a good model only ties with that mean."""
+    volume_tolerance: float = 10
+    """Points by which a model may miss the held-out days' volume, beyond that mean's miss."""
 
 
 DEFAULTS = ForecastConfig()

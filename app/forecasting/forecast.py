@@ -13,6 +13,7 @@ from app.forecasting.days import DAYS_AHEAD, Days, tabulate
 from app.forecasting.features.residuals import ResidualHistory
 from app.forecasting.samples import Samples
 from app.forecasting.smoothing import refine, refine_flow
+from app.forecasting.sums import Estimate, Sums
 from app.metering import zone
 from app.metering.zone_data import ZoneData
 
@@ -30,7 +31,7 @@ class Week:
 
     Attributes:
         times: The slots' starts, shape (slots,).
-        series: p10, the flow and p90, shape (3, slots).
+        series: p10, the expected flow and p90, shape (3, slots).
         uncorrected: The flow without the weekday correction, if the method has one.
     """
 
@@ -44,8 +45,10 @@ class Forecast(Week):
     """A week, and the same by local date. Curves are in m3/h, with shape (7 days, 288 slots).
 
     Attributes:
-        volume: m3 on each date.
-        flow: `max(0, base + correction)`.
+        sums: The week's slots in real time, with their median, to be summed over any interval.
+        volume: The expected m3 on each date. `volume_p10` and `volume_p90` are of that total.
+        peak_time, peak_flow: Each date's slot of the highest expected flow.
+        flow: The expected flow, `max(0, base + correction)`. `p50` is the median.
         correction: `weights @ errors`.
         weights: Of each weekday's curve on each date, shape (7 dates, 7 weekdays).
         errors: The latest residual curve of each weekday. Weekdays begin with Monday.
@@ -54,15 +57,27 @@ class Forecast(Week):
 
     dates: list[date]
     holidays: list[str | None]
+    sums: Sums
     volume: np.ndarray
+    volume_p10: np.ndarray
+    volume_p90: np.ndarray
+    peak_time: np.ndarray
+    peak_flow: np.ndarray
     flow: np.ndarray
     p10: np.ndarray
+    p50: np.ndarray
     p90: np.ndarray
     base: np.ndarray
     correction: np.ndarray
     weights: np.ndarray
     errors: np.ndarray
     weather: Literal["full", "partial", "none"]
+
+    @property
+    def cumulative_volume(self) -> np.ndarray:
+        """p10, the expected m3 and p90 from the start to each slot's end, shape (3, slots)."""
+        end = 1 + np.arange(len(self.times))
+        return np.maximum.accumulate(self.sums.volumes(0 * end, end), axis=1)
 
 
 def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
@@ -78,24 +93,37 @@ def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
     target = np.arange(today * days.steps, (today + DAYS_AHEAD) * days.steps)
     matrix, history = model.features(days, Samples(origin.repeat(len(target)), target))
     curves = _by_slot(network.predict(model.parameters, matrix, model.config), model.step // SLOT)
-    p10, flow, p90, _, unclipped = curves.reshape(len(curves), DAYS_AHEAD, -1)[:, :7]
+    flow, p10, p50, p90, _, unclipped = curves.reshape(len(curves), DAYS_AHEAD, -1)[:, :7]
     weights, errors = _weekday_correction(model, history, today)
 
     def at(instants: np.ndarray) -> np.ndarray:
         return curves[:, days.position(instants, SLOT) - today * (DAY // SLOT)]
 
+    def sums_of(instants: np.ndarray) -> Sums:
+        lead = int(days.position(instants[:1], SLOT)[0] * SLOT - origin[0] * model.step)
+        return Sums(Estimate(*at(instants)[:4]), lead, model.step, model.parameters.sums)
+
     dates = [date_of(days.first + today + day) for day in range(8)]
     edges = np.array([midnight(day, timezone) for day in dates])
-    whole_days = at(np.arange(edges[0], edges[-1], SLOT))[1]  # a clock change alters their lengths
+    whole_days = sums_of(np.arange(edges[0], edges[-1], SLOT))
+    cuts = (edges - edges[0]) // SLOT  # a clock change alters the days' lengths
+    volume_p10, volume, volume_p90 = whole_days.volumes(cuts[:-1], cuts[1:])
+    peaks = cuts[:-1] + [day.argmax() for day in np.split(whole_days.slots.flow, cuts[1:-1])]
     times = np.arange(start, start + WEEK, SLOT)
-    series = at(times)
+    week = sums_of(times)
     covered = ~np.isnan(days.max_temperature[today : today + 7])
     return Forecast(
         dates=dates[:7],
         holidays=[data.calendar.holiday(day) for day in dates[:7]],
-        volume=np.add.reduceat(whole_days, (edges[:-1] - edges[0]) // SLOT) * SLOT / HOUR,
+        sums=week,
+        volume=volume,
+        volume_p10=volume_p10,
+        volume_p90=volume_p90,
+        peak_time=edges[0] + SLOT * peaks,
+        peak_flow=whole_days.slots.flow[peaks],
         flow=flow,
         p10=p10,
+        p50=p50,
         p90=p90,
         base=unclipped - weights @ errors,
         correction=weights @ errors,
@@ -103,8 +131,8 @@ def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
         errors=errors,
         weather="full" if covered.all() else "partial" if covered.any() else "none",
         times=times,
-        series=series[:3],
-        uncorrected=series[3],
+        series=np.stack([week.slots.p10, week.slots.flow, week.slots.p90]),
+        uncorrected=at(times)[4],
     )
 
 
@@ -131,14 +159,16 @@ def _known_days(data: ZoneData, start: Instant, step: Duration) -> Days:
     if newest is None:
         raise too_old()
     data = data.between(newest - CONTEXT, start)
-    days = tabulate(data, zone.demand(data, slot_of(newest - CONTEXT), start), step)
-    if (usable := days.step * int(np.count_nonzero(~np.isnan(days.flow)))) < LEAST_READINGS:
+    demand = zone.demand(data, slot_of(newest - CONTEXT), start)
+    # A burst may be excluded for months. The meters are alive, and the model's own level serves.
+    alive = np.isin(demand.flag, [zone.Flag.USED, zone.Flag.EXCLUDED])
+    if (usable := SLOT * int(alive.sum())) < LEAST_READINGS:
         raise NotReady(
             f"A forecast needs {LEAST_READINGS // HOUR} hours of readings that pass cleaning in "
             f"the last four weeks, and there are {usable // HOUR}. The zone's demand shows what is "
             "missing or flagged. For an old export, ask for a start just after its end."
         )
-    return days
+    return tabulate(data, demand, step)
 
 
 def _weekday_correction(
@@ -154,12 +184,11 @@ def _weekday_correction(
 
 
 def _by_slot(predicted: network.Prediction, parts: int) -> np.ndarray:
-    """Five curves: p10, the flow, p90, the base clipped at zero, and the flow unclipped."""
-    by_step = [predicted.p10, predicted.flow, predicted.p90, np.maximum(predicted.base, 0)]
-    p10, flow, p90, base = refine_flow(np.stack(by_step), parts)
+    """Six curves: the flow, p10, p50, p90, the base clipped at zero, and the flow unclipped."""
+    *curves, base = refine_flow(np.stack([*predicted.estimate, predicted.base.clip(0)]), parts)
+    estimate = Estimate(*curves).ordered()  # curves that were refined apart may cross
     shortfall = np.minimum(predicted.base + predicted.correction, 0).repeat(parts)
-    # Curves that were refined apart may cross.
-    return np.stack([np.minimum(p10, flow), flow, np.maximum(p90, flow), base, flow + shortfall])
+    return np.stack([*estimate, base, estimate.flow + shortfall])
 
 
 def too_old() -> NotReady:

@@ -19,14 +19,16 @@ from app.forecasting.features.design_matrix import (
 from app.forecasting.features.residuals import ResidualHistory
 from app.forecasting.features.seasonal_profile import ProfileState
 from app.forecasting.forecast import CONTEXT, Week, forecast, without_band
+from app.forecasting.migration import from_format_2
 from app.forecasting.network import Parameters, fit_before_holdout, fit_on_all_days
 from app.forecasting.samples import Samples, TrainingSet
+from app.forecasting.sums import Estimate
 from app.metering import zone
 from app.metering.zone_data import ZoneData
 
 Method = Literal["default", "classic"]
 
-FORMAT = 2  # raise it whenever stored numbers would mean something else, as with a new input
+FORMAT = 3  # raise it whenever stored numbers would mean something else, as with a new input
 DIGITS = 4  # of each stored number: no meter is better
 
 
@@ -37,7 +39,7 @@ class Forecaster(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, Estimate]:
         """Fit to all the days.
 
         Also returns the flows, in m3/h, that a fit without the held-out days gave their samples.
@@ -88,7 +90,7 @@ class Model(Forecaster):
         return cls(
             stored["step"],
             cls.profile_type(**{name: _as_array(value) for name, value in usual}),
-            Parameters(np.array(stored["weights"]), np.array(stored["coefficients"])),
+            Parameters(**{name: np.array(stored[name]) for name in Parameters._fields}),
             ForecastConfig(**{name: _as_tuple(value) for name, value in config}),
         )
 
@@ -99,8 +101,8 @@ class DefaultModel(Model):
     method, profile_type = "default", ProfileState
 
     @classmethod
-    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
-        days, samples, config = training.days, training.samples, training.config
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, Estimate]:
+        days, samples, config = training.days, training.samples_and_weeks, training.config
         matrix, _, state = build_features(ProfileState.empty(days.steps), days, samples, config)
         first, holdout = fit_before_holdout(matrix, training, rng)
         return cls(days.step, state, fit_on_all_days(first, matrix, training, rng), config), holdout
@@ -119,8 +121,8 @@ class ClassicModel(Model):
         return self.profile.hidden
 
     @classmethod
-    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
-        days, samples, config = training.days, training.samples, training.config
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, Estimate]:
+        days, samples, config = training.days, training.samples_and_weeks, training.config
         profile = ClassicProfile.fit(days, training.cut, config, rng)
         matrix, _ = build_classic_features(profile.flows(days), days, samples, config)
         first, holdout = fit_before_holdout(matrix, training, rng)
@@ -140,9 +142,10 @@ class FourWeekMean(Forecaster):
     method = "four-week mean"
 
     @classmethod
-    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+    def fit(cls, training: TrainingSet, rng: np.random.Generator) -> tuple[Self, Estimate]:
         origin, target = (positions[training.held_out] for positions in training.samples)
-        return cls(), _seasonal_mean(training.days, origin, target)
+        flow = _seasonal_mean(training.days, origin, target)
+        return cls(), Estimate(flow, np.nan * flow, flow, np.nan * flow)
 
     def predict(self, data: ZoneData, start: Instant) -> Week:
         data = data.between(zone.oldest(data), start)
@@ -158,7 +161,9 @@ FORECASTERS: dict[str, type[Forecaster]] = {**MODELS, FourWeekMean.method: FourW
 
 
 def load_model(stored: dict[str, Any]) -> Model | None:
-    """The stored model; None if it is of another format, and must be fitted again."""
+    """The stored model; None if its format cannot be read, so that it must be fitted again."""
+    if stored.get("format") == 2:
+        stored = from_format_2(stored)
     return MODELS[stored["method"]].from_json(stored) if stored.get("format") == FORMAT else None
 
 

@@ -2,6 +2,7 @@
 
 From the gating inputs, a BP network gives a weight for each regressor and the two sides of the
 band. It is fitted together with the correction, to the pinball loss of the median, p10 and p90.
+The expected flow and the band of sums are then fitted to its errors.
 """
 
 from collections.abc import Callable
@@ -10,9 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.core.arrays import take
+from app.forecasting import expected_flow, sums
 from app.forecasting.config import ForecastConfig
 from app.forecasting.features.design_matrix import DesignMatrix
 from app.forecasting.samples import TrainingSet
+from app.forecasting.sums import Estimate
 from app.neural.adam import adam
 from app.neural.network import Network
 
@@ -27,64 +31,78 @@ MAX_LOG_WIDENING = 3  # of the band, by the network
 class Parameters(NamedTuple):
     weights: np.ndarray  # of the networks, shape (ensemble size, weights)
     coefficients: np.ndarray  # of the correction, shape (terms,)
+    skew: np.ndarray = expected_flow.PRIOR  # the coefficients of the mean less the median
+    sums: np.ndarray = sums.PRIOR  # those of the band of a sum
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """In m3/h, shape (samples,). The flow is base + correction, clipped at zero."""
+    """In m3/h, shape (samples,). The expected flow is base + correction, clipped at zero."""
 
     base: np.ndarray
     correction: np.ndarray
-    below: np.ndarray  # from the flow down to p10
-    above: np.ndarray  # and up to p90
+    p10: np.ndarray
+    p50: np.ndarray
+    p90: np.ndarray
 
     @property
     def flow(self) -> np.ndarray:
         return np.maximum(self.base + self.correction, 0)
 
     @property
-    def p10(self) -> np.ndarray:
-        return np.maximum(self.base + self.correction - self.below, 0)
-
-    @property
-    def p90(self) -> np.ndarray:
-        return np.maximum(self.base + self.correction + self.above, 0)
+    def estimate(self) -> Estimate:
+        return Estimate(self.flow, self.p10, self.p50, self.p90).ordered()
 
 
 def predict(parameters: Parameters, matrix: DesignMatrix, config: ForecastConfig) -> Prediction:
     """Weigh each sample's regressors by the ensemble's mean output, and add the correction."""
-    weights = parameters.weights.astype(np.float32)
-    outputs = _network(matrix, config).predict(weights, matrix.gating).mean(0).astype(float)
-    offset = matrix.scale * np.vecdot(outputs[:, 2:], matrix.regressors)
-    below, above = matrix.scale * _half_band(outputs[:, :2].T)
-    correction = matrix.scale * (matrix.terms @ parameters.coefficients)
-    return Prediction(matrix.usual + offset, correction, below, above)
+    offset, correction, below, above = _quantiles(parameters, matrix, config)
+    skew = expected_flow.skew_terms(matrix, offset, below, above) @ parameters.skew
+    base = matrix.usual + matrix.scale * (offset + skew - correction)
+    quantiles = matrix.usual + matrix.scale * np.stack([offset - below, offset, offset + above])
+    return Prediction(base, matrix.scale * correction, *np.maximum(quantiles, 0))
 
 
 def fit_before_holdout(
     matrix: DesignMatrix, training: TrainingSet, rng: np.random.Generator
-) -> tuple[Parameters, np.ndarray]:
-    """Fit from random weights without the held-out days, and predict their samples in m3/h."""
+) -> tuple[Parameters, Estimate]:
+    """Fit from random weights without the held-out days, and predict their samples in m3/h.
+
+    The matrix is that of `training.samples_and_weeks`.
+    """
     config, network = training.config, _network(matrix, training.config)
     start = Parameters(network.initial(rng, config.ensemble_size), np.zeros(matrix.terms.shape[1]))
     network.layers(start.weights).output[...] *= config.initial_output_gain
-    earlier = training.samples.target < training.cut
-    gradient = pinball_gradient(matrix.select(earlier), training.actual[earlier], config, rng)
+    rows = np.flatnonzero(training.samples.target < training.cut)
+    earlier, actual = matrix.select(rows), training.actual[rows]
+    gradient = pinball_gradient(earlier, actual, config, rng)
     fitted = _descend(network, start, gradient, training, config.adam_steps[0])
-    return fitted, predict(fitted, matrix.select(training.held_out), config).flow
+    fitted = _with_skew(fitted, earlier, actual, training)
+    held_out = matrix.select(np.flatnonzero(training.held_out))
+    return fitted, predict(fitted, held_out, config).estimate
 
 
 def fit_on_all_days(
     start: Parameters, matrix: DesignMatrix, training: TrainingSet, rng: np.random.Generator
 ) -> Parameters:
-    """Train on with every sample. Then widen the band, which fits those days too closely."""
+    """Train on with every sample. Then widen the bands, which fit those days too closely.
+
+    The matrix is that of `training.samples_and_weeks`.
+    """
     config, network = training.config, _network(matrix, training.config)
-    gradient = pinball_gradient(matrix, training.actual, config, rng)
+    count, days = len(training.actual), training.days
+    samples, weeks = matrix.select(slice(count)), matrix.select(slice(count, None))
+    gradient = pinball_gradient(samples, training.actual, config, rng)
     fitted = _descend(network, start, gradient, training, config.adam_steps[1])
     least, extra, decay_days = config.band_widening
     widening = least + extra * np.exp(-training.known_days / decay_days)
     network.layers(fitted.weights).output_bias[..., :2] += np.log(widening)
-    return fitted
+    fitted = _with_skew(fitted, samples, training.actual, training)
+
+    predicted, shape = predict(fitted, weeks, config).estimate, (-1, 7 * days.steps)
+    errors = widening * (take(days.flow.ravel(), training.weeks.target) - predicted.flow)
+    errors, width = errors.reshape(shape), predicted.width.reshape(shape)
+    return fitted._replace(sums=sums.fit(errors, width, training.known_days, config, rng))
 
 
 def pinball_gradient(
@@ -104,7 +122,7 @@ def pinball_gradient(
     def on_batch(members: np.ndarray) -> np.ndarray:
         weights, coefficients = members[:, : network.size], members[:, network.size :, None]
         batch = rng.integers(len(rows), size=len(members))
-        _, _, gating, regressors, terms = batches.select(batch)
+        _, _, gating, regressors, terms, _ = batches.select(batch)
         outputs, activity = network.forward(weights, gating)
         # These are by member, sample and quantile.
         reach = _half_band(outputs[..., [0, 0, 1]]) * SIDES
@@ -137,6 +155,27 @@ def _descend(
     weights, coefficients = np.hsplit(members.astype(float), [network.size])
     # Only a coefficient's size counts: a residual may come back or not, but never turned over.
     return Parameters(weights, np.abs(coefficients).mean(0))
+
+
+def _quantiles(
+    parameters: Parameters, matrix: DesignMatrix, config: ForecastConfig
+) -> tuple[np.ndarray, ...]:
+    """In scales: from the usual flow to the median, the correction's part, and on to p10, p90."""
+    weights = parameters.weights.astype(np.float32)
+    outputs = _network(matrix, config).predict(weights, matrix.gating).mean(0).astype(float)
+    correction = matrix.terms @ parameters.coefficients
+    offset = np.vecdot(outputs[:, 2:], matrix.regressors) + correction
+    return offset, correction, *_half_band(outputs[:, :2].T)
+
+
+def _with_skew(
+    fitted: Parameters, matrix: DesignMatrix, actual: np.ndarray, training: TrainingSet
+) -> Parameters:
+    offset, _, below, above = _quantiles(fitted, matrix, training.config)
+    terms = expected_flow.skew_terms(matrix, offset, below, above)
+    errors = (actual - matrix.usual) / matrix.scale - offset
+    skew = expected_flow.fit_skew(terms, errors, matrix.scale, training.known_days, training.config)
+    return fitted._replace(skew=skew)
 
 
 def _network(matrix: DesignMatrix, config: ForecastConfig) -> Network:

@@ -26,6 +26,7 @@ class TrainingSet:
     Attributes:
         samples: In random order. The flow at every target is known.
         actual: Those flows in m3/h, shape (samples,).
+        weeks: Every step of some whole weeks, one after the other, known or not.
         cut: The position at which the held-out days begin.
         known_days: The length of the known flows, in days.
         holdout_days: The length of those from `cut` on.
@@ -35,6 +36,7 @@ class TrainingSet:
     config: ForecastConfig
     samples: Samples
     actual: np.ndarray
+    weeks: Samples
     cut: int
     known_days: float
     holdout_days: float
@@ -55,9 +57,15 @@ class TrainingSet:
 
         held_out = min(config.holdout_days * days.steps, len(known) // 5)
         actual, cut = days.flow.ravel()[samples.target], known[-held_out]
+        lengths = len(known) / days.steps, held_out / days.steps
         return cls(
-            days, config, samples, actual, cut, len(known) / days.steps, held_out / days.steps
+            days, config, samples, actual, _draw_weeks(days, origins, config, rng), cut, *lengths
         )
+
+    @property
+    def samples_and_weeks(self) -> Samples:
+        """Both, in that order, so that their features are built in one pass."""
+        return Samples(*np.hstack([self.samples, self.weeks]))
 
     @property
     def held_out(self) -> np.ndarray:
@@ -68,11 +76,22 @@ class TrainingSet:
 def _candidate_origins(days: Days, known: np.ndarray) -> np.ndarray:
     # A profile needs a day behind it: a whole one, unless the history is too short for that.
     first_day = known[min(days.steps, len(known) // 4)] // days.steps + 1
-    origins = known[known + 1 >= first_day * days.steps] + 1
+    first = min(first_day * days.steps, known[len(known) // 2])  # well before the held-out days
+    origins = known[known + 1 >= first] + 1
     # Each origin day costs a residual history, so a long history offers only some of them.
     age = origins[-1] // days.steps - origins // days.steps
     stride = 1 + len(known) // DENSE_STEPS
     return origins[(age <= DENSE_DAYS) | (age % stride == 0)]
+
+
+def _draw_weeks(
+    days: Days, origins: np.ndarray, config: ForecastConfig, rng: np.random.Generator
+) -> Samples:
+    steps = 7 * days.steps
+    count = max(config.sample_count // steps, config.least_weeks)
+    # One from each equal part of the history, so that few of them overlap.
+    origin = origins[((np.arange(count) + rng.random(count)) * len(origins) / count).astype(int)]
+    return Samples(origin.repeat(steps), (origin[:, None] + np.arange(steps)).ravel())
 
 
 def _draw_leads(days: Days, config: ForecastConfig, rng: np.random.Generator) -> np.ndarray:

@@ -19,6 +19,16 @@ def trailing_mean(days: np.ndarray, width: Duration) -> np.ndarray:
     return uniform_filter1d(days, size, axis=-1, mode="constant", origin=(size - 1) // 2)
 
 
+def fill_gaps(days: np.ndarray, otherwise: float) -> np.ndarray:
+    """Interpolate linearly over NaNs, round the clock. A day with no value gets `otherwise`."""
+    filled, steps = np.nan_to_num(days, nan=otherwise), np.arange(days.shape[-1])
+    gaps = np.isnan(days)
+    for day in map(tuple, np.argwhere(gaps.any(-1) & ~gaps.all(-1))):
+        known = ~gaps[day]
+        filled[day] = np.interp(steps, steps[known], days[day][known], period=len(steps))
+    return filled
+
+
 def hourly_means(days: np.ndarray) -> np.ndarray:
     """Each hour's mean, in which an event stands out from a meter's noise."""
     parts = days.shape[-1] // 24

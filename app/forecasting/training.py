@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from app.core.errors import NotReady
-from app.core.time import DAY, HOUR, MINUTE, SLOT, Duration, Instant, slot_of
+from app.core.time import DAY, HOUR, MINUTE, SLOT, Duration, Instant, moment_of, slot_of
 from app.forecasting.config import DEFAULTS, ForecastConfig
-from app.forecasting.days import reporting_step, tabulate
+from app.forecasting.days import Days, reporting_step, tabulate
 from app.forecasting.model import MODELS, FourWeekMean, Method, Model
 from app.forecasting.samples import TrainingSet
 from app.metering import zone
@@ -16,6 +16,10 @@ from app.metering.zone_data import ZoneData
 
 TRAINING_SPAN: Duration = 735 * DAY
 LEAST_READINGS = 40 * HOUR  # usable: two days, less what cleaning may take
+LONGEST_DAILY_GAP: Duration = 4 * HOUR  # up to which the profile is interpolated
+LEAST_REGULAR_DAYS = 3
+RARELY = 0.1  # of the days on which the best known time of day has a reading
+FAR_BETTER = ", which is far better"
 
 
 @dataclass(frozen=True)
@@ -35,31 +39,46 @@ def train(
 ) -> Trained:
     """Fit a model to the readings before `until`. The same readings and seed give the same one.
 
-    It passes validation unless the four-week mean was far better on the held-out days.
+    It passes validation unless the four-week mean was far better on the held-out days, step by
+    step or in their volume.
     """
     data, rng = data.between(until - TRAINING_SPAN, until), np.random.default_rng(seed)
     demand = training_demand(data, until)
-    training = TrainingSet.draw(tabulate(data, demand, reporting_step(demand)), config, rng)
-    model, flow = MODELS[method].fit(training, rng)
-    _, baseline = FourWeekMean.fit(training, rng)
+    days = tabulate(data, demand, reporting_step(demand))
+    _refuse_daily_gap(days)
+    training = TrainingSet.draw(days, config, rng)
+    model, predicted = MODELS[method].fit(training, rng)
+    baseline = FourWeekMean.fit(training, rng)[1].flow
 
     # Both are clipped at zero, or no model of a zone whose nights run backwards would pass.
-    actual, compared = training.actual[training.held_out], ~np.isnan(baseline)
-    error = _percent_error(flow[compared], actual[compared])
-    baseline_error = _percent_error(np.maximum(baseline[compared], 0), actual[compared])
+    compared = ~np.isnan(baseline)
+    actual, baseline = training.actual[training.held_out][compared], baseline[compared].clip(0)
+    error = _percent(np.abs(predicted.p50[compared] - actual), actual)
+    baseline_error = _percent(np.abs(baseline - actual), actual)
+    bias = _percent(predicted.flow[compared] - actual, actual)
+    baseline_bias = _percent(baseline - actual, actual)
     factor, points = config.validation_tolerance
-    passed = error <= factor * baseline_error + points
-    held_out, verdict = round(training.holdout_days, 1), "" if passed else ", which is far better"
+    accurate = error <= factor * baseline_error + points
+    adds_up = abs(bias) <= factor * abs(baseline_bias) + config.volume_tolerance
+    passed, held_out = accurate and adds_up, round(training.holdout_days, 1)
     report = {
         "method": method,
         "days": round(_usable(demand) / DAY, 1),
         "step_minutes": model.step // MINUTE,
         "hidden": model.hidden_units,
         "removed": _removed_shares(demand),
-        "holdout": {"days": held_out, "error": error, "baseline_error": baseline_error},
+        "holdout": {
+            "days": held_out,
+            "error": error,
+            "baseline_error": baseline_error,
+            "bias": bias,
+            "baseline_bias": baseline_bias,
+        },
         "sound": passed,
         "reason": f"On the {held_out:g} latest days, held out, its error was {error:.1f}% and "
-        f"that of a four-week mean {baseline_error:.1f}%{verdict}.",
+        f"that of a four-week mean {baseline_error:.1f}%{'' if accurate else FAR_BETTER}. "
+        f"Its volume was off by {bias:+.1f}% and that mean's by {baseline_bias:+.1f}%"
+        f"{'' if adds_up else FAR_BETTER}.",
     }
     return Trained(model, passed, report)
 
@@ -84,11 +103,28 @@ def _usable(demand: zone.Demand) -> Duration:
     return SLOT * int(np.count_nonzero(~np.isnan(demand.used)))
 
 
-def _percent_error(flow: np.ndarray, actual: np.ndarray) -> float:
-    """The absolute error in per cent of the flow (WAPE)."""
-    return round(
-        100 * float(np.abs(flow - actual).sum()) / max(float(np.abs(actual).sum()), 1e-3), 2
-    )
+def _refuse_daily_gap(days: Days) -> None:
+    """Raise `NotReady` if the same long hours are missing day after day. Nothing can fill them."""
+    known = ~np.isnan(days.flow)
+    seen = known.sum(0)  # days, at each time of day
+    if seen.max() < max(LEAST_REGULAR_DAYS, known.any(1).sum() / 2):
+        return  # the readings are scattered, or too few to show a habit
+    regular = np.flatnonzero(seen >= RARELY * seen.max())
+    gaps = np.diff(regular, append=regular[0] + days.steps) - 1
+    if (length := gaps.max() * days.step) > LONGEST_DAILY_GAP:
+        begins = (regular[gaps.argmax()] + 1) * days.step
+        since, until = (f"{moment_of(at, 'UTC'):%H:%M}" for at in (begins, begins + length))
+        raise NotReady(
+            f"Day after day there are no usable readings from {since} to {until}, so a day's "
+            "volume cannot be known. If a meter reports only when its value changes, declare it "
+            "with `on_change`, and a `max_gap` longer than that silence. Otherwise send readings "
+            "for those hours: zeros, if the supply is off."
+        )
+
+
+def _percent(errors: np.ndarray, actual: np.ndarray) -> float:
+    """The errors' sum in per cent of the flows'. Of absolute errors, that is the WAPE."""
+    return round(100 * float(errors.sum()) / max(float(np.abs(actual).sum()), 1e-3), 2)
 
 
 def _removed_shares(demand: zone.Demand) -> dict[str, float]:

@@ -66,6 +66,39 @@ def test_a_total_has_the_summed_flow_and_a_narrower_band_that_still_holds(api, z
     assert 0.65 < ((total["p10"] <= actual) & (actual <= total["p90"])).mean() < 0.95
 
 
+def test_a_longer_step_has_the_band_of_its_own_mean(api, zones):
+    path = "/v1/zones/east/forecast/export"
+    fine, hourly, daily = (table(api, path, **LATEST, step=step) for step in ("5", "60", "day"))
+    widths = [(rows["p90"] - rows["p10"]).mean() for rows in (fine, hourly, daily)]
+    assert widths[0] > 1.1 * widths[1] > 1.2 * widths[2]
+    assert ((daily["p10"] < daily["p50"]) & (daily["p50"] < daily["p90"])).all()
+
+    whole_day = ok(api.get("/v1/zones/east/forecast", params=LATEST))["days"][1]
+    assert daily["p90"][1] / daily["flow"][1] == pytest.approx(
+        whole_day["volume_p90"] / whole_day["volume"], rel=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "status"),
+    [
+        ({"east": 1}, {"east": 1}, 422),
+        ({"east": 1, "west": 1}, {"east": 1}, 422),
+        ({"east": 0.4}, {"east": 0.6}, 200),
+        ({"east": 1, "west": -0.1}, {"west": 1}, 200),
+    ],
+)
+def test_a_total_refuses_zones_that_count_the_same_water(api, zones, name, one, other, status):
+    names = [f"{name}-1", f"{name}-2"]
+    for zone, meters in zip(names, (one, other), strict=True):
+        ok(api.put(f"/v1/zones/{zone}", json=ZONE | {"meters": meters}))
+        if status == 200:
+            ok(api.post(f"/v1/zones/{zone}/train", params={"wait": True}))
+    reply = api.get("/v1/forecast/total", params=LATEST | {"zone": names})
+    assert reply.status_code == status, reply.text
+    assert ("twice: meter 'east' in zones" in reply.text) == (status == 422)
+
+
 def test_a_total_from_the_latest_reading_is_the_same_in_any_order(api, zones, name):
     trained_zone(api, name, END + DAY, 3)
     one, other = (

@@ -4,7 +4,6 @@ import pytest
 
 from app import clock
 from app.core.time import DAY, HOUR, SLOT, slot_of
-from app.store.tables import models
 from tests.support import ZONE, at, iso, ok, post, simulated, trained_zone
 
 END = at("2026-03-26T00:00+01:00")  # the clocks go forward on the 29th
@@ -35,6 +34,30 @@ def test_a_client_can_check_the_correction_from_the_profile(api, north):
         assert correction == pytest.approx(day["weights"] @ errors, abs=1e-3)
         assert flow == pytest.approx(np.maximum(0, base + correction), abs=1e-3)
         assert ((p10 >= 0) & (p10 <= flow) & (flow <= p90)).all()
+
+
+def test_a_day_has_a_median_a_band_for_its_volume_and_a_peak(api, north):
+    profile = ok(api.get(f"{north}/forecast", params={"start": "latest"}))
+    points = ok(api.get(f"{north}/forecast/series", params={"start": "latest"}))["points"]
+    assert profile["sound"]
+    assert all(point["p10"] < point["p50"] < point["p90"] for point in points)
+    assert [point["p50"] for point in points[:288]] == profile["days"][0]["p50"]
+    for day in profile["days"][:6]:  # one of them has 23 hours
+        assert 0.9 * day["volume"] < day["volume_p10"] < day["volume"] < day["volume_p90"]
+        its_points = [point for point in points if point["time"].startswith(day["date"])]
+        highest = max(its_points, key=lambda point: point["flow"])
+        assert day["peak"] == {"time": highest["time"], "flow": highest["flow"]}
+
+
+def test_a_model_that_failed_validation_is_not_served_as_sound(api, name):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"method": "classic"}))
+    times, values = simulated(END, 56, step=HOUR)
+    rota = 150 * (times // HOUR % 24 // 3 == times // DAY % 7)  # which `classic` cannot tell
+    post(api, name, times, values + rota)
+    assert not ok(api.post(f"/v1/zones/{name}/train", params={"wait": True}))["sound"]
+    path, query = f"/v1/zones/{name}/forecast", {"start": "latest", "format": "json"}
+    assert ok(api.get(path, params={"start": "latest"}))["sound"] is False
+    assert ok(api.get(f"{path}/export", params=query))[0]["sound"] is False
 
 
 def test_the_series_follows_real_time_through_a_clock_change(api, north):
@@ -127,15 +150,6 @@ def test_uploaded_weather_is_used_and_its_lack_is_said(api, name):
     assert weather_after(END - 21 * DAY, END) == "none"
     assert weather_after(END, END + 2 * DAY) == "partial"
     assert weather_after(END, END + 8 * DAY) == "full"
-
-
-def test_a_model_of_a_release_with_other_inputs_is_fitted_again(api, name):
-    model = trained_zone(api, name, END, step=HOUR)["model"]
-    before = flows(api, name)
-    with api.runtime.database.write() as connection:
-        outdated = {"version": 0, "weights": [1, 2]}
-        connection.execute(models.update().where(models.c.id == model).values(parameters=outdated))
-    assert flows(api, name, iso(END)) == pytest.approx(before, rel=0.02)
 
 
 def test_readings_seconds_apart_are_loaded_in_parts(api, name, monkeypatch):

@@ -135,6 +135,17 @@ def test_an_excluded_period_teaches_nothing():
     assert error(leaking) < 4
 
 
+def test_a_burst_that_is_excluded_for_months_leaves_the_usual_forecast(trained):
+    def burst(times):
+        return ordinary(times) + 40 * (times >= MONDAY)
+
+    start = MONDAY + 60 * DAY
+    known = metered_zone(slots(70, start), burst, excluded=((MONDAY, start + DAY),))
+    week = forecast(trained.model, known, start)
+    assert error(week) < 8
+    assert coverage(week) > 70
+
+
 def test_weather_helps_and_its_absence_ahead_costs_no_more_than_never_having_it():
     first, starts = MONDAY - 140 * DAY, MONDAY + WEEK * np.arange(3)
     heat = 20 + np.convolve(np.random.default_rng(0).normal(0, 3, 200), [1, 0.7, 0.4])

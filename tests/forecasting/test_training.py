@@ -65,7 +65,7 @@ def test_every_method_fits_predicts_and_is_stored_alike(method):
         tabulate(earlier, training_demand(earlier, MONDAY), HOUR), DEFAULTS, rng
     )
     fitted, holdout = FORECASTERS[method].fit(training, rng)
-    assert np.abs(holdout / training.actual[training.held_out] - 1).mean() < 0.1
+    assert np.abs(holdout.flow / training.actual[training.held_out] - 1).mean() < 0.1
     again = FORECASTERS[method].from_json(json.loads(json.dumps(fitted.to_json())))
     week = again.predict(known, MONDAY)
     assert error(week) < 8
@@ -145,7 +145,7 @@ def test_nights_that_run_backwards_do_not_make_a_model_fail_validation():
 def test_the_joint_gradient_is_that_of_the_rounded_pinball_loss():
     rng, rows = np.random.default_rng(0), DEFAULTS.batch_size
     gating, regressors, terms = rng.normal(size=(3, rows, 2))
-    matrix = DesignMatrix(rng.random(rows), 1 + rng.random(rows), gating, regressors, terms)
+    matrix = DesignMatrix(rng.random(rows), 1 + rng.random(rows), gating, regressors, terms, terms)
     actual, size = rng.normal(size=rows), Network(2, DEFAULTS.hidden_units, 4).size
     both = rng.normal(0, 0.1, (1, size + 2))
 

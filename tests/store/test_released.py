@@ -2,20 +2,26 @@
 
 import json
 import lzma
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from app import clock
+from app.core.errors import NotReady
+from app.core.time import DAY
+from app.forecasting.model import FORMAT
 from app.service.alerting import live_round
+from app.service.catalog import zones
+from app.service.forecasting import training
 from app.service.notifications import delivery
 from app.service.runtime import backup
+from app.store import models
 from app.store.engine.database import Database
 from tests.stand_ins import webhook_receiver
 from tests.store.contents import check_kept, contents
-from tests.support import at, bearer, eventually, ok, post, running
+from tests.support import at, bearer, eventually, iso, ok, post, running
 
 FOLDER = Path(__file__).with_name("schema_0003")
 RELEASED = json.loads(lzma.decompress((FOLDER / "replies.json.xz").read_bytes()))
@@ -72,6 +78,30 @@ def test_every_zone_is_forecast_much_as_it_was(api):
         difference = np.subtract([point["flow"] for point in points], released)
         # Not to the digit: a later release may forecast better, or fit the model again.
         assert np.abs(difference).mean() < 0.05 * np.mean(released), zone
+
+
+@pytest.mark.parametrize("gone", [False, True])
+def test_a_model_of_format_2_serves_until_it_is_fitted_again_or_for_good(api, gone):
+    def served():
+        reply = ok(api.get("/v1/zones/harbour/forecast"))
+        with api.runtime.database.read() as connection:
+            zone = zones.find(connection, "harbour")
+            stored = models.in_use(connection, zone.id, clock.now(), zone.state.pinned_model)
+        assert all(day["volume_p10"] < day["volume"] < day["volume_p90"] for day in reply["days"])
+        return stored, reply["days"][1]["volume"]
+
+    before, volume = served()
+    assert before.parameters["format"] == 2
+    assert "harbour" in training.due(api.runtime.database, clock.now(), 10)
+    if gone:
+        period = {"start": iso(0), "end": iso(before.newest_reading - DAY), "reason": "Lost"}
+        ok(api.post("/v1/zones/harbour/exclusions", json=period))
+    with suppress(NotReady):
+        training.train_zone(api.runtime.database, "harbour")
+    after, new_volume = served()
+    assert (after.id, after.parameters["format"]) == (before.id, 2 if gone else FORMAT)
+    assert (after.parameters["weights"] == before.parameters["weights"]) == gone
+    assert new_volume == pytest.approx(volume, rel=0.1)
 
 
 def test_the_standing_alert_goes_on_to_its_end_and_its_messages_arrive(api, monkeypatch):

@@ -39,7 +39,7 @@ def export_forecast(
     unit: Unit = None,
 ) -> Response:
     issued = issue(service.database, zone, start, clock.now())
-    return _forecast_file(zone.name, [issued], issued.forecast.series, format, step, unit)
+    return _forecast_file(service.database, zone.name, [issued], format, step, unit)
 
 
 @router.get("/v1/forecast/total", responses=FILES)
@@ -60,9 +60,9 @@ def export_total(
         origin = max(demand.latest(service.database, member) for member in members)
     else:
         origin = instant(start, members[0].settings.timezone) if start else clock.now()
+    forecasts.refuse_shared_meters(members, origin)
     parts = [_part(service.database, member, origin) for member in members]
-    series = forecasts.summed(service.database, parts)
-    return _forecast_file("total", parts, series, format, step, unit)
+    return _forecast_file(service.database, "total", parts, format, step, unit)
 
 
 @router.get("/v1/zones/{zone}/demand/export", responses=FILES, dependencies=[READ])
@@ -93,13 +93,18 @@ def _part(database: Database, zone: Zone, start: Instant) -> Issued:
 
 
 def _forecast_file(
-    name: str, parts: list[Issued], series: np.ndarray, format: str, step: Step, unit: str | None
+    database: Database, name: str, parts: list[Issued], format: str, step: Step, unit: str | None
 ) -> Response:
     settings, first = parts[0].zone.settings, parts[0].forecast
     unit, stale = canonical(unit or settings.unit), any(part.stale for part in parts)
+    sound = all(part.sound for part in parts)
     if format != "epanet":
-        table = tables.forecast_table(first.times, series, settings.timezone, unit, step)
-        return table_download(f"{name}-forecast", table.assign(stale=stale), format, "flow")
+        intervals = tables.intervals(first.times, settings.timezone, step)
+        means = forecasts.summed(database, parts, intervals, tables.duration(step))
+        table = tables.interval_table(first.times, means, settings.timezone, unit, step)
+        p50 = table.pop("p50")  # after the columns that spreadsheets know by their place
+        table = table.assign(stale=stale, p50=p50, sound=sound)
+        return table_download(f"{name}-forecast", table, format, "flow")
     if any(part.zone.settings.timezone != settings.timezone for part in parts):
         raise BadInput("A pattern follows one wall clock, and these zones have different ones.")
     profile = np.sum([part.forecast.flow for part in parts], axis=0)

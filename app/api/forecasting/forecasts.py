@@ -7,6 +7,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from cachetools import LRUCache, cached
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
@@ -45,16 +46,26 @@ class Heading(BaseModel):
     start: Time
     newest_reading: Time
     stale: bool = Field(description="The newest reading is over 26 hours before the start.")
+    sound: bool = Field(description="False if the model failed validation: its report says why.")
     weather: Literal["full", "partial", "none"]
+
+
+class Peak(BaseModel):
+    time: Time
+    flow: float
 
 
 class Day(BaseModel):
     date: date
     weekday: str
     holiday: str | None
-    volume: float = Field(description="In m3.")
-    flow: Curve = Field(description="max(0, base + correction)")
+    volume: float = Field(description="Expected, in m3.")
+    volume_p10: float = Field(description="Of the day's total, in m3.")
+    volume_p90: float
+    peak: Peak = Field(description="The slot with the highest expected flow.")
+    flow: Curve = Field(description="The expected flow: max(0, base + correction).")
     p10: Curve
+    p50: Curve = Field(description="The median.")
     p90: Curve
     base: Curve
     correction: Curve = Field(description="The sum over weekdays j of weights[j] * errors[j].")
@@ -68,8 +79,9 @@ class Profile(Heading):
 
 class Point(BaseModel):
     time: Time
-    flow: float
+    flow: float = Field(description="The expected flow.")
     p10: float
+    p50: float = Field(description="The median.")
     p90: float
 
 
@@ -128,6 +140,7 @@ def _heading(issued: Issued) -> dict[str, Any]:
         "start": moment_of(issued.start, settings.timezone),
         "newest_reading": moment_of(issued.newest_reading, settings.timezone),
         "stale": issued.stale,
+        "sound": issued.sound,
         "weather": issued.forecast.weather,
     }
 
@@ -136,15 +149,21 @@ def _profile(issued: Issued) -> dict[str, Any]:
     forecast, unit = issued.forecast, to_m3h(issued.zone.settings.unit)
     curves = {
         name: rounded(getattr(forecast, name) / unit, like=forecast.p90 / unit)
-        for name in ("flow", "p10", "p90", "base", "correction", "errors")
+        for name in ("flow", "p10", "p50", "p90", "base", "correction", "errors", "peak_flow")
     }
-    errors, volumes = curves.pop("errors"), rounded(forecast.volume)
+    volumes = {
+        name: rounded(getattr(forecast, name), like=forecast.volume)
+        for name in ("volume", "volume_p10", "volume_p90")
+    }
+    errors, peak_flows = curves.pop("errors"), curves.pop("peak_flow")
+    peak_times = moments_of(forecast.peak_time.tolist(), issued.zone.settings.timezone)
     days = [
         {
             "date": day,
             "weekday": WEEKDAYS[day.weekday()],
             "holiday": forecast.holidays[index],
-            "volume": volumes[index],
+            **{name: volume[index] for name, volume in volumes.items()},
+            "peak": {"time": peak_times[index], "flow": peak_flows[index]},
             **{name: curve[index] for name, curve in curves.items()},
             "weights": forecast.weights[index].round(9).tolist(),
         }
@@ -156,10 +175,10 @@ def _profile(issued: Issued) -> dict[str, Any]:
 def _series(issued: Issued) -> dict[str, Any]:
     forecast, settings = issued.forecast, issued.zone.settings
     unit = to_m3h(settings.unit)
-    rows = rounded(forecast.series / unit, like=forecast.p90 / unit).T.tolist()
+    rows = rounded(np.array(forecast.sums.slots) / unit, like=forecast.p90 / unit).T.tolist()
     times = moments_of(forecast.times.tolist(), settings.timezone)
     points = [
-        {"time": time, "flow": flow, "p10": p10, "p90": p90}
-        for time, (p10, flow, p90) in zip(times, rows, strict=True)
+        {"time": time, "flow": flow, "p10": p10, "p50": p50, "p90": p90}
+        for time, (flow, p10, p50, p90) in zip(times, rows, strict=True)
     ]
     return {"points": points}

@@ -27,6 +27,7 @@ class DesignMatrix(NamedTuple):
         gating: The network's inputs, shape (samples, inputs).
         regressors: What its outputs weigh, in scales, shape (samples, regressors).
         terms: What the correction's coefficients weigh, in scales, shape (samples, terms).
+        set_aside: What a typical day loses as events, in scales, shape (samples,).
     """
 
     usual: np.ndarray
@@ -34,8 +35,9 @@ class DesignMatrix(NamedTuple):
     gating: np.ndarray
     regressors: np.ndarray
     terms: np.ndarray
+    set_aside: np.ndarray
 
-    def select(self, rows: np.ndarray) -> Self:
+    def select(self, rows: np.ndarray | slice) -> Self:
         return type(self)(*(column[rows] for column in self))
 
 
@@ -119,4 +121,5 @@ def _assemble(
 
     inputs, weighed = stack(gating, config.gating_clip), stack(regressors, config.regressor_clip)
     terms = correction_terms(context, config) / context.scale[:, None]
-    return DesignMatrix(usual, context.scale, inputs, weighed, terms.astype(np.float32))
+    set_aside = (context.history.set_aside / context.history.scale.mean(1))[context.row]
+    return DesignMatrix(usual, context.scale, inputs, weighed, terms.astype(np.float32), set_aside)

@@ -24,6 +24,7 @@ class ResidualHistory:
         residuals: Shape (origin days, lags, steps); 0 where not known.
         known: Where they are known, in the same shape.
         persistent: The residuals from lag 1 on, without events and former levels.
+        set_aside: The mean flow that this leaves out on a typical day. Shape (origin days,).
         scale: The residual scale, an EWMA of absolute residuals. Shape (origin days, steps).
         hourly_ratio: The size of an hour's mean residual over a step's. Shape (origin days,).
     """
@@ -33,6 +34,7 @@ class ResidualHistory:
     residuals: np.ndarray
     known: np.ndarray
     persistent: np.ndarray
+    set_aside: np.ndarray
     scale: np.ndarray
     hourly_ratio: np.ndarray
 
@@ -52,7 +54,8 @@ def residual_history(
     flow = lagged(days.flow.astype(np.float32), origin_days)
     known = ~np.isnan(flow)
     residuals, past_known = np.where(known, flow - usual, 0), known[:, 1:]
-    ordinary = _shrink_events(residuals[:, 1:] - former_level * past_known, past_known, config)
+    present = residuals[:, 1:] - former_level * past_known
+    ordinary = _shrink_events(present, past_known, config)
     hours = hourly_means(ordinary)
     if days.step < HOUR:  # an event that hides in a meter's noise stands out in hourly means
         events = hours - _shrink_events(hours, hourly_means(past_known), config)
@@ -64,7 +67,11 @@ def residual_history(
     limit = config.residual_clip * scale[:, None]
     persistent = ordinary.clip(-limit, limit)
     hourly_ratio = ratio((recency @ np.abs(hours)).mean(1), total.mean(1), 1.0)
-    return ResidualHistory(days, origin_days, residuals, known, persistent, scale, hourly_ratio)
+    by_day = ratio((present - persistent).sum(-1), past_known.sum(-1, np.float32), np.nan)
+    set_aside = np.nan_to_num(medians(by_day)[:, 0])
+    return ResidualHistory(
+        days, origin_days, residuals, known, persistent, set_aside, scale, hourly_ratio
+    )
 
 
 @dataclass(frozen=True)

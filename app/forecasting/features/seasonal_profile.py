@@ -13,7 +13,7 @@ from app.core.calendar import DAY_CLASSES, DAY_TYPES, HOLIDAY, SATURDAY, SUNDAY
 from app.core.time import Duration
 from app.forecasting.config import ForecastConfig
 from app.forecasting.days import Days, ewma_weights
-from app.forecasting.smoothing import garrote, hourly_means, median_of_three, smooth
+from app.forecasting.smoothing import fill_gaps, garrote, hourly_means, median_of_three, smooth
 
 VARIANTS = "main", "weekday", "all-days", "sharp", "smooth"
 """The main profile pools the days of a class. The next two pool fewer and more days, and the
@@ -132,7 +132,8 @@ def _add_day(
 
     # Clip the day's flows near the profile, or near what yesterday or last week also did.
     flows, levels = pool[day_type] @ sums
-    if (settled := known & (levels > config.profile_clip_after * level)).any():
+    lumpy = np.count_nonzero(flow == 0) > known.sum() / 2  # then every draw would be clipped
+    if not lumpy and (settled := known & (levels > config.profile_clip_after * level)).any():
         usual = np.where(settled, level * ratio(flows, levels), flow)
         sizes = np.sort(np.abs(flow - usual)[settled])
         limit = config.profile_clip * sizes[len(sizes) // 2]
@@ -149,7 +150,7 @@ def _variants(pooled: np.ndarray, step: Duration, config: ForecastConfig) -> np.
     light = (1 - share) * pooled + share * smooth(pooled, width)
     heavy = 0.5 * (smooth(sharp, narrow) + smooth(sharp, max(wide, 2 * step)))
     sums = np.concatenate([light, sharp, heavy], axis=2)
-    return ratio(sums[:, 0], sums[:, 1], 1.0)
+    return fill_gaps(ratio(sums[:, 0], sums[:, 1], np.nan), otherwise=1)
 
 
 def _weekly_means(flow: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, local_time, moments_of
 from app.core.units import to_m3h
+from app.forecasting.sums import Estimate
 
 Step = Literal["5", "15", "60", "day"]
 _DECIMALS = 9
@@ -17,11 +18,25 @@ def duration(step: Step) -> int:
     return DAY if step == "day" else int(step) * MINUTE
 
 
-def forecast_table(
-    times: np.ndarray, series: np.ndarray, timezone: str, unit: str, step: Step = "5"
-) -> pd.DataFrame:
+def intervals(times: np.ndarray, timezone: str, step: Step) -> tuple[np.ndarray, np.ndarray]:
+    """The first slot of each interval of local time, and the slot after its last."""
+    first = np.flatnonzero(_begins(times, timezone, step))
+    return first, np.append(first[1:], len(times))
+
+
+def forecast_table(times: np.ndarray, series: np.ndarray, timezone: str, unit: str) -> pd.DataFrame:
+    """A row for each slot of a series of p10, the flow and p90."""
     p10, flow, p90 = series
-    return flow_table(times, {"flow": flow, "p10": p10, "p90": p90}, timezone, unit, step)
+    return flow_table(times, {"flow": flow, "p10": p10, "p90": p90}, timezone, unit, "5")
+
+
+def interval_table(
+    times: np.ndarray, means: Estimate, timezone: str, unit: str, step: Step
+) -> pd.DataFrame:
+    """A row for each of the `intervals`, over which `means` are the mean flows in m3/h."""
+    first, end = intervals(times, timezone, step)
+    flows = {name: values.repeat(end - first) for name, values in means._asdict().items()}
+    return flow_table(times, flows, timezone, unit, step)
 
 
 def flow_table(
@@ -32,10 +47,7 @@ def flow_table(
     `volume_m3` and `minutes` count only the slots that have a flow, so volumes add up to the
     same at every step, and a gap or a part of an interval shows.
     """
-    clock = local_time(times, timezone)
-    begins = np.diff(clock // duration(step), prepend=-1) != 0
-    if step != "day":
-        begins |= clock % duration(step) == 0  # the repeated autumn hour is an hour of its own
+    begins = _begins(times, timezone, step)
     slots = pd.DataFrame(flows).groupby(begins.cumsum())
     table = (slots.mean() / to_m3h(unit)).round(_DECIMALS)
     table.insert(
@@ -46,3 +58,11 @@ def flow_table(
         volume_m3=(slots["flow"].sum(min_count=1) * SLOT / HOUR).round(_DECIMALS),
         minutes=slots["flow"].count() * SLOT // MINUTE,
     )
+
+
+def _begins(times: np.ndarray, timezone: str, step: Step) -> np.ndarray:
+    clock = local_time(times, timezone)
+    begins = np.diff(clock // duration(step), prepend=-1) != 0
+    if step != "day":
+        begins |= clock % duration(step) == 0  # the repeated autumn hour is an hour of its own
+    return begins

@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from app.core.arrays import medians, take
 from app.core.calendar import DAY_CLASSES, HOLIDAY, Calendar
 from app.core.time import DAY, HOUR, MINUTE, SLOT, SLOTS_A_DAY, WEEK, date_of, local_time
-from app.metering.cleaning.extent import recurring_high, usual_peak
+from app.metering.cleaning.extent import RECURRING_MARGIN, recurring_high, usual_peak
 
 WINDOW, SEASON = 2 * HOUR, 5 * WEEK  # errors are pooled over this time of day and of year
 NEIGHBOURS, FEWEST = 6, 3  # like days
@@ -34,7 +34,7 @@ def outliers(
     flagged, known = np.zeros(len(flow), bool), np.flatnonzero(~np.isnan(sizes))
     if not len(known):
         return flagged
-    least = max(usual_peak(flow) / LEAST_PART, recurring_high(sizes, step))
+    least = max(usual_peak(flow) / LEAST_PART, recurring_high(sizes, step), _daily_error(sizes))
     sizes, places = sizes[known], places[known]
 
     far = np.flatnonzero(_far_from_normal(sizes, _windows(places, len(day_types)), beyond=least))
@@ -42,6 +42,12 @@ def outliers(
     routine = _repeated(table, places[brief], flow[known[brief]], within=sizes[brief] / 2)
     flagged[known[brief[~routine]]] = True
     return flagged
+
+
+def _daily_error(sizes: np.ndarray) -> float:
+    """A little over the error that comes on most days, as the click of a coarse counter does."""
+    highs = np.fmax.reduceat(sizes, np.arange(0, len(sizes), SLOTS_A_DAY))
+    return RECURRING_MARGIN * float(np.nanquantile(highs, 1 / 4))
 
 
 def _like_days(table: np.ndarray, day_types: np.ndarray) -> np.ndarray:

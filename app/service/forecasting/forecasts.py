@@ -1,5 +1,6 @@
 """A zone's forecast from a given start."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -7,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from app import clock
-from app.core.errors import NotReady
-from app.core.time import HOUR, SLOT, WEEK, Instant, slot_of
+from app.core.errors import BadInput, NotReady
+from app.core.time import HOUR, SLOT, WEEK, Duration, Instant, slot_of
 from app.forecasting.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, too_old
+from app.forecasting.sums import Estimate
 from app.forecasting.total import total
 from app.metering.zone import Flag, demand
 from app.metering.zone_data import Weather, ZoneData
@@ -19,12 +21,14 @@ from app.service.ingestion import zone_data
 from app.store.engine.database import Database
 
 STALE_AFTER = 26 * HOUR
+WHOLE = 1.02  # shares of a meter are rounded, as in 0.34 + 0.34 + 0.33
 
 
 @dataclass(frozen=True)
 class Issued:
     zone: Zone
     model: int
+    sound: bool  # the model passed validation
     issued: Instant
     start: Instant
     newest_reading: Instant  # of a meter that was not stuck
@@ -48,11 +52,11 @@ def issue(
         if origin - newest > LONGEST_SILENCE:
             raise too_old()
         data = zone_data.load(connection, zone, newest - CONTEXT, origin)
-    model_id, model = models.for_start(database, zone, origin)
+    stored, model = models.for_start(database, zone, origin)
     if temperature_offset:
         data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
-    week = forecast(model, data, origin)
-    return Issued(zone, model_id, clock.now(), origin, _before_sticking(data, newest), week)
+    week, newest = forecast(model, data, origin), _before_sticking(data, newest)
+    return Issued(zone, stored.id, stored.report["sound"], clock.now(), origin, newest, week)
 
 
 def _warmer(weather: Weather, start: Instant, degrees: float) -> Weather:
@@ -77,11 +81,44 @@ def _before_sticking(data: ZoneData, newest: Instant) -> Instant:
     return int(moving[-1]) if len(stuck) and len(moving) and stuck[-1] > moving[-1] else newest
 
 
-def summed(database: Database, parts: Sequence[Issued]) -> np.ndarray:
-    """The p10, flow and p90 of several zones together. The parts have one start."""
+def summed(
+    database: Database,
+    parts: Sequence[Issued],
+    intervals: tuple[np.ndarray, np.ndarray],
+    step: Duration,
+) -> Estimate:
+    """The mean flow of the zones together over intervals of that step. The parts have one start.
+
+    `intervals` holds each one's first slot, and the slot after its last.
+    """
+    means = [part.forecast.sums.means(*intervals) for part in parts]
+    if len(parts) == 1:
+        return means[0]
     start, recent = parts[0].start, []
     for part in parts:
         with database.read() as connection:
             data = zone_data.load(connection, part.zone, start - CONTEXT, start)
         recent.append(demand(data, start - CONTEXT, start).used)
-    return total(np.array([part.forecast.series for part in parts]), np.array(recent))
+    return total(means, np.array(recent), step)
+
+
+def refuse_shared_meters(zones: Sequence[Zone], start: Instant) -> None:
+    """Raise `BadInput` if the zones' total from `start` would count the same water twice.
+
+    A meter may lead out of one zone and into the next, or be split between zones in shares.
+    """
+    uses: dict[str, dict[str, float]] = defaultdict(dict)
+    for zone in zones:
+        for meter in zone.meters:
+            if meter.period[0] <= start < meter.period[1]:
+                uses[meter.name][zone.name] = meter.coefficient
+    twice = [
+        f"meter {name!r} in zones {' and '.join(map(repr, by_zone))}"
+        for name, by_zone in uses.items()
+        if abs(sum(by_zone.values())) > WHOLE * max(1, *map(abs, by_zone.values()))
+    ]
+    if twice:
+        raise BadInput(
+            f"This total would count the same water twice: {'; '.join(twice)}. "
+            "Leave out the zones that repeat or contain another."
+        )
