@@ -5,10 +5,11 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from app.api.common.access import ADMIN, READ, ChosenZones, Service, TheZone, ZoneName
-from app.api.common.downloads import FILES, Format, table_download
+from app.api.common.downloads import FILES, Format, Unit, table_download
 from app.api.common.replies import Json, Time
 from app.api.common.uploads import charset, documented, upload
 from app.core.time import moment_of
+from app.core.units import canonical
 from app.formats.limits import MAX_ZONE_TABLE
 from app.formats.tables.zone_table import read_zone_table
 from app.service.catalog import zone_preview, zone_table, zones
@@ -136,9 +137,15 @@ def read_zone(zone: TheZone) -> Response:
     dependencies=[ADMIN],
 )
 def put_zone(
-    service: Service, zone: ZoneName, settings: ZoneSettings, dry_run: DryRun = False
+    service: Service,
+    zone: ZoneName,
+    settings: ZoneSettings,
+    dry_run: DryRun = False,
+    night_use_unit: Unit = None,
 ) -> Response:
     """Create the zone, or replace all its settings. A dry run warns of history that would go."""
+    if night_use_unit:
+        settings = settings.with_night_use_from(canonical(night_use_unit))
     if dry_run:
         [change] = zone_preview.preview(service.database, Setup({zone: settings})).zones
         return Json(_change(change))

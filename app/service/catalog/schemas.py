@@ -20,7 +20,7 @@ from app.core.calendar import Calendar, check_has_subdivision, region_codes
 from app.core.errors import BadInput
 from app.core.names import normal_name
 from app.core.time import ALWAYS, Period, known_timezone, midnight
-from app.core.units import canonical
+from app.core.units import canonical, to_m3h
 from app.forecasting.model import Method
 from app.formats.limits import MAX_NAME
 from app.metering.zone_data import Kind, Meter, Stamp
@@ -215,6 +215,13 @@ class ZoneSettings(Schema):
     def of_zone(self, name: str) -> Self:
         """With the default meter, which has the zone's own name."""
         return self if self.meters else self.model_validate(dict(self) | {"meters": {name: 1.0}})
+
+    def with_night_use_from(self, unit: str) -> Self:
+        """Where `night_use` was stated in another unit than the zone's."""
+        if self.night_use is None:
+            return self
+        converted = self.night_use * (to_m3h(unit) / to_m3h(self.unit))
+        return self.model_validate(dict(self) | {"night_use": converted})
 
     def terms(self) -> dict[str, Term]:
         return {

@@ -59,6 +59,10 @@ def _zone_change(connection: Connection, name: str, new: ZoneSettings) -> ZoneCh
         warnings.append(
             f"Its history would shrink from {before:,} days to {after:,}. {_advice(new, spans)}"
         )
+    elif (
+        not after and (empty := _empty_meter(new, spans)) and (not old or old.meters != new.meters)
+    ):
+        warnings.append(f"Meter {empty!r} has no readings, so the zone would have no demand.")
     if old and old.unit != new.unit and new.night_use and new.night_use == old.night_use:
         warnings.append(f"Its night use of {new.night_use:g} {old.unit} would become {new.unit}.")
     differences = new.differences_from(old)
@@ -100,6 +104,12 @@ def _history_days(settings: ZoneSettings, spans: dict[str, Period]) -> int:
         if serving and all(first <= start < last for first, last in serving):
             known += end - start
     return round(known / DAY)
+
+
+def _empty_meter(settings: ZoneSettings, spans: dict[str, Period]) -> str | None:
+    """One that has no readings, while others of the zone have."""
+    empty = [name for name in settings.terms() if name not in spans]
+    return empty[0] if 0 < len(empty) < len(settings.terms()) else None
 
 
 def _advice(settings: ZoneSettings, spans: dict[str, Period]) -> str:

@@ -10,7 +10,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from app.core.errors import BadInput, explain
 from app.core.names import normal_name
-from app.core.units import to_m3h
 from app.formats.tables.zone_table import COLUMNS, TERM_COLUMNS, ZONE_COLUMNS, ZoneRow
 from app.service.catalog import meters, zones
 from app.service.catalog.schemas import MeterSettings, Name, ZoneSettings
@@ -112,9 +111,9 @@ def _zone_settings(rows: list[ZoneRow], old: ZoneSettings | None) -> ZoneSetting
     elif stray := next((name for name in (*TERM_COLUMNS, *METER_FIELDS) if name in columns), None):
         raise BadInput(f"The column {stray} needs a column named meter.")
     settings = ZoneSettings(**fields)
-    if old and old.night_use and "night_use" not in columns:
-        settings.night_use = old.night_use * (to_m3h(old.unit) / to_m3h(settings.unit))
-    return settings
+    return (
+        settings.with_night_use_from(old.unit) if old and "night_use" not in columns else settings
+    )
 
 
 def _terms(rows: list[ZoneRow], old: ZoneSettings | None) -> dict[str, Any] | None:

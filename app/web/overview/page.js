@@ -5,6 +5,7 @@ import { count, fixed } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
 import { button } from "../parts/controls.js";
 import { addZone } from "../setup/zone-form.js";
+import { zoneSpreadsheet } from "../setup/zone-table.js";
 import { welcome } from "../setup/welcome.js";
 import { spotlight } from "./spotlight.js";
 import { statusOf, worstFirst } from "./status.js";
@@ -28,7 +29,12 @@ export function overviewPage() {
       fill(
         heading,
         headline(zones),
-        isAdmin() && button("Add a zone", addZone, { id: "add-zone", symbol: "plus" }),
+        isAdmin() &&
+          h(
+            ".actions",
+            button("Spreadsheet", zoneSpreadsheet, { id: "zone-spreadsheet" }),
+            button("Add a zone", addZone, { id: "add-zone", symbol: "plus" }),
+          ),
       );
       worst.show(alerting);
       table.show(zones);

@@ -3,7 +3,11 @@
 import { h } from "../lib/dom.js";
 import { icon } from "../parts/icons.js";
 
-export function dropTarget(onfile) {
+export function dropTarget(
+  onfile,
+  title = "Drop an export here, or choose a file",
+  hint = "CSV or Excel, with a column of times and one or more of flows",
+) {
   const input = h("input", {
     type: "file",
     onchange() {
@@ -23,8 +27,8 @@ export function dropTarget(onfile) {
       },
     },
     icon("upload"),
-    h("strong", "Drop an export here, or choose a file"),
-    h("span.quiet", "CSV or Excel, with a column of times and one or more of flows"),
+    h("strong", title),
+    h("span.quiet", hint),
     input,
   );
   return node;
