@@ -7,7 +7,7 @@ from app.store.tables import keys as key_table
 from tests.support import ZONE, as_csv, at, bearer, connect, ok
 
 OPEN = {"/healthz", "/readyz", "/ping", "/health"}
-WRITE = {"/v1/readings", "/api/v2/write", "/v1/zones/{zone}/weather"}
+WRITE = {"/v1/readings", "/api/v2/write", "/v1/zones/{zone}/weather", "/v1/groups/{group}/weather"}
 
 
 def routes(api):
@@ -21,7 +21,8 @@ def roles_for(method, path):
     if method == "POST" and path in WRITE:
         return {"write", "admin"}
     settings = re.fullmatch(r"/v1/(zones/{zone}|meters/{meter}|readings|imports/{id})", path)
-    if "/channels" in path or (settings and method != "GET"):
+    changes = settings or path == "/v1/zones" or path.endswith("/weather")
+    if "/channels" in path or (changes and method != "GET"):
         return {"admin"}
     return {"read", "operate", "admin"} if method == "GET" else {"operate", "admin"}
 
