@@ -119,7 +119,7 @@ def test_a_spreadsheet_is_downloaded_previewed_and_applied(api, visit, saved, na
     press(page, "Spreadsheet")
     with page.expect_download() as download:
         press(page, "Download the spreadsheet")
-    table = pd.read_excel(download.value.path(), engine="calamine").set_index("zone")
+    table = pd.read_excel(download.value.path(), engine="openpyxl").set_index("zone")
     table.loc[name, "connections"] = 800
     table.loc[f"Süd {MARKUP}", ["timezone", "unit"]] = "UTC", "L/s"
     drop(page, table.to_csv(), "cp1252")
