@@ -1,7 +1,7 @@
 """Readings as every sender's format is turned into them."""
 
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import compress
@@ -10,7 +10,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from app.core.errors import BadInput
+from app.core.names import normal_name
 from app.core.time import Instant
+from app.formats.limits import BATCH
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -79,6 +81,22 @@ class Batch:
     rejected: list[Rejection]
     account: Account = field(default_factory=Account)
 
+    def overwritten(self) -> np.ndarray:
+        """Pairs of rows, shape (n, 2), that give one meter different values at one instant."""
+        order = np.lexsort((self.time, self.meter))
+        order = order[~np.isnan(self.value[order])]
+        same = (np.diff(self.meter[order]) == 0) & (np.diff(self.time[order]) == 0)
+        pairs = np.column_stack([order[:-1], order[1:]])
+        return self.row[pairs[same & (np.diff(self.value[order]) != 0)]]
+
+    def split(self) -> Iterator["Batch"]:
+        """Into batches of a size that one transaction stores."""
+        if len(self.time) <= BATCH:
+            yield self
+            return
+        for start in range(0, len(self.time), BATCH):
+            yield self.take(slice(start, start + BATCH), [] if start else self.rejected)
+
     def take(self, places: np.ndarray | slice, rejected: list[Rejection]) -> "Batch":
         columns = (self.row, self.meter, self.time, self.value, self.quality, self.verdict)
         row, meter, time, value, quality, verdict = (column[places] for column in columns)
@@ -86,6 +104,24 @@ class Batch:
         meters = list(compress(self.meters, used.tolist()))
         meter = (used.cumsum() - 1)[meter]
         return Batch(meters, row, meter, time, value, quality, verdict, rejected, self.account)
+
+
+class History:
+    """What earlier bodies left behind. This one remembers nothing."""
+
+    def values_at(self, meter: str, times: np.ndarray) -> np.ndarray:
+        """The meter's stored values, with NaN where it has none."""
+        return np.full(len(times), np.nan)
+
+    def meters_of(self, keys: list[str]) -> list[str | None]:
+        """The meter of each of a gateway's series; None for one that is new."""
+        return [None] * len(keys)
+
+    def fed_by_series(self, names: list[str]) -> set[str]:
+        return set()
+
+    def remember(self, meters_by_key: dict[str, str]) -> None:
+        pass
 
 
 @dataclass(frozen=True)
@@ -101,6 +137,7 @@ class ReadOptions:
     # A column is given by its header, or by its number from 1.
     time_columns: Sequence[str] = ()  # several are joined by spaces: a date and an hour
     time_format: str | None = None  # as for strptime
+    name_columns: Sequence[str] = ()  # those that name a row's meter
     columns: Sequence[str] = ()  # the columns of values to take
     skip_rows: int = 0  # lines at the top of a file
     prefix: str = ""  # put before each meter's name, as it is
@@ -109,3 +146,8 @@ class ReadOptions:
     # Asked only about meters whose unit the body states. Their values are converted to the
     # answer; a meter that has none gets its values in the unit of Account.stated_units.
     units_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}
+    history: History = field(default_factory=History)
+
+    def meter_name(self, sent: str) -> str:
+        name = normal_name(sent)
+        return normal_name(self.prefix + name) if self.prefix and name else name

@@ -9,6 +9,7 @@ MAX_BODY = 1024 * MIB  # a file, after gzip
 MAX_WHOLE_BODY = 64 * MIB  # JSON, line protocol and weather, which are parsed whole
 MAX_WHOLE_ROWS = 1_000_000
 MAX_JSON_ITEMS = 5_000_000  # memory follows the count of items, not of bytes
+MAX_KEYS = 200  # different ones in the rows of JSON: each may be looked up in every row
 MAX_WORKBOOK = 256 * MIB  # an xlsx, unzipped
 MAX_SHEET_CELLS = 5_000_000  # from A1 to the last cell, empty ones included
 MAX_TABLE_CELLS = 1_000_000  # the table of a study
@@ -23,6 +24,8 @@ MAX_DIGITS = 30  # a whole number this long is read as a float, which may be inf
 MAX_VALUE = 1e15  # above any totaliser in litres, below the 3.4e38 that a PLC sends for "no value"
 MAX_AHEAD = DAY
 EARLIEST = 662_688_000_000  # 1991: a clock that lost its battery starts in 1970, 1980 or 1990
+
+MANY = 0.05  # of a body's readings: more than strays, if they overwrite one another
 
 BATCH = 100_000  # readings
 

@@ -1,58 +1,69 @@
 """Unvalidated readings, as any reader finds them, and the checks that make batches of them."""
 
+import pickle
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
-from typing import Self
+from functools import partial
+from itertools import chain
+from tempfile import SpooledTemporaryFile
+from typing import IO, Self
 
 import numpy as np
 
 from app.core.time import DAY, Duration, known_timezone, moment_of
-from app.formats.batch import Account, Batch, ReadOptions, Rejection, Verdict, shown
-from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_NAME, MAX_VALUE
+from app.core.units import conversion, kinds_of
+from app.formats.batch import Account, Batch, History, ReadOptions, Rejection, Verdict, shown
+from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_LITERAL, MAX_NAME, MAX_VALUE, MIB
 from app.formats.text import factorize
 from app.formats.values.local_time import near_repeated_hour, to_utc
 from app.formats.values.numbers import is_blank
-from app.formats.values.quality import is_state, verdict_of
+from app.formats.values.quality import QUALITY_RULES, is_state
+from app.formats.values.times import NO_TIME
+from app.formats.values.timezones import clock_of
 
-_COLUMNS = ("row", "meter", "time", "local", "value", "quality", "verdict", "present")
 _LATEST = 230 * 365 * DAY  # no time zone is asked about anything later
 _FUTURE = "the time is too far in the future: check the sender's clock and the time zone"
+_NAME_TIMEZONE = "name one with --timezone (timezone= in a request)"
+_PARTITIONS = 256  # of the meters, for rows that wait on disk
+_MOST_UNKNOWN_QUALITIES = 100  # that an account lists
 
 
 @dataclass
 class UnvalidatedReadings:
-    """Columns as in a Batch. Each reading starts as good, with no quality code."""
+    """Columns as in a Batch. Each reading starts as good, with no quality code and no unit."""
 
     meters: list[str]
     row: np.ndarray
     meter: np.ndarray
     time: np.ndarray
     local: np.ndarray  # true where `time` is a local time
+    timezone: np.ndarray  # objects: the zone that the sender stated for a local time, or None
     value: np.ndarray
+    account: Account
     rejected: list[Rejection] = field(default_factory=list)
-    account: Account = field(default_factory=Account)
 
     def __post_init__(self) -> None:
-        self.quality = np.empty(len(self.row), object)
+        self.quality, self.unit = np.empty(len(self.row), object), np.empty(len(self.row), object)
         self.verdict = np.full(len(self.row), Verdict.GOOD, np.int8)
         # An empty or bad value is no reading, but its time still shows the order of the rows.
         self.present = np.ones(len(self.row), bool)
 
-    def take(self, places: np.ndarray) -> Self:
-        """Those readings, without the rejections."""
-        taken = copy(self)
-        vars(taken).update({name: getattr(self, name)[places] for name in _COLUMNS}, rejected=[])
-        return taken
+    def columns(self, places: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
+        return {name: c[places] for name, c in vars(self).items() if isinstance(c, np.ndarray)}
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        """The parts of one body, which share one list of meters."""
-        joined = copy(parts[-1])
-        for name in _COLUMNS:
-            setattr(joined, name, np.concatenate([getattr(part, name) for part in parts]))
-        joined.rejected = [rejection for part in parts for rejection in part.rejected]
-        return joined
+    def with_columns(self, columns: dict[str, np.ndarray]) -> Self:
+        """Other readings of the same body, without the rejections."""
+        other = copy(self)
+        vars(other).update(columns, rejected=[])
+        return other
+
+    def rename(self, meters: list[str]) -> None:
+        """Give each meter another name. Those that get the same name become one."""
+        if meters != self.meters:
+            self.meters, place = factorize(meters)
+            self.meter = place[self.meter]
 
     def meter_at(self, place: int) -> str:
         return self.meters[self.meter[place]]
@@ -74,40 +85,51 @@ class UnvalidatedReadings:
         """Take text that stands where a number would: nothing, a state, or a mistake."""
         if is_blank(text):
             self.present[place] = False
-        elif is_state(text.strip()):
+        elif len(text) <= MAX_NAME and is_state(text.strip()):
             self.set_state(place, text.strip())
         else:
             self.reject_one(place, self.not_a_number(place, text))
 
     def set_state(self, place: int, state: str | None) -> None:
         self.value[place], self.verdict[place] = np.nan, Verdict.BAD
-        if state and not _why_unstorable(state):
+        if state and not why_unstorable(state):
             self.quality[place] = state
 
-    def set_qualities(
-        self,
-        distinct: Sequence[str | None],
-        code: np.ndarray,
-        places: slice = slice(None),
-        rule: Callable[[str | None], Verdict] = verdict_of,
+    def describe(
+        self, role: str, cells: Sequence[str | None], code: np.ndarray, at: slice = slice(None)
     ) -> None:
-        """Give the readings at `places` their quality codes, which come factorized."""
-        texts = [(text or "").strip() or None for text in distinct]
-        faults = [text and _why_unstorable(text) for text in texts]
-        verdicts = [Verdict.BAD if f else rule(t) for t, f in zip(texts, faults, strict=True)]
-        self.quality[places] = np.array(texts, object)[code]
-        self.verdict[places] = np.array(verdicts, np.int8)[code]
-        if any(faults):
-            for place, number in zip(range(len(self.row))[places], code.tolist(), strict=True):
-                if faults[number]:
-                    self.reject_one(place, f"the quality {faults[number]}")
+        """Take what the sender states of the readings `at`: a unit, a time zone or a quality.
+
+        The statements come factorized, as distinct cells and each reading's place among them.
+        """
+        texts = [(cell or "").strip() or None for cell in cells]
+        if role not in QUALITY_RULES:
+            stated = [None if is_blank(text or "") else text for text in texts]
+            column, new = getattr(self, role)[at], np.array(stated, object)[code]
+            np.copyto(column, new, where=~column.astype(bool))
+            return
+        verdicts = []
+        for number, text in enumerate(texts):
+            if fault := text and why_unstorable(text):
+                for place in np.arange(len(self.row))[at][code == number].tolist():
+                    self.reject_one(place, f"the quality {fault}")
+            verdict = QUALITY_RULES[role](text) if text and not fault else Verdict.GOOD
+            unknown = self.account.unknown_qualities
+            if text and verdict is None and len(unknown) < _MOST_UNKNOWN_QUALITIES:
+                unknown.add(text)
+            verdicts.append(Verdict.GOOD if verdict is None else verdict)
+        # Of a reading's several qualities, the worst stands.
+        new, old = np.array(verdicts, np.int8)[code], self.verdict[at]
+        stands = (old != Verdict.BAD) & ((new != Verdict.GOOD) | ~self.quality[at].astype(bool))
+        np.copyto(self.quality[at], np.array(texts, object)[code], where=stands)
+        np.copyto(old, new, where=stands)
 
 
 def validate(
     readings: UnvalidatedReadings, options: ReadOptions, ahead: Duration = MAX_AHEAD
 ) -> Batch:
     """Check a whole body. A time may lie `ahead` of the body's arrival."""
-    _check_cells(readings)
+    _check_cells(readings, options)
     return _batch(readings, _timezones(readings, options), options, ahead)
 
 
@@ -116,34 +138,57 @@ def validate_in_batches(
 ) -> Iterator[Batch]:
     """Check the parts of a long body.
 
-    Rows near a repeated hour wait for the last batch, when all that can tell them apart is known.
+    Rows near a repeated hour wait on disk until all that can tell them apart is known. They are
+    then checked a few meters at a time.
     """
-    if options.timezone:
-        known_timezone(options.timezone)
-    held: list[UnvalidatedReadings] = []
+    offsets: dict[int, list[int]] = defaultdict(list)
+    with SpooledTemporaryFile(MIB) as waiting:
+        for number, (ready, is_last) in enumerate(_joined(parts)):
+            _check_cells(ready, options)
+            timezones = _timezones(ready, options)
+            if number or not is_last:
+                waits = np.zeros(len(ready.row), bool)
+                for timezone, places in timezones.items():
+                    waits[places] = near_repeated_hour(ready.time[places], timezone)
+                partition = np.where(waits, ready.meter % _PARTITIONS, -1)
+                for one in np.unique(partition[waits]).tolist():
+                    offsets[one].append(waiting.tell())
+                    pickle.dump(ready.columns(np.flatnonzero(partition == one)), waiting)
+                ready.present &= ~waits
+                timezones = {name: places[~waits[places]] for name, places in timezones.items()}
+            yield from _batch(ready, timezones, options, ahead).split()
+        held = (_join([_load(ready, waiting, at) for at in places]) for places in offsets.values())
+        for readings, _ in _joined(held):
+            yield from _batch(readings, _timezones(readings, options), options, ahead).split()
+
+
+def _load(like: UnvalidatedReadings, file: IO[bytes], offset: int) -> UnvalidatedReadings:
+    file.seek(offset)
+    return like.with_columns(pickle.load(file))
+
+
+def _joined(parts: Iterable[UnvalidatedReadings]) -> Iterator[tuple[UnvalidatedReadings, bool]]:
+    """The parts, joined up to the size of a batch, each with whether it is the last."""
     pending: list[UnvalidatedReadings] = []
     for part in parts:
         if pending and sum(len(p.row) + len(p.rejected) for p in (*pending, part)) > BATCH:
-            ready, pending = UnvalidatedReadings.join(pending), []
-            _check_cells(ready)
-            timezones = _timezones(ready, options)
-            waits = np.zeros(len(ready.row), bool)
-            for timezone, places in timezones.items():
-                waits[places] = near_repeated_hour(ready.time[places], timezone)
-            held.append(ready.take(waits))
-            ready.present &= ~waits
-            yield from _split(_batch(ready, timezones, options, ahead))
+            ready, pending = _join(pending), []
+            yield ready, False
         pending.append(part)
     if pending:
-        yield from _split(validate(UnvalidatedReadings.join(held + pending), options, ahead))
+        yield _join(pending), True
 
 
-def _split(batch: Batch) -> Iterator[Batch]:
-    for start in range(0, len(batch.time) or 1, BATCH):
-        yield batch.take(slice(start, start + BATCH), [] if start else batch.rejected)
+def _join(parts: list[UnvalidatedReadings]) -> UnvalidatedReadings:
+    if len(parts) == 1:
+        return parts[0]
+    columns = {name: np.concatenate([vars(p)[name] for p in parts]) for name in parts[0].columns()}
+    joined = parts[0].with_columns(columns)
+    joined.rejected = list(chain.from_iterable(part.rejected for part in parts))
+    return joined
 
 
-def _why_unstorable(text: str) -> str | None:
+def why_unstorable(text: str) -> str | None:
     """What is wrong with a name or a quality code, if anything."""
     if not text:
         return "is missing"
@@ -154,10 +199,11 @@ def _why_unstorable(text: str) -> str | None:
     return None
 
 
-def _check_cells(readings: UnvalidatedReadings) -> None:
-    if any(faults := list(map(_why_unstorable, readings.meters))):
+def _check_cells(readings: UnvalidatedReadings, options: ReadOptions) -> None:
+    if any(faults := list(map(why_unstorable, readings.meters))):
         wrong = np.array(faults, bool)[readings.meter]
         readings.reject(wrong, lambda place: f"the meter's name {faults[readings.meter[place]]}")
+    _convert_units(readings, options)
     for place in np.flatnonzero(np.abs(readings.value) > MAX_VALUE).tolist():
         reason = readings.not_a_number(place, float(readings.value[place]))
         readings.reject_one(place, f"{reason} within ±{MAX_VALUE:g}")
@@ -166,25 +212,64 @@ def _check_cells(readings: UnvalidatedReadings) -> None:
     readings.local &= (readings.time >= EARLIEST) & (readings.time <= _LATEST)
 
 
+def _convert_units(readings: UnvalidatedReadings, options: ReadOptions) -> None:
+    """To each meter's declared unit, or else to the first that the body states for it."""
+    places = np.flatnonzero(readings.unit.astype(bool))
+    if not len(places := places[readings.present[places] & ~np.isnan(readings.value[places])]):
+        return
+    names = [readings.meters[meter] for meter in readings.meter[places].tolist()]
+    pairs, pair = factorize(list(zip(names, readings.unit[places], strict=True)))
+    declared, stated = options.units_of(list(set(names))), readings.account.stated_units
+    factors, reasons = [], []
+    for name, sent in pairs:
+        unit = shown(sent[:MAX_LITERAL].strip("[]() "))[1:-1]
+        first = stated.setdefault(name, next(iter(kinds_of(unit).values()), unit))
+        target = declared.get(name, first)
+        factors.append(conversion(unit, target) or np.nan)
+        reasons.append(f"{shown(name)} is in {target}, and '{unit}' cannot be converted to that")
+    factor = np.array(factors)[pair]
+    with np.errstate(over="ignore"):
+        readings.value[places] *= factor
+    for wrong in np.flatnonzero(np.isnan(factor)).tolist():
+        readings.reject_one(places[wrong], reasons[pair[wrong]])
+
+
 def _timezones(readings: UnvalidatedReadings, options: ReadOptions) -> dict[str, np.ndarray]:
-    """The places of the local times, by time zone. Those that have no zone are rejected."""
-    local, meters = readings.local, readings.meters
-    if not local.any():
+    """The places of the local times, by time zone. Those that have no zone are rejected.
+
+    The zone that the sender states goes first, then the request's, then the meter's.
+    """
+    if not readings.local.any():
         return {}
-    if options.timezone:
-        return {known_timezone(options.timezone): np.flatnonzero(local)}
-    asked = [meters[meter] for meter in np.unique(readings.meter[local]).tolist()]
-    known = options.timezones_of([name for name in asked if not _why_unstorable(name)])
-    zones, zone = factorize([known.get(name) for name in meters])
+    named = options.timezone and known_timezone(options.timezone)
+    zone = np.empty(len(readings.row), object)
+    unstated = readings.local & ~readings.timezone.astype(bool)
+    if len(places := np.flatnonzero(readings.local & ~unstated)):
+        labels, label = factorize(readings.timezone[places].tolist())
+        clocks = [clock_of(text[:MAX_LITERAL], named) for text in labels]
+        zone[places] = np.array([c if isinstance(c, str) else None for c in clocks], object)[label]
+        offset = np.array([c if isinstance(c, int) else NO_TIME for c in clocks])[label]
+        fixed = places[offset != NO_TIME]
+        readings.time[fixed] -= offset[offset != NO_TIME]
+        readings.local[fixed] = False
+    if named:
+        zone[unstated] = named
+    elif unstated.any():
+        asked = [readings.meters[meter] for meter in np.unique(readings.meter[unstated]).tolist()]
+        known = options.timezones_of([name for name in asked if not why_unstorable(name)])
+        of_meter = np.array(list(map(known.get, readings.meters)), object)
+        zone[unstated] = of_meter[readings.meter[unstated]]
     readings.reject(
-        local & np.array([name not in known for name in meters])[readings.meter],
+        readings.local & ~zone.astype(bool),
         lambda place: (
-            f"the time has no UTC offset and {shown(readings.meter_at(place))} has no "
-            "time zone: name one with --timezone (timezone= in a request)"
+            f"{shown(stated)} is no time zone, or means several: {_NAME_TIMEZONE}"
+            if (stated := readings.timezone[place])
+            else f"the time has no UTC offset and {shown(readings.meter_at(place))} has no "
+            f"time zone: {_NAME_TIMEZONE}"
         ),
     )
-    zone = zone[readings.meter]
-    return {name: np.flatnonzero(local & (zone == i)) for i, name in enumerate(zones) if name}
+    names, number = factorize(zone.tolist())
+    return {name: np.flatnonzero(number == i) for i, name in enumerate(names) if name}
 
 
 def _batch(
@@ -197,7 +282,11 @@ def _batch(
     for timezone, places in timezones.items():
         local = readings.time[places]
         readings.time[places], faults = to_utc(
-            local, readings.meter[places], timezone, options.arrived
+            local,
+            readings.meter[places],
+            timezone,
+            options.arrived,
+            partial(_is_resent, readings, places, options.history),
         )
         for row, fault in faults.items():
             readings.reject_one(places[row], f"{moment_of(local[row]):%Y-%m-%d %H:%M} {fault}")
@@ -205,3 +294,16 @@ def _batch(
     rejected = sorted(set(readings.rejected))  # a wide row's bad time counts once
     batch = Batch(**{column.name: getattr(readings, column.name) for column in fields(Batch)})
     return batch.take(readings.present, rejected)
+
+
+def _is_resent(
+    readings: UnvalidatedReadings,
+    places: np.ndarray,
+    history: History,
+    rows: np.ndarray,
+    instants: np.ndarray,
+) -> bool:
+    """Values that vary, and are all stored at those instants, are no coincidence."""
+    values, meter = readings.value[places[rows]], readings.meter_at(places[rows[0]])
+    varied = len(set(values.tolist())) > 1 and not why_unstorable(meter)
+    return varied and np.array_equal(values, history.values_at(meter, instants), equal_nan=True)

@@ -1,9 +1,9 @@
 """Observed and forecast weather, from a file or JSON."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,14 +11,15 @@ import pandas as pd
 
 from app.core.errors import BadInput
 from app.core.time import DAY
-from app.formats.batch import ReadOptions, Rejection
-from app.formats.gateways.json_payloads import load_json
+from app.formats.batch import Account, Question, ReadOptions, Rejection, Verdict
+from app.formats.gateways.json_payloads import describe_all, load_json
 from app.formats.gateways.messages import Message, read_message
+from app.formats.headers import DESCRIPTIONS, column_as, header_key, role_of
 from app.formats.limits import MAX_WHOLE_BODY, check_row_count, check_size
-from app.formats.tables.column_mapping import ColumnMapping, ValueColumn
+from app.formats.tables.column_mapping import map_columns
 from app.formats.tables.file_types import is_json, open_sheets
 from app.formats.tables.files import read_rows
-from app.formats.tables.header_detection import find_table, header_key
+from app.formats.tables.header_detection import find_table
 from app.formats.text import size_of
 from app.formats.validation import UnvalidatedReadings, validate_in_batches
 
@@ -35,62 +36,83 @@ _WORDS = {
 _NAMES = {word: name for name, words in _WORDS.items() for word in (name, *words.split())}
 # A unit, as it ends a title that has lost its punctuation.
 _OUR_UNIT = re.compile(r"((deg)?c|celsius|mm)$")
-_OTHER_UNIT = re.compile(r"((deg)?f|fahrenheit|in|inch|inches)$")
+_OTHER_UNIT = re.compile(r"((deg)?[fk]|fahrenheit|kelvin|in|inch|inches|cm|imperial)$")
 _NO_COLUMN = f"The weather needs a time and at least one of: {', '.join(RANGES)}."
 
 
 def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, list[Rejection]]:
-    """One row for each time, oldest first. A bad value is rejected, the rest of its row kept."""
+    """One row for each time, oldest first. A bad value is rejected, the rest of its row kept.
+
+    The table's attrs hold the body's Account, under "account".
+    """
     check_size(size_of(source), MAX_WHOLE_BODY, "Weather")
-    options = replace(options, meter=None)
+    options = replace(options, meter=None, prefix="")
     read = _from_json if is_json(source, options.encoding) else _from_file
     found: dict[str, dict[int, float]] = {name: {} for name in RANGES}
-    rejected = []
+    rejected, account = [], Account()
     for batch in validate_in_batches(map(_in_range, read(source, options)), options, _AHEAD):
-        rejected += batch.rejected
+        rejected, account = rejected + batch.rejected, batch.account
         for place, name in enumerate(batch.meters):
             rows = (batch.meter == place) & ~np.isnan(batch.value)
             found[name] |= zip(batch.time[rows].tolist(), batch.value[rows].tolist(), strict=True)
         check_row_count(max(len(rejected), *map(len, found.values())))
     table = pd.DataFrame({name: pd.Series(found[name], dtype=float) for name in RANGES})
     table = table.sort_index().reset_index(names="time")
-    return table.astype({"time": np.int64}), sorted(rejected)
+    table = table.astype({"time": np.int64})
+    table.attrs["account"] = account
+    return table, sorted(rejected)
 
 
-def _from_file(source: BinaryIO, options: ReadOptions) -> Iterable[UnvalidatedReadings]:
-    table = find_table(open_sheets(source, options.encoding))
-    header = table.header
-    columns = [ValueColumn(p, name) for p, title in enumerate(header) if (name := _name_of(title))]
-    if not columns:
+def _from_file(source: BinaryIO, options: ReadOptions) -> Iterator[UnvalidatedReadings]:
+    table = find_table(open_sheets(source, options.encoding), options)
+    names = {place: name for place, title in enumerate(table.header) if (name := _name_of(title))}
+    if not names:
         raise BadInput(f"{_NO_COLUMN} Name them in a header row.")
-    if len({column.name for column in columns}) < len(columns):
+    if len(set(names.values())) < len(names):
         raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
-    for column in columns:  # a unit may have a row of its own
+    for place, name in names.items():  # a unit may have a row of its own
         for row in table.title_rows:
-            _check_unit(f"{column.name} {row[column.place]}")
-    width = max(p for p, title in enumerate(header) if title or p in table.time_columns) + 1
-    return read_rows(table, ColumnMapping(columns, [], width), options)
+            _check_unit(f"{name} {row[place]}")
+    try:
+        yield from read_rows(table, map_columns(table, options, names), options)
+    except Question as question:
+        if question.option == "name_columns":
+            raise BadInput(f"{question.doubt} Weather is of one place: send its rows.") from None
+        raise
 
 
 def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[UnvalidatedReadings]:
-    rows = load_json(source, options.encoding)
+    rows, envelope = load_json(source, options.encoding), {}
     if isinstance(rows, dict):
-        lists = [value for value in rows.values() if isinstance(value, list)]
-        rows = lists[0] if len(lists) == 1 else [rows]
+        lists = [key for key, value in rows.items() if isinstance(value, list)]
+        rows, envelope = (rows.pop(lists[0]), rows) if len(lists) == 1 else ([rows], {})
     check_row_count(len(rows))
     cells: list[tuple[Any, ...]] = []
     rejected = []
-    name_of = cache(lambda key: _name_of(key) or header_key(key))
+    roles = {key: _role_of(key) for row in rows if type(row) is dict for key in row}
     for number, row in enumerate(rows, 1):
-        named = {name_of(key): row[key] for key in row} if type(row) is dict else {}
-        time = named.get("time", named.get("timestamp"))
-        if time is None:
+        named = {roles[key]: row[key] for key in row} if type(row) is dict else {}
+        if (time := named.get("time")) is None:
             rejected.append(Rejection(number, "the row is not an object with a time"))
         else:
-            cells += [(number, name, time, named[name]) for name in RANGES if name in named]
-    if not cells and any(type(row) is dict and row.keys() - {"time"} for row in rows):
+            cells += [(number, name, time, named[name], named) for name in RANGES if name in named]
+    if not cells and set(roles.values()) - {"time"}:
         raise BadInput(f"{_NO_COLUMN} Send a list of such objects.")
-    return [read_message(Message(rejected, *zip(*cells, strict=True)), options)]
+    numbers, names, times, values, objects = zip(*cells, strict=True) if cells else [()] * 5
+    stated = [(r, [one.get(r) for one in objects]) for r in DESCRIPTIONS if r in roles.values()]
+    columns = [column_as(key, "value" if role in RANGES else role) for key, role in roles.items()]
+    readings = read_message(
+        Message(rejected, numbers, names, times, values, stated, columns), options
+    )
+    describe_all(readings, envelope)
+    return [readings]
+
+
+@lru_cache(maxsize=1024)
+def _role_of(key: str) -> str | None:
+    if header_key(key) in ("time", "timestamp"):
+        return "time"
+    return _name_of(key) or (role_of(key) if role_of(key) in DESCRIPTIONS else None)
 
 
 def _name_of(title: str) -> str | None:
@@ -107,7 +129,11 @@ def _check_unit(title: str) -> None:
 
 def _in_range(readings: UnvalidatedReadings) -> UnvalidatedReadings:
     for place, name in enumerate(readings.meters):
+        for unit in set(readings.unit[readings.meter == place]) - {None}:
+            _check_unit(f"{name} {unit}")
         low, high = RANGES[name]
         wrong = (readings.meter == place) & ((readings.value < low) | (readings.value > high))
         readings.reject(wrong, f"the {name} is not between {low} and {high}")
+    readings.unit[:] = None
+    readings.present &= readings.verdict != Verdict.BAD
     return readings

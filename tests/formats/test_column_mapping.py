@@ -2,7 +2,6 @@ import pytest
 
 from app.core.errors import BadInput
 from app.formats.batch import Verdict
-from app.formats.tables.files import Unnamed
 from tests.formats.reading import at, read
 
 A, B = "2024-03-13 10:00", "2024-03-13 10:05"
@@ -82,7 +81,7 @@ def test_a_long_table_with_several_values_names_each():
 @pytest.mark.parametrize("header", ["", "time,value\n", "Datum,Wert\n"])
 def test_one_unnamed_column_needs_the_meter(header):
     assert read(f"{header}{A},1\n", meter="m").readings == [("m", at(A), 1)]
-    with pytest.raises(Unnamed, match="--meter"):
+    with pytest.raises(BadInput, match="--meter"):
         read(f"{header}{A},1\n")
 
 
@@ -131,7 +130,10 @@ def test_a_header_alone_is_an_empty_table():
         (ROWS, "has no name"),
         (f"time,a\n{A},1,5\n{B},2,5\n", "has no name"),
         (f"time,a,a\n{ROWS}", "Two columns are named 'a'"),
-        ("date,h,a\n" + "".join(f"2024-03-13,{h},1\n" for h in range(24)), "time of day"),
+        (
+            "date,h,a\n" + "".join(f"2024-03-13,{h},1\n" for h in range(24)),
+            "column 'h' tells them apart",
+        ),
     ],
 )
 def test_what_is_no_table_is_refused_with_the_cause(body, cause):

@@ -92,12 +92,15 @@ def test_telegraf(timestamp):
 @pytest.mark.parametrize(
     ("verdict", "codes"),
     [
-        (Verdict.GOOD, [None, "192", "219", "0xC0", "0x0", "1", "Good", "GoodClamped", "3145728"]),
+        (Verdict.GOOD, ["192", "219", "0xC0", "0x0", "1", "Good", "GoodClamped", "3145728"]),
         (
             Verdict.BAD,
             ["24", "64", "2147483648", "-2147483648", "0x40000000", "Bad_Stale", "false"],
         ),
-        (Verdict.BAD, ["Uncertain", "I/O Timeout", "Questionable", "Not Connected"]),
+        (Verdict.BAD, ["Uncertain", "I/O Timeout", "Questionable", "Not Connected", "Offline"]),
+        (Verdict.BAD, ["Sensor Failure", "Device Failure", "COMM_LOST", "SensorFault"]),
+        (Verdict.GOOD, ["No Error", "no fault", "Normal"]),
+        (None, ["Estimated", "Default"]),
         (Verdict.GOOD_IF_UA, ["0", "0.0"]),
     ],
 )

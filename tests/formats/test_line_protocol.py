@@ -4,6 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from app.core.names import normal_name
 from app.formats.batch import ReadOptions, Verdict
 from app.formats.gateways.line_protocol import read_lines
 from tests.formats.reading import NOW, at, flatten
@@ -70,7 +71,9 @@ def test_a_quality_belongs_to_its_own_line():
     assert result.qualities == [false, false, none, true, ("0", Verdict.GOOD_IF_UA)]
 
 
-names = st.text('ab ,="é水;/[', min_size=1, max_size=8).map(lambda text: f"x{text}x")
+names = (
+    st.text('ab ,="é水;/[', min_size=1, max_size=8).map(lambda text: f"x{text}x").map(normal_name)
+)
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +88,39 @@ def test_what_the_influxdb_client_writes_is_read_back(new_point, measurement, ta
     point = new_point(measurement).tag("site", tag).field(field, value).time(T * 10**6)
     expected = (f"{measurement}.{tag}.{field}", T, value)
     assert read(point.to_line_protocol(), "ns").readings == [expected]
+
+
+def test_a_string_may_hold_a_newline():
+    result = read('a f=1,Quality="Good,\nreally"\nb f\nc f=2')
+    assert (result.values, result.rejected_rows) == ([1, 2], [3])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "meters"),
+    [
+        ("flow,meter=a", "pressure,meter=a", ["a.value", "a.pressure.value"]),
+        ("flow,host=north", "flow,host=south", ["flow.value", "flow.south.value"]),
+        ("flow,meter=a,line=1", "flow,meter=a,line=2", ["a.value", "a.flow.2.value"]),
+    ],
+)
+def test_two_series_do_not_share_a_meter(first, second, meters):
+    result = read(f"{first} value=41 {T}\n{second} value=3.2 {T}")
+    assert result.readings == [(meters[0], T, 41), (meters[1], T, 3.2)]
+    result = read(f"{first} value=41 {T}\n{second} value=42 {T + 60_000}")
+    assert result.readings == [(meters[0], T, 41), (meters[0], T + 60_000, 42)]
+
+
+@given(
+    st.lists(st.dictionaries(st.sampled_from(["meter", "host", "a", "b"]), st.sampled_from("xy")))
+)
+def test_there_are_as_many_meters_as_series_at_one_instant(tag_sets):
+    series = {",".join(["m", *sorted(f"{k}={v}" for k, v in tags.items())]) for tags in tag_sets}
+    result = read("\n".join(f"{one} f={value} {T}" for value, one in enumerate(sorted(series))))
+    assert len({meter for meter, _, _ in result.readings}) == len(series)
+
+
+@pytest.mark.parametrize(
+    "line", ["m,meter=a,quality=bad f=1", "m f=1,valid=f", 'm f=1,status="Bad"']
+)
+def test_a_tag_or_a_field_may_state_the_quality(line):
+    assert [verdict for _, verdict in read(line).qualities] == [Verdict.BAD]

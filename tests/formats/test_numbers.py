@@ -5,7 +5,7 @@ from tests.formats.reading import read
 
 
 def values(cells, separator="\t", **options):
-    rows = (f'13-03-2024 10:00{separator}"{cell}"\n' for cell in cells)
+    rows = (f'{1710000000 + row}{separator}"{cell}"\n' for row, cell in enumerate(cells))
     return read("".join(rows), meter="m", **options).values
 
 
@@ -35,7 +35,9 @@ def test_a_separator_decides_for_its_customary_mark():
     assert values(["1,234"], ";") == values(["1.234"], ",") == [1.234]
 
 
-@pytest.mark.parametrize(("cell", "separator"), [("1.234", ";"), ("1,234", ","), ("1,234", "\t")])
+@pytest.mark.parametrize(
+    ("cell", "separator"), [("1.234", ";"), ("1,234", ","), ("1,234", "\t"), ("1.234", "\t")]
+)
 def test_an_undecidable_mark_is_refused_naming_the_option(cell, separator):
     with pytest.raises(BadInput, match="--decimal"):
         values([cell, "987"], separator)

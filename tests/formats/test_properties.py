@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.core.errors import BadInput
+from app.core.names import normal_name
 from app.core.time import HOUR, moment_of
 from app.formats.batch import ReadOptions
 from app.formats.gateways.line_protocol import read_lines
@@ -17,7 +18,7 @@ from app.formats.weather import read_weather
 from tests.formats.reading import NOW, at, flatten, read, stream, workbook
 
 FORMATS = ["%Y-%m-%dT%H:%M:%S%z", "%d.%m.%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d-%b-%y %H:%M:%S"]
-names = st.text('ab ,;"é水/[]=', max_size=8).map(lambda text: f"x{text}x")
+names = st.text('ab ,;"é水/[]=', max_size=8).map(lambda text: f"x{text}x").map(normal_name)
 
 
 @given(

@@ -2,25 +2,32 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
+import numpy as np
 import orjson
 
 from app.core.errors import BadInput, TooLarge
-from app.formats.batch import Rejection
-from app.formats.gateways.messages import ABSENT, METADATA_FIELDS, Message, series_name
+from app.formats.batch import Batch, ReadOptions, Rejection, shown
+from app.formats.gateways.messages import ABSENT, Message, read_message, spelled
+from app.formats.gateways.series import Metrics, series_of
+from app.formats.headers import DESCRIPTIONS, column_as, role_of
 from app.formats.limits import (
+    MANY,
     MAX_DIGITS,
     MAX_JSON_ITEMS,
+    MAX_KEYS,
     MAX_WHOLE_BODY,
     check_row_count,
     check_size,
 )
-from app.formats.tables.header_detection import role_of
 from app.formats.text import decode_chunks, size_of
+from app.formats.validation import UnvalidatedReadings, validate
 
+_OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
 _NON_SPACE = re.compile(r"\S")
 # Whole numbers too long for a float become infinite, and so spoil only their own row.
 _LENIENT = json.JSONDecoder(
@@ -48,84 +55,116 @@ def load_json(source: BinaryIO, encoding: str) -> Any:
     return documents[0] if len(documents) == 1 else documents
 
 
-def message_in(document: Any) -> Message:
+def read_document(document: Any, options: ReadOptions) -> Batch:
+    kind, rows, envelope = _unwrapped(document)
+    check_row_count(len(rows))
+    if kind == "metrics":
+        readings = _telegraf(rows).read(options)
+    else:
+        keys = _OUR_KEYS if kind == "readings" else _KEPWARE_KEYS
+        readings = read_message(_message(rows, *keys), options)
+        readings.rename(list(map(options.meter_name, readings.meters)))
+    describe_all(readings, envelope)
+    batch = validate(readings, options)
+    if kind != "metrics" and batch.account.ignored:
+        _refuse_overwriting(batch, rows)
+    return batch
+
+
+def describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> None:
+    """Take what the keys beside a list of rows state of them all."""
+    if len(envelope) > MAX_KEYS:
+        raise TooLarge(f"The JSON has more than {MAX_KEYS} keys beside its rows. Send fewer.")
+    for key, value in envelope.items():
+        role = role_of(key) if role_of(key) in DESCRIPTIONS else None
+        readings.account.columns.append(column_as(key, role))
+        if role:
+            readings.describe(role, [spelled(value)], np.zeros(len(readings.row), np.intp))
+
+
+def _unwrapped(document: Any) -> tuple[str, list[Any], dict[str, Any]]:
+    """The key that such rows stand under, the rows, and the keys beside them."""
     if isinstance(document, dict):
-        for key, read in (("readings", _diurnal), ("values", _kepware), ("metrics", _telegraf)):
-            if isinstance(rows := document.get(key), list):
-                check_row_count(len(rows))
-                return read(rows)
+        for kind in "readings", "values", "metrics":
+            if isinstance(document.get(kind), list):
+                return kind, document.pop(kind), document
         document = [document]
-    check_row_count(len(document))
     first = next((row for row in document if isinstance(row, dict)), {})
-    if "fields" in first:
-        return _telegraf(document)
-    if "v" in first:
-        return _kepware(document)
-    if not document or {"meter", "time", "value"} & first.keys():
-        return _diurnal(document)
+    if "fields" in first or "v" in first:
+        return "metrics" if "fields" in first else "values", document, {}
+    if not document or first.keys() & _OUR_KEYS:
+        return "readings", document, {}
     raise BadInput(
         'The JSON is no batch of readings. Send {"readings": [{"meter": ..., "time": ..., '
         '"value": ...}]}, or the JSON of Telegraf or Kepware.'
     )
 
 
-def _diurnal(rows: list[Any]) -> Message:
-    keys = set().union(*(row for row in rows if type(row) is dict))
-    for key in "time", "value":
-        if keys and key not in keys:
-            reason = f"the {key} is missing: a row's keys are meter, time and value"
-            return Message([Rejection(n + 1, reason) for n in range(len(rows))])
-    # As in a file: a bad reading must not pass for good because its key is spelled another way.
-    others = sorted(key for key in keys if key == "q" or role_of(key) == "quality")
-    quality = "quality" if "quality" in keys or not others else others[0]
-    return _columns(rows, "meter", "time", "value", quality)
-
-
-def _kepware(rows: list[Any]) -> Message:
-    message = _columns(rows, "id", "t", "v", "q")
-    return message._replace(values=_booleans_as_numbers(message.values))
-
-
-def _columns(rows: list[Any], name: str, time: str, value: str, quality: str) -> Message:
+def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     numbers: Sequence[int] = range(1, len(rows) + 1)
+    keys = set().union(*(row for row in rows if type(row) is dict))
+    if len(keys) > MAX_KEYS:
+        raise TooLarge(f"The rows have more than {MAX_KEYS} different keys. Send fewer.")
+    if absent := [key for key in (time, value) if keys and key not in keys]:
+        reason = f"the {absent[0]} is missing: a row's keys are {name}, {time} and {value}"
+        return Message([Rejection(number, reason) for number in numbers])
     rejected = []
     if set(map(type, rows)) != {dict}:
         reason = f"the row is not an object with {name}, {time} and {value}"
         rejected = [Rejection(n, reason) for n in numbers if not isinstance(rows[n - 1], dict)]
         numbers = [n for n in numbers if isinstance(rows[n - 1], dict)]
         rows = [rows[n - 1] for n in numbers]
-    return Message(
-        rejected,
-        numbers,
-        [row.get(name) for row in rows],
-        [row.get(time) for row in rows],
-        [row.get(value, ABSENT) for row in rows],
-        [row.get(quality) for row in rows],
+    names, values = [row.get(name) for row in rows], [row.get(value, ABSENT) for row in rows]
+    if value == "v" and bool in set(map(type, values)):  # Kepware also sends a pump's on and off
+        values = [int(sent) if type(sent) is bool else sent for sent in values]
+    roles: dict[str, str | None] = {name: "name", time: "time", value: "value"}
+    statements = []
+    for key in sorted(keys - roles.keys()):
+        roles[key] = role = "quality" if key == "q" else role_of(key)
+        if role in DESCRIPTIONS:
+            statements.append((role, [row.get(key) for row in rows]))
+        elif role == "parameter":
+            roles[key], ends = "name", (row.get(key) for row in rows)
+            names = [
+                f"{one}.{end}" if one and end else one for one, end in zip(names, ends, strict=True)
+            ]
+        else:
+            roles[key] = None
+    columns = [column_as(key, role) for key, role in roles.items() if key in keys]
+    times = [row.get(time) for row in rows]
+    return Message(rejected, numbers, names, times, values, statements, columns)
+
+
+def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:
+    """Refuse many rows that overwrite others, if a key that was ignored tells them apart.
+
+    A gateway drops a refused batch, so a key that merely numbers the rows does not count.
+    """
+    if len(pairs := batch.overwritten().tolist()) <= MANY * len(batch.time):
+        return
+    differing = Counter(
+        key
+        for one, other in pairs
+        for key, value in rows[one - 1].items()
+        if value != rows[other - 1].get(key)
     )
+    sent = (rows[row - 1].items() for row in batch.row.tolist())
+    distinct = Counter(key for key, _ in {(k, repr(v)) for items in sent for k, v in items})
+    for key in batch.account.ignored:
+        if 2 * differing[key] >= len(pairs) > 1 and 2 * distinct[key] <= len(batch.time):
+            raise BadInput(
+                f"Rows give one meter different values at one time. The key {shown(key)} tells "
+                "them apart: make it a part of each meter's name."
+            )
 
 
-def _telegraf(metrics: list[Any]) -> Message:
-    rows, names, times, values, qualities, rejected = [], [], [], [], [], []
-    for row, metric in enumerate(metrics, 1):
+def _telegraf(rows: list[Any]) -> Metrics:
+    metrics = Metrics()
+    for row, metric in enumerate(rows, 1):
         try:
-            series = series_name(metric["name"].strip(), metric.get("tags") or {})
-            fields, time = metric["fields"], metric["timestamp"]
-            quality = fields.get("Quality", fields.get("quality"))
+            series = series_of(metric["name"].strip(), tuple((metric.get("tags") or {}).items()))
+            metrics.add(row, series, metric["fields"].items(), metric["timestamp"])
         except (TypeError, KeyError, AttributeError, IndexError):
-            rejected.append(Rejection(row, "a metric needs a name, tags, fields and a timestamp"))
-            continue
-        for field in fields:
-            if field not in METADATA_FIELDS:
-                rows.append(row)
-                names.append(f"{series}.{field}")
-                times.append(time)
-                values.append(fields[field])
-                qualities.append(quality)
-    return Message(rejected, rows, names, times, _booleans_as_numbers(values), qualities)
-
-
-def _booleans_as_numbers(values: Sequence[Any]) -> Sequence[Any]:
-    """A gateway also sends its pumps' on and off."""
-    if bool not in set(map(type, values)):
-        return values
-    return [int(value) if isinstance(value, bool) else value for value in values]
+            reason = "a metric needs a name, tags, fields and a timestamp"
+            metrics.rejected.append(Rejection(row, reason))
+    return metrics

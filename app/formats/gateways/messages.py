@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.core.errors import BadInput
-from app.formats.batch import ReadOptions, Rejection, shown
-from app.formats.limits import MAX_NAME, check_meter_count, check_row_count
+from app.formats.batch import Account, Column, ReadOptions, Rejection, shown
+from app.formats.limits import check_meter_count, check_row_count
 from app.formats.text import factorize
 from app.formats.validation import UnvalidatedReadings
 from app.formats.values.date_order import DateOrderDetector
 from app.formats.values.numbers import is_blank, number_candidates
-from app.formats.values.times import NO_TIME, Times, from_epoch, read_times
+from app.formats.values.times import NO_TIME, Times, from_epoch, read_formatted, read_times
 
 ABSENT = object()  # a value that was left out, which is not the same as null
-METADATA_FIELDS = frozenset(["Quality", "quality", "DataType"])  # they describe the other fields
+_LARGEST_TIME = 2**53  # a float holds every whole number up to this
 
 
 class Message(NamedTuple):
@@ -25,40 +25,33 @@ class Message(NamedTuple):
     names: Sequence[Any] = ()
     times: Sequence[Any] = ()
     values: Sequence[Any] = ()
-    qualities: Sequence[Any] = ()  # may be empty if no reading has one
-
-
-def series_name(measurement: str, tags: dict[str, Any]) -> str:
-    """What stands before the field in the id of a Telegraf or InfluxDB meter."""
-    name = measurement
-    for key in sorted(tags):
-        if key != "host" and len(name) <= MAX_NAME:
-            name = f"{name}.{tags[key]}"
-    # Cut short, a name is still too long, but is cheap to repeat for each field.
-    return (str(tags["meter"]) if "meter" in tags else name)[: MAX_NAME + 1]
+    statements: Sequence[tuple[str, Sequence[Any]]] = ()  # a role, and each reading's word on it
+    columns: Sequence[Column] = ()
 
 
 def read_message(
-    message: Message, options: ReadOptions, times: Times | None = None
+    message: Message, options: ReadOptions, *, in_milliseconds: bool = False
 ) -> UnvalidatedReadings:
-    """A format that states the unit of its times gives `times` already read."""
+    """The meters keep the names that were sent."""
     check_row_count(len(message.rows))
-    try:
-        names = list(map(str.strip, message.names))
-    except TypeError:
-        names = [_name(name, options) for name in message.names]
+    names = message.names
+    if set(map(type, names)) != {str}:
+        names = [_name(name, options) for name in names]
     meters, meter = factorize(names)
     check_meter_count(len(meters))
     rows, values = np.fromiter(message.rows, np.int64), _numbers(message.values)
-    time, local = times or _times(message.times, options)
-    readings = UnvalidatedReadings(meters, rows, meter, time, local, values, message.rejected)
-    readings.reject(time == NO_TIME, lambda place: _not_a_time(message.times[place]))
-    if kinds := set(map(type, message.qualities)) - {type(None)}:
+    if in_milliseconds:
+        times = Times.of(np.array(message.times, float).clip(0, _LARGEST_TIME).astype(np.int64))
+    else:
+        times = _times(message.times, options)
+    account = Account(list(dict.fromkeys(message.columns)))
+    readings = UnvalidatedReadings(meters, rows, meter, *times, values, account, message.rejected)
+    readings.reject(times.time == NO_TIME, lambda place: _not_a_time(message.times[place]))
+    for role, sent in message.statements:
         # Mixed kinds are spelled first: true equals 1, and a list cannot be hashed.
-        alike = kinds in ({str}, {bool}, {int})
-        codes = message.qualities if alike else list(map(_quality_code, message.qualities))
-        distinct, code = factorize(codes)
-        readings.set_qualities(list(map(_quality_code, distinct)), code)
+        alike = set(map(type, sent)) - {type(None)} in ({str}, {bool}, {int}, set())
+        distinct, code = factorize(sent if alike else list(map(spelled, sent)))
+        readings.describe(role, list(map(spelled, distinct)), code)
     for place in np.flatnonzero(np.isnan(values)).tolist():
         _read_non_number(readings, place, message.values[place])
     return readings
@@ -67,10 +60,10 @@ def read_message(
 def _name(name: object, options: ReadOptions) -> str:
     if name is None:
         return options.meter or ""
-    return str(name).strip() if type(name) in (str, int) else ""
+    return str(name) if type(name) in (str, int) else ""
 
 
-def _quality_code(sent: object) -> str | None:
+def spelled(sent: object) -> str | None:
     return sent if sent is None or isinstance(sent, str) else shown(sent).lower()
 
 
@@ -80,19 +73,22 @@ def _not_a_time(sent: object) -> str:
 
 def _times(sent: Sequence[Any], options: ReadOptions) -> Times:
     kinds = set(map(type, sent))
-    if kinds <= {int, float}:
-        return Times(from_epoch(_numbers(sent)), np.zeros(len(sent), bool))
+    if kinds <= {int, float} and not options.time_format:
+        return Times.of(from_epoch(_numbers(sent)))
     if kinds != {str}:
         sent = [str(time) if type(time) in (str, int, float) else "" for time in sent]
     distinct, place = factorize(sent)
     cells = [text.replace("\n", " ") for text in distinct]
-    time, local = read_times(cells, options.date_order)
-    if options.date_order is None and (time == NO_TIME).any():
+    if options.time_format:
+        times = read_formatted(cells, options.time_format)
+    elif (
+        NO_TIME in (times := read_times(cells, options.date_order)).time and not options.date_order
+    ):
         detector = DateOrderDetector()
         detector.feed(cells)
         with suppress(BadInput):  # a gateway would drop the whole batch: reject its rows instead
-            time, local = read_times(cells, detector.decide(None))
-    return Times(time[place], local[place])
+            times = read_times(cells, detector.decide(None))
+    return Times(*(column[place] for column in times))
 
 
 def _numbers(values: Sequence[Any]) -> np.ndarray:

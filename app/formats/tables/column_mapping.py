@@ -1,40 +1,61 @@
-"""Column mapping: which columns hold meters' values, which name them, and which their quality."""
+"""Column mapping: which columns hold meters' values, which name them, and which describe them."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from app.core.errors import BadInput
-from app.formats.batch import shown
+from app.core.names import normal_name
+from app.formats.batch import Column, Question, ReadOptions, shown
+from app.formats.headers import (
+    DESCRIPTIONS,
+    column_as,
+    header_key,
+    is_unit,
+    is_units_row,
+    role_of,
+    unit_in,
+)
 from app.formats.limits import MAX_LITERAL, MAX_NAME
 from app.formats.tables.header_detection import (
     Table,
-    header_key,
+    are_times,
     is_date,
     is_time,
-    is_unit,
     mostly,
-    role_of,
+    places_of,
 )
 from app.formats.tables.sheet import Block
 from app.formats.values.date_formats import weekdays
 from app.formats.values.numbers import is_blank, is_number
 from app.formats.values.quality import QUALITY_RULES, is_quality, is_state
+from app.formats.values.timezones import ABBREVIATION, is_timezone, timezone_in
 
 _ON_OFF = ("on", "off", "true", "false", "open", "closed", "running", "stopped", "yes", "no")
-_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ *(.+)")
-_NAME_AND_WORD = re.compile(rf"(.{{1,{MAX_NAME}}}?)[ _.:(\[-]+([^\W_]+)[)\]]?")
+_WITH_UNIT = re.compile(r" *([-+]?\d[\d.,' ]*?) *([^\d.,' ].*)")
+_NAME_AND_WORD = re.compile(rf"(.{{1,{MAX_NAME}}}?)[ _.:(\[-]+([^\W_]+(?i:[ _]code)?)[)\]]?")
+_SPEAKS_OF_QUALITY = re.compile(r"(validity)|quality", re.IGNORECASE)
+_SPEAKS_OF_TIMES = re.compile(r"\b(times|time ?zone|timestamps|zeitzone|tijdzone)\b", re.IGNORECASE)
 _SPARSE, _FULL = 0.5, 0.9  # shares of a column's cells that are filled
 _MOST_DISTINCT_TIMES = 0.75  # as a share of the rows, in a long table
-_FEW_ROWS = 8  # too few to show that dates repeat
-_ROWS_A_DATE = 3  # more than this, and the rows lack their time of day
 
 
 class ValueColumn(NamedTuple):
     place: int
     name: str  # empty if the header gives none, or only a word such as "value"
-    quality: int | None = None
-    quality_role: str = "quality"
+    described_by: Sequence[tuple[str, int]] = ()  # the role and the place of each such column
     time: int | None = None  # a trend export gives each meter a time column of its own
+    timezone: str | None = None  # as the titles state them
+    unit: str | None = None
+    units_in_cells: bool = False
+
+    def cells(self, block: Block) -> tuple[list[str], list[str]]:
+        """The numbers, and the units that follow them in their cells, if any do."""
+        cells = block.column(self.place)
+        if not self.units_in_cells:
+            return cells, []
+        numbers, units = zip(*map(_number_and_unit, cells), strict=True)
+        return list(numbers), list(units)
 
 
 class ColumnMapping(NamedTuple):
@@ -53,91 +74,161 @@ class ColumnMapping(NamedTuple):
             return columns[0] if columns else [""] * len(block.lines)
         return [".".join(filter(None, map(str.strip, row))) for row in zip(*columns, strict=True)]
 
+    def account(self, table: Table) -> dict[int, Column]:
+        """How each column is read, by its place."""
+        roles: dict[int, str] = dict.fromkeys(self.name_columns, "name")
+        for column in self.values:
+            roles |= dict.fromkeys([column.time] if column.time else table.time_columns, "time")
+            roles[column.place] = "value"
+            roles |= {place: role for role, place in column.described_by}
+        return {
+            place: column_as(table.title(place), roles.get(place))
+            for place, cells in enumerate(table.sample)
+            if place in roles or table.header[place] or any(cells)
+        }
 
-def map_columns(table: Table) -> ColumnMapping:
-    sample = table.sample
-    header = table.header or [""] * len(sample)
+
+def map_columns(
+    table: Table, options: ReadOptions, known: dict[int, str] | None = None
+) -> ColumnMapping:
+    """`known` gives the columns of values and their names, where the caller knows them."""
+    sample, header = table.sample, table.header
+    values = list(known or _chosen(table, options, "columns"))
+    names = [] if known else _chosen(table, options, "name_columns")
     roles = {
-        place: _role_of_column(header[place], cells, table.header)
-        for place, cells in enumerate(sample)
-        if place not in table.time_columns
+        place: _role_of_column(table, place)
+        for place in range(len(sample))
+        if place not in (*table.time_columns, *values, *names)
     }
-    times = list(zip(*(sample[place] for place in table.time_columns), strict=True))
-    repeats = len(set(times)) <= _MOST_DISTINCT_TIMES * len(times)
-    values, names = _values_and_names(roles, header, sample, repeats=repeats)
-    if not values:
-        raise BadInput("No column beside the times holds numbers. Put a value in each row.")
-    dated = not any(":" in cell or is_number(cell) for time in times for cell in time)
-    several_a_day = len(times) > max(_FEW_ROWS, _ROWS_A_DATE * len(set(times)))
-    if dated and several_a_day and not names:
-        raise BadInput("The times repeat. Give each row a time of day, such as 2026-03-02 13:05.")
-
-    qualities = _quality_columns(values, roles, header)
+    if not known:
+        values, names = _values_and_names(table, roles, values, names)
+    titles = known.values() if known else _meter_names(table, values)
+    described = _descriptions(values, roles, header)
     dates = [p for p in roles if values[0] < p < values[-1] and mostly(is_date, sample[p])]
+    timezones = {
+        p: _timezone(table, [p] if p else table.time_columns, options) for p in (0, *dates)
+    }
     columns = []
-    for place, name in zip(values, _meter_names(table, values), strict=True):
-        quality, time = qualities.get(place), max((p for p in dates if p < place), default=None)
-        role = "quality" if quality is None else roles[quality]
-        columns.append(ValueColumn(place, name, quality, role, None if names else time))
+    for place, name, unit in zip(values, titles, _units(table, values), strict=True):
+        time = max((p for p in dates if p < place and not names), default=0)
+        in_cells = any(_number_and_unit(cell)[1] for cell in set(sample[place]))
+        columns.append(
+            ValueColumn(
+                place, name, described[place], time or None, timezones[time], unit, in_cells
+            )
+        )
     used = [p for p, cells in enumerate(sample) if header[p] or _share_filled(cells) > _SPARSE]
     return ColumnMapping(columns, names, max(*used, *values, *table.time_columns) + 1)
 
 
+def _chosen(table: Table, options: ReadOptions, option: str) -> list[int]:
+    wanted = list(dict.fromkeys(getattr(options, option)))
+    if (places := places_of(wanted, table.header) if wanted else []) is None:
+        absent = next(title for title in wanted if not places_of([title], table.header))
+        titles = list(map(table.title, range(len(table.header))))
+        raise Question(f"The file has no column {shown(absent)}.", option, titles)
+    return sorted(set(places)) if option == "columns" else places
+
+
 def _values_and_names(
-    roles: dict[int, str], header: list[str], sample: list[list[str]], *, repeats: bool
+    table: Table, roles: dict[int, str], values: list[int], names: list[int]
 ) -> tuple[list[int], list[int]]:
+    """Those that the user chose, and otherwise those that the roles suggest."""
+
     def having(*wanted: str) -> list[int]:
         return [place for place, role in roles.items() if role in wanted]
 
+    sample, keys = table.sample, list(map(header_key, table.header))
+    times = list(zip(*(sample[place] for place in table.time_columns), strict=True))
+    repeats = len(set(times)) <= _MOST_DISTINCT_TIMES * len(times)
     # Whole numbers under "meter" name meters, unless they run like a meter's own register.
     ids = [
         place
         for place in having("id")
-        if having("value", "number")
+        if (values or having("value", "number"))
         and (having("value") or repeats or len(set(sample[place])) * 2 <= len(sample[place]) + 1)
     ]
-    values = [place for place in having("value", "number", "id") if place not in ids]
-    if not (values := values or having("text")[-1:]):
-        return [], []
-    # Remarks stand after the values; names stand before them, or come with repeated times.
-    guessed = [p for p in having("text") if p < values[0] or (repeats and p not in values)]
-    names = sorted(having("meter") + ids) or guessed
-    if names and len(having("value")) == 1:
-        values = having("value")
-    # A site and a tag name a meter together. "meter" needs no help, and "id" may number the rows.
-    own = [place for place in names if header_key(header[place]) in ("meter", "meterid")]
-    not_ids = [place for place in names if header_key(header[place]) != "id"]
-    return values, own[:1] or not_ids or names
+    numbers = [place for place in having("value", "number", "id") if place not in ids]
+    if not (found := values or numbers or having("text")[-1:]):
+        raise BadInput("No column beside the times holds numbers. Put a value in each row.")
+    if not names:
+        # Remarks stand after the values; names stand before them, or come with repeated times.
+        guessed = [p for p in having("text") if p < found[0] or (repeats and p not in found)]
+        names = sorted(having("meter") + ids) or guessed
+        # A site and a tag name a meter together. "meter" needs no help, and "id" may number rows.
+        own = [place for place in names if keys[place] in ("meter", "meterid")]
+        names = (own[:1] or [p for p in names if keys[p] != "id"] or names) + having("parameter")
+    return values or (having("value") if names and len(having("value")) == 1 else found), names
 
 
-def _quality_columns(values: list[int], roles: dict[int, str], header: list[str]) -> dict[int, int]:
-    """Each value column's quality column."""
-    if not (qualities := [place for place, role in roles.items() if role in QUALITY_RULES]):
-        return {}
-    if len(qualities) == 1 and role_of(header[qualities[0]]) and qualities[0] > values[-1]:
-        return dict.fromkeys(values, qualities[0])
-    side = 1 if qualities[0] < values[0] else -1
-    pairs = {}
-    for place in reversed(qualities):
-        beside = [value for value in values if (value - place) * side > 0]
-        owner = _quality_owner(header[place], header)
-        if owner is not None or beside:
-            pairs[owner if owner is not None else beside[0 if side > 0 else -1]] = place
-    return pairs
+def _descriptions(
+    values: list[int], roles: dict[int, str], header: list[str]
+) -> dict[int, list[tuple[str, int]]]:
+    """The columns that give each value column's time zone, unit or quality."""
+    described: dict[int, list[tuple[str, int]]] = {value: [] for value in values}
+    # A column that the user left out still owns the quality beside it.
+    numbers = sorted(values + [p for p, role in roles.items() if role in ("value", "number")])
+    is_long = [role_of(header[value]) for value in values] == ["value"]
+    for role in DESCRIPTIONS:
+        places = [place for place in roles if roles[place] == role]
+        for place in places:
+            before, after = [p for p in numbers if p < place], [p for p in numbers if p > place]
+            beside = after[:1] if places[0] < numbers[0] else before[-1:]
+            at_edge = role_of(header[place]) and not (before and after)
+            if (owner := _owner(header[place], header)) is not None:
+                beside = [owner]
+            elif len(places) == 1 and (at_edge or role == "timezone" or is_long):
+                beside = values
+            for value in described.keys() & beside:
+                described[value].append((role, place))
+    return described
+
+
+def _timezone(table: Table, places: list[int], options: ReadOptions) -> str | None:
+    """What the titles over those columns state, or a title such as "All times are UTC"."""
+    for row in reversed(table.title_rows):
+        text = " ".join(filter(None, row))
+        if row is table.header or not _SPEAKS_OF_TIMES.search(text):
+            text = " ".join(row[place] for place in places)
+        if not re.search(r"\d{4}\b.*\d:\d\d", text) and (
+            stated := timezone_in(text[:MAX_NAME], options.timezone)
+        ):
+            return stated
+    return None
+
+
+def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
+    """Each title row's cell over each value column, or else over the marker column on its left."""
+    starts = [max(table.time_columns) + 1, *(place + 1 for place in values[:-1])]
+    spans = [slice(min(start, end), end + 1) for start, end in zip(starts, values, strict=True)]
+    return [[next(filter(None, row[s][::-1]), "") for s in spans] for row in table.title_rows]
+
+
+def _units(table: Table, values: list[int]) -> list[str | None]:
+    """What a row of units states, or else each column's titles."""
+    units: list[str | None] = [None] * len(values)
+    for row, over in zip(table.title_rows, _titles_over(table, values), strict=True):
+        own = [row[place] for place in values]
+        cells = own if any(own) else over
+        if row is table.header:  # meters may be called L and M
+            stated = [cell if "/" in cell and is_unit(cell) else unit_in(cell) for cell in own]
+        elif role_of(row[0]) == "unit" or mostly(is_unit, cells):
+            stated = list(cells)
+        else:
+            stated = list(map(unit_in, own))
+        units = [new or old for new, old in zip(stated, units, strict=True)]
+    return units
 
 
 def _meter_names(table: Table, values: list[int]) -> list[str]:
-    own = [table.header[place] if table.header else "" for place in values]
+    own = [table.header[place] for place in values]
     if len(values) == 1:
         return ["" if role_of(own[0]) == "value" else own[0]]
     if _distinct(own):
         return own
     # Under "Value, Value" the names are in a title row, often over each value's marker column.
-    starts = [max(table.time_columns) + 1, *(place + 1 for place in values[:-1])]
-    spans = [slice(min(start, end), end + 1) for start, end in zip(starts, values, strict=True)]
-    for cells in table.title_rows:
-        above = [next(filter(None, reversed(cells[span])), "") for span in spans]
-        if any(map(is_unit, above)):
+    for above in _titles_over(table, values):
+        if is_units_row(above) or mostly(is_unit, above):
             continue
         if len(set(own)) == 1 and _distinct(above):
             return above
@@ -151,80 +242,102 @@ def _meter_names(table: Table, values: list[int]) -> list[str]:
             f"Column {values[own.index('')] + 1} holds numbers and has no name. Give the file a "
             "header row that names each meter."
         )
-    twice = next(name for name in own if own.count(name) > 1)
+    twice = next(name for name in own if list(map(normal_name, own)).count(normal_name(name)) > 1)
     raise BadInput(f"Two columns are named {shown(twice)}. Give each meter its own name.")
 
 
 def _distinct(names: list[str]) -> bool:
-    return all(names) and len(set(names)) == len(names)
+    return all(names) and len(set(map(normal_name, names))) == len(names)
 
 
-def _role_of_column(title: str, cells: list[str], header: list[str]) -> str:
-    """A key of QUALITY_RULES, or:
+def _role_of_column(table: Table, place: int) -> str:
+    """One of DESCRIPTIONS, or:
 
-    value    numbers under a word such as "value"
-    number   other numbers
-    meter    names under a word such as "tag"
-    id       numbers for names, under such a word
-    text     other text in every row, perhaps names
-    ignored  nothing that is kept
+    value      numbers under a word such as "value"
+    number     other numbers
+    meter      names under a word such as "tag"
+    id         numbers for names, under such a word
+    parameter  what a meter measures, which ends its name
+    text       other text in every row, perhaps names
+    ignored    nothing that is kept
     """
-    role, filled = role_of(title), _share_filled(cells)
-    if role in (*QUALITY_RULES, "value"):
+    title, cells = table.header[place], table.sample[place]
+    role = role_of(title)
+    if _owner(title, table.header) is not None:
+        role = role_of(_NAME_AND_WORD.sub(r"\2", title))
+    if role in ("value", "timezone") or (
+        header_key(title) != "meter" and mostly(is_timezone, cells)
+    ):
+        return "value" if role == "value" else "timezone"
+    bare = str if role == "meter" else lambda cell: _number_and_unit(cell)[0]  # 12M is a name
+    numbers = {cell for cell in set(cells) if is_number(bare(cell))}
+    if role in QUALITY_RULES and all(re.fullmatch(r"-?\d+([.,]0*)?", cell) for cell in numbers):
         return role
-    if _quality_owner(title, header) is not None:
-        return "quality"
-    if mostly(_is_value, cells) and (any(map(is_number, cells)) or (title and not role)):
-        return _role_of_numbers(title, cells, header)
+    if numbers and mostly(lambda cell: cell in numbers or _is_state(cell), cells):
+        return _role_of_numbers(title, cells, table.header)
     if role:
-        return "meter" if role == "meter" else "ignored"
-    if not filled:
-        return "number" if title else "ignored"
+        return role if role in ("meter", "parameter", "unit", *QUALITY_RULES) else "ignored"
+    return "number" if title and numbers else _role_of_text(title, cells)
+
+
+def _role_of_text(title: str, cells: list[str]) -> str:
+    if spoken := _SPEAKS_OF_QUALITY.search(title):
+        return "validity" if spoken[1] else "quality"
+    if title and all(is_blank(cell) or _is_state(cell) for cell in cells):
+        return "number"  # a meter that starts late, or is out of order
     if mostly(lambda cell: cell.lower() in _ON_OFF, cells):
         return "ignored"
-    if mostly(is_quality, cells):
+    if mostly(lambda cell: is_quality(cell) or _is_state(cell), cells):
         return "quality"
-    if mostly(lambda cell: is_time(cell) or is_unit(cell) or header_key(cell) in weekdays(), cells):
+    if mostly(lambda cell: is_unit(cell) and not (len(cell) == 1 and cell.isupper()), cells):
+        return "unit"
+    if mostly(re.compile(ABBREVIATION).fullmatch, cells):
+        raise Question(
+            f"The column {shown(title or cells[0])} may hold time zones or names. Head it "
+            "'timezone' if it holds time zones. Does it name the meters?",
+            "name_columns",
+            [title] if title else [],
+        )
+    if mostly(lambda cell: is_time(cell) or header_key(cell) in weekdays(), cells):
         return "ignored"
-    if title and (any(map(is_number, cells)) or mostly(_has_unit, cells)):
-        return "number"  # its text is then rejected by row, not passed over
-    return "text" if filled > _FULL else "ignored"
-
-
-def _share_filled(cells: list[str]) -> float:
-    return sum(not is_blank(cell) for cell in cells) / max(len(cells), 1)
-
-
-def _quality_owner(title: str, header: list[str]) -> int | None:
-    """The column that a title such as "North quality" speaks of."""
-    match = _NAME_AND_WORD.fullmatch(title)
-    if not match or role_of(match[2]) not in QUALITY_RULES:
-        return None
-    owners = (match[1], *(f"{match[1]}{mark}value" for mark in " _."))
-    wanted = {owner.casefold() for owner in owners}
-    return next((place for place, other in enumerate(header) if other.casefold() in wanted), None)
+    return "text" if _share_filled(cells) > _FULL else "ignored"
 
 
 def _role_of_numbers(title: str, cells: list[str], header: list[str]) -> str:
     role = role_of(title)
-    if role == "time" and header_key(title) != "data":  # Italian for date, but English for values
+    if role == "time" and are_times(cells).all():
         return "ignored"
     may_be_index = not title or role == "ignored" or header_key(title) == "id"
-    if header and may_be_index and _is_row_index(cells):
+    if any(header) and may_be_index and _is_row_index(cells):
         return "ignored"
-    if header and not title and _share_filled(cells) <= _SPARSE:
+    if any(header) and not title and _share_filled(cells) <= _SPARSE:
         return "ignored"
     whole = all(cell.isdigit() or not is_number(cell) for cell in cells)
     # Even 1.10 is a name, if the values are elsewhere.
     return "id" if role == "meter" and (whole or "value" in map(role_of, header)) else "number"
 
 
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_state(cell) or cell.lower().lstrip("+-") in ("nan", "inf")
+def _share_filled(cells: list[str]) -> float:
+    return sum(not is_blank(cell) for cell in cells) / max(len(cells), 1)
 
 
-def _has_unit(cell: str) -> bool:
-    return bool((match := _WITH_UNIT.fullmatch(cell[:MAX_LITERAL])) and is_unit(match[1]))
+def _owner(title: str, header: list[str]) -> int | None:
+    """The column that a title such as "North quality" or "flow_unit" speaks of."""
+    match = _NAME_AND_WORD.fullmatch(title)
+    if not match or role_of(match[2]) not in ("unit", *QUALITY_RULES):
+        return None
+    wanted = {header_key(match[1]), header_key(f"{match[1]} value")}
+    others = (place for place, other in enumerate(header) if other != title)
+    return next((place for place in others if header_key(header[place]) in wanted), None)
+
+
+def _is_state(cell: str) -> bool:
+    return is_state(cell[:MAX_NAME]) or cell.lower().lstrip("+-") in ("nan", "inf")
+
+
+def _number_and_unit(cell: str) -> tuple[str, str]:
+    match = _WITH_UNIT.fullmatch(cell) if len(cell) <= MAX_LITERAL else None
+    return (match[1], match[2]) if match and is_unit(match[2]) else (cell, "")
 
 
 def _is_row_index(cells: list[str]) -> bool:

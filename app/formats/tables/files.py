@@ -7,79 +7,139 @@ whatever refuses the file is raised before any reading is given out.
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from app.core.errors import BadInput
-from app.core.time import DAY, MINUTE
-from app.formats.batch import DateOrder, ReadOptions, shown
-from app.formats.limits import check_meter_count
+from app.core.time import DAY
+from app.formats.batch import Account, Batch, DateOrder, Question, ReadOptions, shown
+from app.formats.headers import role_of
+from app.formats.limits import MANY, check_meter_count
 from app.formats.tables.column_mapping import ColumnMapping
-from app.formats.tables.header_detection import Table
+from app.formats.tables.header_detection import Table, is_time, mostly
 from app.formats.tables.sheet import Block
 from app.formats.text import factorize
-from app.formats.validation import UnvalidatedReadings
+from app.formats.validation import UnvalidatedReadings, validate
 from app.formats.values.date_order import ORDERS, DateOrderDetector
 from app.formats.values.numbers import DecimalMarkDetector, is_blank, read_numbers
-from app.formats.values.quality import QUALITY_RULES
-from app.formats.values.times import NO_TIME, SERIAL_1970, read_times
+from app.formats.values.times import NO_TIME
 
-_OPTION = "--meter (meter= in a request)"
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
-_WINCC_TICKS_A_DAY = 1e6
+_CUSTOMARY_MARKS = {";": ",", ",": "."}  # by separator
+_SAMPLE_CELLS, _FEWEST_ROWS = 50_000, 20  # in which rows that overwrite others are looked for
 
 
-class Unnamed(BadInput):
+class Unnamed(Question):
     """The file has one column of values and does not say whose they are."""
 
 
 class Dialect(NamedTuple):
     date_order: DateOrder | None
     decimal_marks: str
+    meters: list[str]
+    places: dict[str, list[int]]  # by name cell, the places of its row's meters
 
 
 def read_rows(
     table: Table, mapping: ColumnMapping, options: ReadOptions
 ) -> Iterator[UnvalidatedReadings]:
-    dialect, name_cells = _first_pass(table, mapping, options)
-    meters, places = _meters(mapping, name_cells, options.meter)
-    for block in table.blocks():
-        names, name_of_row = factorize(mapping.name_cells(block))
-        meter = np.array([places[name] for name in names])[name_of_row].ravel()
-        yield _read_block(block, table, mapping, dialect, meters, meter)
+    dialect, sample = _first_pass(table, mapping, options)
+    names = mapping.name_cells(sample)
+    times = (table.time_cells(sample, place) for place in mapping.time_columns)
+    if any(len(set(zip(names, cells, strict=True))) < len(names) for cells in times):
+        readings = _read_block(sample, table, mapping, dialect, Account())
+        _refuse_overwriting(validate(readings, options, ahead=366 * DAY), sample, table, mapping)
+    account = Account(list(mapping.account(table).values()))
+    for block in table.data.blocks():
+        yield _read_block(block, table, mapping, dialect, account)
 
 
 def _first_pass(
     table: Table, mapping: ColumnMapping, options: ReadOptions
-) -> tuple[Dialect, set[str]]:
-    """The file's dialect, and the distinct cells that name its rows' meters."""
-    dates, marks = DateOrderDetector(), DecimalMarkDetector()
+) -> tuple[Dialect, Block]:
+    """The file's dialect, and a sample of its rows."""
+    dates, marks, sample = DateOrderDetector(), DecimalMarkDetector(), _TimeSample(mapping.width)
     names: set[str] = set()
-    for block in table.blocks():
-        for place in mapping.time_columns:
+    for block in table.data.blocks():
+        sample.feed(block, table.time_cells(block))
+        for place in () if table.time_format else mapping.time_columns:
             dates.feed(table.time_cells(block, place))
-        marks.feed(list(chain.from_iterable(block.column(one.place) for one in mapping.values)))
+        marks.feed(list(chain.from_iterable(column.cells(block)[0] for column in mapping.values)))
         if mapping.name_columns:
             names.update(mapping.name_cells(block))
             check_meter_count(len(names) * len(mapping.values))
-    order = dates.decide(options.date_order, _wincc_orders(table))
-    # Semicolons go with decimal commas; commas, and the ISO dates of programs, with points.
-    customary = {";": ",", ",": "."}.get(table.sheet.separator, None if dates.examples else ".")
-    fix = "Name the decimal mark with --decimal (decimal= in a request), or save"
-    return Dialect(order, options.decimal or marks.decide(customary, fix)), names
+    order = dates.decide(options.date_order, _orders_that_agree(table))
+    mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
+    return Dialect(order, mark, *_meters(mapping, names, options)), sample.block()
 
 
-def _wincc_orders(table: Table) -> list[DateOrder]:
-    """The date orders that agree with Time_ms, where WinCC repeats each time as a serial day."""
-    if "Time_ms" not in table.header:
-        return []
-    serials = read_numbers(table.sample[table.header.index("Time_ms")], ",.") / _WINCC_TICKS_A_DAY
-    cells, times = table.sample[table.time_columns[0]], (serials - SERIAL_1970) * DAY
-    return [o for o in ORDERS if not (abs(read_times(cells, o).time - times) > MINUTE).any()]
+class _TimeSample:
+    """All the rows of some times, however far apart they stand: a bottom-k sketch.
+
+    It keeps the rows whose times hash lowest, which in a small file is every row.
+    """
+
+    def __init__(self, width: int) -> None:
+        self.size = max(_FEWEST_ROWS, _SAMPLE_CELLS // width)
+        self.hashes, self.lines = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self.cells = np.empty((width, 0), object)
+
+    def feed(self, block: Block, times: list[str]) -> None:
+        hashes = np.fromiter(map(crc32, map(str.encode, times)), np.int64, len(times))
+        highest = self.hashes.max() if len(self.hashes) == self.size else np.inf
+        rows = np.flatnonzero(hashes < highest).tolist()
+        columns = map(block.column, range(len(self.cells)))
+        cells = np.array([[column[row] for row in rows] for column in columns], object)
+        hashes = np.append(self.hashes, hashes[rows])
+        kept = np.sort(np.argsort(hashes, kind="stable")[: self.size])
+        self.hashes, self.lines = hashes[kept], np.append(self.lines, block.lines[rows])[kept]
+        self.cells = np.hstack([self.cells, cells])[:, kept]
+
+    def block(self) -> Block:
+        return Block(self.lines, self.cells.tolist())
+
+
+def _orders_that_agree(table: Table) -> Iterator[DateOrder]:
+    """The date orders under which the times agree with another column of times."""
+    cells = table.sample[table.time_columns[0]]
+    for place, title in enumerate(table.header):
+        if role_of(title) == "time" and place not in table.time_columns:
+            other = table.read_times(table.sample[place], None).time
+            for order in ORDERS if (known := other != NO_TIME).any() else ():
+                if (abs(table.read_times(cells, order).time - other)[known] < DAY).all():
+                    yield order
+
+
+def _refuse_overwriting(batch: Batch, sample: Block, table: Table, mapping: ColumnMapping) -> None:
+    """Refuse many rows that overwrite others, and name the column that tells them apart."""
+    pairs = np.searchsorted(sample.lines, np.unique(clashes := batch.overwritten(), axis=0))
+    if len(clashes) <= MANY * len(batch.time):
+        return
+    telling = {}
+    for place, (title, role) in mapping.account(table).items():
+        cells = np.array(sample.column(place), object)
+        is_timelike = role_of(title) == "time" or mostly(is_time, cells.tolist())
+        may_tell = role == "ignored" or (role == "value" and len(mapping.values) > 1)
+        if may_tell and (cells[pairs[:, 0]] != cells[pairs[:, 1]]).mean() >= 1 / 2:
+            telling[title] = (not is_timelike, role == "value", len(set(cells)))
+    first, second = sample.lines[pairs[0]]
+    doubt = f"Rows give one meter different values at one time, as lines {first} and {second} do."
+    if len(pairs) == 1 and not (telling and len(pairs) * 2 == len(sample.lines)):
+        return  # a stray duplicate
+    if not telling:
+        raise BadInput(f"{doubt} Give each row its own time of day, or a column of meters' names.")
+    title = min(telling, key=telling.__getitem__)
+    doubt += f" The column {shown(title)} tells them apart."
+    if telling[title][0]:
+        choices = [*map(table.title, mapping.name_columns), title]
+        raise Question(f"{doubt} Which columns name the meters?", "name_columns", choices)
+    choices = [*map(table.title, table.time_columns), title]
+    raise Question(f"{doubt} Which columns hold the times?", "time_columns", choices)
 
 
 def _meters(
-    mapping: ColumnMapping, name_cells: set[str], named: str | None
+    mapping: ColumnMapping, name_cells: set[str], options: ReadOptions
 ) -> tuple[list[str], dict[str, list[int]]]:
     """The file's meters, and for each name cell the places of its row's meters among them."""
     columns = [column.name for column in mapping.values]
@@ -87,51 +147,54 @@ def _meters(
     names = {"": columns} if not mapping.name_columns else {}
     for cell in sorted(name_cells):
         names[cell] = [cell.strip() and cell.strip() + suffix for suffix in suffixes]
+    names = {cell: list(map(options.meter_name, row)) for cell, row in names.items()}
     meters = list(dict.fromkeys(chain.from_iterable(names.values())))
-    if named is not None:
+    if options.meter is not None:
         if len(several := list(filter(None, meters))) > 1:
             raise BadInput(
                 f"The file names its own meters, such as {shown(several[0])} and "
-                f"{shown(several[1])}. Leave out {_OPTION}."
+                f"{shown(several[1])}. Leave out --meter (meter= in a request), or take one "
+                "column with --columns (columns=)."
             )
-        return [named], {cell: [0] * len(columns) for cell in names}
+        return [options.meter_name(options.meter)], {cell: [0] * len(columns) for cell in names}
     if not any(meters) and not mapping.name_columns:
-        raise Unnamed(f"The file does not name its meter. Name it with {_OPTION}.")
+        raise Unnamed("The file does not name its meter. Which is it?", "meter")
     places = {meter: place for place, meter in enumerate(meters)}
     return meters, {cell: [places[meter] for meter in row] for cell, row in names.items()}
 
 
 def _read_block(
-    block: Block,
-    table: Table,
-    mapping: ColumnMapping,
-    dialect: Dialect,
-    meters: list[str],
-    meter: np.ndarray,
+    block: Block, table: Table, mapping: ColumnMapping, dialect: Dialect, account: Account
 ) -> UnvalidatedReadings:
     """A reading for each cell of the value columns, row by row."""
     width = len(mapping.values)
+    names, name_of_row = factorize(mapping.name_cells(block))
+    meter = np.array([dialect.places[name] for name in names])[name_of_row].ravel()
     time_cells = {place: table.time_cells(block, place) for place in mapping.time_columns}
     times = {place: table.read_times(time_cells[place], dialect.date_order) for place in time_cells}
-    time = np.column_stack([times[column.time].time for column in mapping.values]).ravel()
-    local = np.column_stack([times[column.time].local for column in mapping.values]).ravel()
+    parts = zip(*(times[column.time] for column in mapping.values), strict=True)
+    time, local, timezone = (np.column_stack(part).ravel() for part in parts)
+    numbers, units = zip(*(column.cells(block) for column in mapping.values), strict=True)
     cells = [""] * len(time)
-    for place, column in enumerate(mapping.values):
-        cells[place::width] = block.column(column.place)
-    value = read_numbers(cells, dialect.decimal_marks)
-    readings = UnvalidatedReadings(meters, block.lines.repeat(width), meter, time, local, value)
+    for place in range(width):
+        cells[place::width] = numbers[place]
+    value, rows = read_numbers(cells, dialect.decimal_marks), block.lines.repeat(width)
+    readings = UnvalidatedReadings(
+        dialect.meters, rows, meter, time, local, timezone, value, account
+    )
 
     non_numbers = np.flatnonzero(np.isnan(value)).tolist()
     readings.present[[place for place in non_numbers if not cells[place].strip()]] = False
-    for event in _WINCC_EVENTS.intersection(meters if mapping.name_columns else ()):
-        readings.present[meter == meters.index(event)] = False
+    for event in _WINCC_EVENTS.intersection(names):
+        readings.present[np.repeat(name_of_row == names.index(event), width)] = False
     for place, column in enumerate(mapping.values):
-        if column.quality is not None:
-            codes, rule = (
-                factorize(block.column(column.quality)),
-                QUALITY_RULES[column.quality_role],
-            )
-            readings.set_qualities(*codes, slice(place, None, width), rule)
+        # A cell's own word goes before its row's, and that before a title's.
+        stated = [("unit", units[place])] if units[place] else []
+        stated += [(role, block.column(other)) for role, other in column.described_by]
+        titled = {"unit": column.unit, "timezone": column.timezone}
+        stated += [(role, [text] * len(block.lines)) for role, text in titled.items() if text]
+        for role, texts in stated:
+            readings.describe(role, *factorize(texts), slice(place, None, width))
     for surplus in block.columns[mapping.width :]:
         if "".join(surplus).strip():
             readings.reject(

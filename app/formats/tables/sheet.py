@@ -34,6 +34,16 @@ class Sheet(NamedTuple):
     blocks: Callable[[], Iterator[Block]]  # each call starts from the top
     separator: str = ""
 
+    def below(self, line: int) -> "Sheet":
+        def blocks() -> Iterator[Block]:
+            for block in self.blocks():
+                if skip := int(np.searchsorted(block.lines, line, "right")):
+                    block = Block(block.lines[skip:], [column[skip:] for column in block.columns])
+                if len(block.lines):
+                    yield block
+
+        return Sheet(blocks, self.separator)
+
     def rows(self, count: int, cells: float = math.inf) -> list[Row]:
         """The first rows that hold anything, all of one width. Wide rows stop at `cells`."""
         rows: list[Row] = []

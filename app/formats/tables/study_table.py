@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from app.core.errors import BadInput, TooLarge
-from app.formats.batch import shown
+from app.formats.batch import Question, shown
+from app.formats.headers import is_units_row
 from app.formats.limits import MAX_TABLE_CELLS
 from app.formats.tables.file_types import open_sheets
-from app.formats.tables.header_detection import is_unit
 from app.formats.tables.sheet import Row, Sheet
 from app.formats.values.numbers import DecimalMarkDetector, is_blank, is_number, read_numbers
 
@@ -44,7 +44,11 @@ def read_table(source: BinaryIO, *, encoding: str = "utf-8") -> pd.DataFrame:
     marks = DecimalMarkDetector()
     for cells in columns.values():
         marks.feed(cells)
-    mark = marks.decide("," if sheet.separator == ";" else ".")
+    try:
+        mark = marks.decide("," if sheet.separator == ";" else ".")
+    except Question as question:  # a study has no option that answers it
+        fix = "Save the numbers with four decimals and no thousands separator."
+        raise BadInput(f"{question.doubt} {fix}") from None
     return pd.DataFrame({name: _column(cells, mark) for name, cells in columns.items()})
 
 
@@ -76,7 +80,7 @@ def _split(rows: list[Row]) -> tuple[list[str], list[Row]]:
     full = max(usual, key=lambda size: (usual[size] * size[0], size))
     first = sizes.index(full)
     titles = {
-        row: (not all(map(is_unit, filter(None, rows[row][1][1:]))), -numbers, filled, row)
+        row: (not is_units_row(rows[row][1][1:]), -numbers, filled, row)
         for row, (filled, numbers) in enumerate(sizes[:first])
         if filled * 2 >= full[0]
         and numbers * _HEADER_CELLS_A_NUMBER < filled

@@ -41,13 +41,14 @@ _CLOCKS = (
     r"(?:[:.](?P<second>00?)(?:[.,:](?P<fraction>0{1,3})0*)?)? *(?P<half>[ap]\.? ?m\.?)?)?",
     r"[t_ ]?(?P<hour>00)(?P<minute>00)(?P<second>00)?",
 )
-ZONE = (
+_ZONE = (
     rf"(?P<zone>{'|'.join(_ZONES)})? *"
     r"(?:(?P<sign>[-+])(?P<hours>00?)(?::?(?P<minutes>00))?)?"
 )
+_BRACKETS = r"(?:\[(?P<timezone>[\w/]+)\]| utc)?"
 _PATTERNS = [
-    re.compile(rf" *'?{weekday}{date}{clock} *{ZONE}(?:\[[\w/]+\]| utc)? *", re.IGNORECASE)
-    for weekday in ("", r"[^\W\d_]{2,}[.,]* ")
+    re.compile(rf" *'?{weekday}{date}{clock} *{_ZONE} *{_BRACKETS} *", re.IGNORECASE)
+    for weekday in ("", r"(?P<weekday>[^\W\d_]{2,})[.,]* ")
     for date in _DATES
     for clock in _CLOCKS
 ]
@@ -61,6 +62,7 @@ class DateFormat(NamedTuple):
     half_day: int | None  # 0 before noon and 12 after, on a twelve-hour clock
     offset: int | None  # from UTC, before the hours and minutes; None for a local time
     sign: int
+    timezone: str | None  # named in brackets
     year_first: bool
     short_year: bool  # no field has four digits
 
@@ -82,6 +84,8 @@ def _match(mask: str) -> DateFormat | None:
         month = _month_of(found["name"]) if "name" in found else None
         if ("name" in found and not month) or ("sign" in found and "hour" not in found):
             continue
+        if "weekday" in found and not is_weekday(found["weekday"]):
+            continue
         half = found.get("half") or found.get("early")
         has_offset = "zone" in found or "sign" in found
         return DateFormat(
@@ -90,6 +94,7 @@ def _match(mask: str) -> DateFormat | None:
             half_day=NOON * (half[0] in "p下") if half else None,
             offset=_ZONES[found.get("zone", "z").casefold()] * HOUR if has_offset else None,
             sign=-1 if found.get("sign") == "-" else 1,
+            timezone=match["timezone"],
             year_first=found["a"] == "0000",
             short_year="0000" not in (found["a"], found["c"]),
         )
@@ -104,10 +109,15 @@ def _month_of(name: str) -> int | None:
     return min(months) if len(months) == 1 else None
 
 
+def is_weekday(word: str) -> bool:
+    return any(word.casefold() in weekdays(some) for some in (_LANGUAGES, _OTHER_LANGUAGES))
+
+
 @cache
-def weekdays() -> set[str]:
-    forms = (Locale.parse(language).days["format"] for language in _LANGUAGES.split())
-    names = (name for days in forms for w in ("abbreviated", "wide") for name in days[w].values())
+def weekdays(languages: str = _LANGUAGES) -> set[str]:
+    forms = (Locale.parse(language).days["format"] for language in languages.split())
+    widths = ("short", "abbreviated", "wide")
+    names = (name for days in forms for width in widths for name in days[width].values())
     return {name.casefold().rstrip(".") for name in names}
 
 

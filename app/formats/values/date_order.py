@@ -7,13 +7,12 @@ import numpy as np
 
 from app.core.errors import BadInput
 from app.core.time import DAY
-from app.formats.batch import DateOrder, shown
+from app.formats.batch import DateOrder, Question, shown
 from app.formats.values.date_formats import date_format
 from app.formats.values.times import END_YEAR, MONTHS, NO_TIME, field, group_by_mask, read_times
 
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _YEAR_LAST: tuple[DateOrder, ...] = ("dmy", "mdy")
-_FIX = "Name the order with --date-order (date_order= in a request): dmy, mdy or ymd."
 _DENSE_SHARE = 0.25  # a meter has readings on at least this share of the days in its span
 _DENSER_BY = 3  # an order wins if its share is this many times another's
 
@@ -66,21 +65,25 @@ class DateOrderDetector:
         if named:
             if fitting and named not in fitting:
                 cell = cells[failed[named][0]]
-                raise BadInput(f"{shown(cell)} is no date in the order {named}. {_FIX}")
+                raise _question(f"{shown(cell)} is no date in the order {named}.")
             return named
         if not fitting:
             one, other = (shown(cells[failed[order][0]]) for order in _YEAR_LAST)
-            raise BadInput(f"The dates {one} and {other} are not in the same order. {_FIX}")
+            raise _question(f"The dates {one} and {other} are not in the same order.")
         if not (len(failed["ymd"]) or _denser(dmy, ymd) or _denser(mdy, ymd) or self.named_months):
             fitting.append("ymd")
         first, *others = [order for order in fitting if order in hints] or fitting
         for order in others:
             if len(differing := np.flatnonzero(readable & (read[order] != read[first]))):
-                raise BadInput(
+                raise _question(
                     f"{shown(cells[differing[0]])} can be read as {first} or as {order}, and no "
-                    f"other date in the file tells which. {_FIX}"
+                    "other date in the file tells which."
                 )
         return first
+
+
+def _question(doubt: str) -> Question:
+    return Question(f"{doubt} Is the order dmy, mdy or ymd?", "date_order", ORDERS)
 
 
 def _denser(one: np.ndarray, other: np.ndarray) -> bool:

@@ -1,5 +1,7 @@
 """Local times to instants, through both clock changes."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -16,9 +18,16 @@ _AMBIGUOUS = (
 
 
 def to_utc(
-    local: np.ndarray, meter: np.ndarray, timezone: str, arrived: Instant
+    local: np.ndarray,
+    meter: np.ndarray,
+    timezone: str,
+    arrived: Instant,
+    is_stored: Callable[[np.ndarray, np.ndarray], bool],
 ) -> tuple[np.ndarray, dict[int, str]]:
-    """The instants of local times in the order sent, and by row the reason why some have none."""
+    """The instants of local times in the order sent, and by row the reason why some have none.
+
+    `is_stored` tells whether some rows of one meter are already stored at the given instants.
+    """
     first, second = _localize(local, timezone, first=True), _localize(local, timezone, first=False)
     instants, repeated = first.astype(np.int64), first < second
     faults = dict.fromkeys(np.flatnonzero(np.isnat(first)).tolist(), _SKIPPED.format(timezone))
@@ -33,7 +42,7 @@ def to_utc(
         later = _second_pass(local[rows], instants[rows], second[rows].astype(np.int64), arrived)
         if later is None:
             faults |= dict.fromkeys(inside.tolist(), _AMBIGUOUS.format(timezone))
-        else:
+        elif not (later.all() and is_stored(inside, instants[inside])):
             instants[inside[later]] = second[inside[later]]
     return instants, faults
 
@@ -77,5 +86,7 @@ def _second_pass(
     if len(outside):  # the rows may end, or begin, inside the hour
         before, after = (outside < inside[0]).any(), (outside > inside[0]).any()
         return np.full(len(inside), after) if before != after else None
-    later = second <= arrived + _CLOCK_ERROR
-    return later if arrived - np.where(later, second, first).max() < _LIVE else None
+    # The clock does not go back among these rows, so the latest of them speaks for all.
+    later = second.max() <= arrived + _CLOCK_ERROR
+    age = arrived - (second if later else first).max()
+    return np.full(len(inside), later) if age < _LIVE else None

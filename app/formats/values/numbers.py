@@ -7,8 +7,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from app.core.errors import BadInput
-from app.formats.batch import shown
+from app.formats.batch import Question, shown
 from app.formats.limits import MAX_LITERAL
 
 _BLANKS = frozenset(["", "-", "--", "---", "–", "—", "na", "n/a", "#n/a", "null", "none", "\\n"])
@@ -84,7 +83,7 @@ class DecimalMarkDetector:
                     if mark in found:
                         break
 
-    def decide(self, customary: str | None, fix: str = "Save") -> str:
+    def decide(self, customary: str | None) -> str:
         """The file's decimal mark. If it uses both, then both, the more frequent first."""
         if self.proven or not self.ambiguous:
             return "".join(sorted(self.proven, key=lambda m: (-self.counts[m], m))) or "."
@@ -92,9 +91,11 @@ class DecimalMarkDetector:
             return customary
         cell = min(cell for mark, cell in self.ambiguous.items() if mark != customary)
         one, other = sorted(number_candidates(cell).values())
-        raise BadInput(
+        raise Question(
             f"{shown(cell)} can be {one:g} or {other:g}, and no other number in the file tells "
-            f"which. {fix} the numbers with four decimals and no thousands separator."
+            "which. Is the decimal mark a point or a comma?",
+            "decimal",
+            ".,",
         )
 
 

@@ -1,4 +1,4 @@
-"""What OPC, PI and WinCC say of a reading."""
+"""What OPC, PI, WinCC and people say of a reading."""
 
 import re
 from collections.abc import Callable
@@ -8,26 +8,33 @@ from app.formats.batch import Verdict
 
 # PI's system digital states and a spreadsheet's errors, which stand where the number would.
 _STATE = re.compile(
-    r"(\[-?\d+\] *)?(bad.*|no (good )?data.*|i/o timeout|shutdown|pt created|comm fail(ure)?"
-    r"|scan (off|timeout)|intf shut|(over|under) ?(range|flow|ucl|lcl)|(calc|unit|equip) ?"
-    r"(failed|fail|off|down|overflow)|configure|not connect(ed)?|no (sample|result|value)"
-    r"|out of serv(ice)?|arc off-?line|access denied|invalid( \w+)?|error|failed|timeout"
-    r"|doubtful|set to bad|snapfix|inp outrange|#(div/0!|value!|ref!|num!|name\?|null!))",
-    re.IGNORECASE,
+    r"(\[-?\d+\] *)?(bad.*|no (good )?data.*|pt created|scan off|intf shut|shutdown|configure"
+    r"|(over|under) ?(range|flow|ucl|lcl)|(calc|unit|equip) ?(failed|fail|off|down|overflow)"
+    r"|no (sample|result|value|signal)|access denied|doubtful|set to bad|snapfix|inp outrange"
+    r"|unknown|(\D*[\W_])?(fail(ed|ure)?|fault[sy]?|err(or)?|invalid|off-?line|timeout|missing|lost"
+    r"|unavailable|disconnected|not[ _]connect(ed)?|out[ _]of[ _](serv(ice)?|range))([\W_].*)?"
+    r"|#(div/0!|value!|ref!|num!|name\?|null!))"
 )
-_GOOD = re.compile(r"(status)?good.*|ok|true|valid|gut|goed|god|bon(ne)?|buen[oa]|buon[oa]|bo[ma]")
+_GOOD = re.compile(
+    r"(status)?good.*|ok|true|valid|normal|online|no[ _]?(error|fault|failure)s?|gut|gültig|goed"
+    r"|geldig|god|bon(ne)?|buen[oa]|buon[oa]|bo[ma]|正常"
+)
 _BAD = re.compile(
     r"(status)?(bad|uncertain|questionable|suspect|fault|fail|error|invalid|poor|stale|not |nok"
-    r"|false|schlecht|unsicher|ungültig|fehler|slecht|fout|ongeldig|dårlig|feil|ugyldig|mauvais"
-    r"|incertain|mal[oa]\b|cattiv|ruim|坏|无效|异常).*"
+    r"|false|schlecht|unsicher|ungültig|fehler|störung|slecht|fout|storing|ongeldig|dårlig|feil"
+    r"|ugyldig|mauvais|défaut|incertain|mal[oa]\b|cattiv|guasto|ruim|坏|无效|异常|故障).*"
+    r"|\w+(failure|fault|error)(?<!default)"
 )
 _HEX = re.compile(r"\b0x([0-9a-f]{1,8})\b")
 _UA_SEVERITY_BITS, _DA_GOOD_BITS, _DA_LARGEST = 0xC000_0000, 0xC0, 0xFFFF
 _TRUE, _FULL_PER_CENT = 1, 100
+_YES = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], True)
+_YES |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False)
+_VALID = _YES | {"v": True, "i": False, "m": False}  # valid, invalid, missing
 
 
 def is_state(text: str) -> bool:
-    return _STATE.fullmatch(text) is not None
+    return bool(_STATE.fullmatch(text.lower()) and not _GOOD.fullmatch(text.lower()))
 
 
 def is_quality(text: str) -> bool:
@@ -35,19 +42,16 @@ def is_quality(text: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def verdict_of(code: str | None) -> Verdict:
-    """A word that no known system uses for a fault is kept, and its reading is used."""
-    text = (code or "").strip().lower()
+def verdict_of(code: str) -> Verdict | None:
+    """None for a word that is not known."""
+    text = code.lower()
     if hexadecimal := _HEX.search(text):
         return _of_number(int(hexadecimal[1], 16) or _TRUE)  # only OPC UA spells 0 this way
     if decimal := re.fullmatch(r"(-?\d{1,10})([.,]0*)?", text):
         return _of_number(int(decimal[1]))
-    return Verdict.BAD if _BAD.fullmatch(text) or is_state(text) else Verdict.GOOD
-
-
-def _of_validity(code: str | None) -> Verdict:
-    """WinCC's Validity is no OPC code: 1 is good and every other number is bad."""
-    return Verdict(code == "1") if code and code.isdigit() else verdict_of(code)
+    if _GOOD.fullmatch(text):
+        return Verdict.GOOD
+    return Verdict.BAD if _BAD.fullmatch(text) or is_state(text) else None
 
 
 def _of_number(code: int) -> Verdict:
@@ -58,9 +62,19 @@ def _of_number(code: int) -> Verdict:
     return Verdict(code & _DA_GOOD_BITS == _DA_GOOD_BITS or code in (_TRUE, _FULL_PER_CENT))
 
 
+def _of_validity(code: str) -> Verdict | None:
+    """A validity is no OPC code: 1 is good and every other number is bad."""
+    valid = _VALID.get(code.lower(), False if code.isdigit() else None)
+    return verdict_of(code) if valid is None else Verdict(valid)
+
+
+def _of_doubt(code: str) -> Verdict | None:
+    return Verdict(not _YES[code.lower()]) if code.lower() in _YES else None
+
+
 # By the role of the column that holds the codes.
-QUALITY_RULES: dict[str, Callable[[str | None], Verdict]] = {
+QUALITY_RULES: dict[str, Callable[[str], Verdict | None]] = {
     "quality": verdict_of,
     "validity": _of_validity,
-    "questionable": lambda code: Verdict((code or "").lower() not in ("true", "1", "yes")),
+    "questionable": _of_doubt,
 }

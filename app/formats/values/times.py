@@ -10,19 +10,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from app.core.time import DAY, HOUR, MINUTE, SECOND
-from app.formats.batch import DateOrder
+from app.formats.batch import DateOrder, Question, shown
 from app.formats.values.date_formats import MASK, NOON, DateFormat, date_format
 from app.formats.values.numbers import normalise
 
 NO_TIME = -(2**62)
-SERIAL_1970 = 25_569  # a spreadsheet counts days from 1899-12-30
 FIRST_YEAR, END_YEAR = 1900, 2200
 MONTHS = 12
 
-_SERIAL_1982, _SERIAL_2119 = 30_000, 80_000
+# A spreadsheet counts days from 1899-12-30, and WinCC millionths of them.
+_SERIAL_1970, _SERIAL_1982, _SERIAL_2119, _MILLION = 25_569, 30_000, 80_000, 1e6
 _PIVOT_YEAR = 1970  # a two-digit year is in the hundred years from here
 _LARGEST_OFFSET = 14 * HOUR
 # An epoch time below each bound is in seconds, ms, µs or ns: so many milliseconds each.
@@ -34,25 +35,48 @@ _FIRST_OF_MONTH = np.arange("0000-01", "10001-01", dtype="M8[M]").astype("M8[D]"
 class Times(NamedTuple):
     time: np.ndarray  # NO_TIME where the cell is none
     local: np.ndarray  # true where `time` is a local time, with no offset
+    timezone: np.ndarray  # objects: the zone that the cell names, or None
+
+    @classmethod
+    def of(cls, time: np.ndarray, *, local: bool = False) -> "Times":
+        return cls(time, np.full(len(time), local), np.empty(len(time), object))
 
 
 def read_times(cells: list[str], order: DateOrder | None, *, serials: bool = False) -> Times:
     """`serials` lets a number such as 45292.5 be a spreadsheet's count of days."""
-    time, local = np.full(len(cells), NO_TIME), np.zeros(len(cells), bool)
+    time, local, timezone = Times.of(np.full(len(cells), NO_TIME))
     for rows, mask, digits in group_by_mask(cells):
         form = date_format(mask)
         if form and (order or not form.needs_order):
             time[rows] = _instants(form, digits, order)
             local[rows] = form.offset is None
+            if form.timezone:
+                timezone[rows] = form.timezone
         if _NUMBER.fullmatch(mask):
             rows = rows[time[rows] == NO_TIME]
             numbers = np.array(
                 [float(normalise(cells[row]).replace(",", ".")) for row in rows.tolist()]
             )
-            serial = serials & (numbers > _SERIAL_1982) & (numbers < _SERIAL_2119)
+            days = np.where(numbers > _MILLION, numbers / _MILLION, numbers)
+            serial = serials & (days > _SERIAL_1982) & (days < _SERIAL_2119)
             time[rows], local[rows] = from_epoch(numbers), serial
-            time[rows[serial]] = np.rint((numbers[serial] - SERIAL_1970) * (DAY / SECOND)) * SECOND
-    return Times(time, local)
+            time[rows[serial]] = np.rint((days[serial] - _SERIAL_1970) * (DAY / SECOND)) * SECOND
+    return Times(time, local, timezone)
+
+
+def read_formatted(cells: list[str], pattern: str) -> Times:
+    """Times in the format that the user gave, as for strptime."""
+    try:
+        if not re.search("%[Yy]", pattern):
+            raise ValueError
+        read = pd.to_datetime(
+            list(map(str.strip, cells)), format=pattern, errors="coerce", utc=True
+        )
+    except (ValueError, re.error):
+        doubt = f"{shown(pattern)} is no format of a time, such as %d.%m.%Y %H:%M."
+        raise Question(doubt, "time_format") from None
+    time = np.where(read.isna(), NO_TIME, read.as_unit("ms").asi8)
+    return Times.of(time, local="%z" not in pattern.lower())
 
 
 def from_epoch(numbers: np.ndarray) -> np.ndarray:

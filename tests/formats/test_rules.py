@@ -1,0 +1,195 @@
+"""Three rules hold for every reader.
+
+1. Every column, key and tag is used, or named as ignored.
+2. Rows of one body do not overwrite each other in silence.
+3. A time zone, unit or quality that the sender states is honoured or refused.
+"""
+
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.core.errors import BadInput
+from app.core.time import HOUR, moment_of
+from app.formats.batch import Question, ReadOptions, Verdict
+from app.formats.gateways.line_protocol import read_lines
+from tests.formats.reading import NOW, at, batches_of, flatten, read
+
+A, B = "2026-06-01 01:00", "2026-06-01 02:00"
+TIMES = [at(A) + hour * HOUR for hour in range(6)]
+HEADERS = "Ora End Start day Hour Note Unit No Index Marker Status Valid Site Field Egna x"
+WORDS = HEADERS.split()
+words = st.sampled_from(WORDS)
+
+
+def text(time, timezone="UTC"):
+    return f"{moment_of(time, timezone):%Y-%m-%d %H:%M}"
+
+
+def as_table(rows):
+    lines = [rows[0], *(row.values() for row in rows)]
+    return "".join(",".join(map(str, cells)) + "\n" for cells in lines)
+
+
+def in_litres(meters):
+    return dict.fromkeys(meters, "L/s")
+
+
+def account_of(body, **options):
+    return list(batches_of(body, **options))[-1].account
+
+
+bodies = st.sampled_from([as_table, json.dumps])
+
+
+@given(st.lists(words, min_size=1, max_size=5, unique=True))
+def test_a_column_of_numbers_is_a_meter_whatever_its_header(titles):
+    rows = [{"time": text(t)} | dict.fromkeys(titles, n + 0.5) for n, t in enumerate(TIMES)]
+    expected = [(title, t, n + 0.5) for n, t in enumerate(TIMES) for title in titles]
+    assert read(as_table(rows)).readings == expected
+
+
+@given(bodies, st.dictionaries(words, st.sampled_from([7.5, 3, "abc", "Good", "L/s", B])))
+def test_whatever_is_not_named_as_ignored_is_used(write, more):
+    rows = [{"meter": "a", "time": text(time), "value": 1.5} for time in TIMES]
+    body = write([row | more for row in rows])
+    account = account_of(body)
+    assert sorted(name for name, _ in account.columns) == sorted(rows[0] | more)
+    kept = {key: cell for key, cell in more.items() if key not in account.ignored}
+    assert read(write([row | kept for row in rows])) == read(body)
+
+
+@given(st.dictionaries(st.sampled_from([*WORDS, "host", "meter"]), st.sampled_from("ab")))
+def test_every_tag_is_accounted_for(tags):
+    line = ",".join(["flow", *(f"{key}={value}" for key, value in tags.items())])
+    batch = read_lines(f'{line} f=1,DataType="x"'.encode(), "s", ReadOptions(NOW))
+    assert sorted(name for name, _ in batch.account.columns) == sorted([*tags, "f", "DataType"])
+    assert ("host" in batch.account.ignored) == ("host" in tags)
+
+
+@given(
+    write=bodies,
+    title=st.sampled_from(["parameter", "kind", "Größe", "note", "depth", "site", "id"]),
+    marks=st.sampled_from([("flow", "pressure"), (1, 2)]),
+    order=st.permutations(range(4)),
+    by_time=st.booleans(),
+)
+def test_rows_that_a_column_tells_apart_are_kept_apart_or_refused(
+    write, title, marks, order, by_time
+):
+    rows = [
+        {"meter": "a", "time": text(time), title: mark, "value": 10.5 * number + place}
+        for place, mark in enumerate(marks)
+        for number, time in enumerate(TIMES)
+    ]
+    rows = sorted(rows, key=lambda row: row["time"]) if by_time else rows
+    rows = [dict(list(row.items())[place] for place in order) for row in rows]
+    try:
+        kept_apart = len({(meter, time) for meter, time, _ in read(write(rows)).readings})
+        refusal = ""
+    except BadInput as error:
+        kept_apart, refusal = 0, str(error)
+    assert kept_apart == len(rows) or f"'{title}' tells them apart" in refusal
+
+
+def test_rows_that_overwrite_others_are_found_however_far_apart():
+    rows = (f"a,{k},{1710000000 + n},{v}\n" for k, v in ("x1", "y2") for n in range(30_000))
+    with pytest.raises(Question, match="'kind' tells them apart") as refusal:
+        next(batches_of("meter,kind,time,value\n" + "".join(rows)))
+    assert (refusal.value.option, refusal.value.choices) == ("name_columns", ["meter", "kind"])
+
+
+@pytest.mark.parametrize("write", [as_table, json.dumps])
+def test_a_stray_duplicate_fails_nothing(write):
+    rows = [{"meter": "a", "time": t, "value": n, "seq": n} for n, t in enumerate([*TIMES, at(A)])]
+    assert len(read(write(rows)).readings) == len(rows)
+
+
+@given(
+    place=st.sampled_from(["header", "title", "column", "cell", "key", "envelope"]),
+    stated=st.sampled_from(
+        [
+            ("UTC", "UTC"),
+            ("UTC+2", "Etc/GMT-2"),
+            ("America/New_York", "America/New_York"),
+            ("EST", "Etc/GMT+5"),
+            ("CST", "Etc/GMT-8"),
+        ]
+    ),
+)
+def test_a_stated_time_zone_is_honoured_or_refused(place, stated):
+    label, timezone = stated
+    rows = [{"meter": "a", "time": text(time, timezone), "value": 1} for time in TIMES]
+    body = {
+        "header": as_table(rows).replace("time", f"Time ({label})"),
+        "title": f"Time zone: {label}\n{as_table(rows)}",
+        "column": as_table([row | {"tz": label} for row in rows]),
+        "cell": as_table([row | {"time": f"{row['time']}[{label}]"} for row in rows]),
+        "key": json.dumps([row | {"timezone": label} for row in rows]),
+        "envelope": json.dumps({"timezone": label, "readings": rows}),
+    }[place]
+    times = []
+    with suppress(Question):
+        times = read(body, timezone="Europe/Rome").times
+    assert times == TIMES or (not times and label in ("EST", "CST", "UTC+2" * (place == "cell")))
+
+
+@given(
+    place=st.sampled_from(
+        ["header", "row", "marked", "column", "cell", "key", "envelope", "tag", "field"]
+    ),
+    stated=st.sampled_from([("m3/h", 10), ("m³/h", 10), ("l/s", 36), ("bar", None), ("m3", None)]),
+)
+def test_a_stated_unit_is_converted_or_rejected(place, stated):
+    unit, value = stated
+    row = {"meter": "a", "time": A, "value": 36}
+    body = {
+        "header": f"time,a [{unit}]\n{A},36",
+        "row": f"time,a\n,{unit}\n{A},36",
+        "marked": f"Unit:,{unit},\ntime,Marker,a\n{A},,36",
+        "column": as_table([row | {"unit": unit}]),
+        "cell": f"time,a\n{A},36 {unit}",
+        "key": json.dumps([row | {"unit": unit}]),
+        "envelope": json.dumps({"unit": unit, "readings": [row]}),
+        "tag": f"flow,meter=a,unit={unit} f=36",
+        "field": f'flow f=36,unit="{unit}"',
+    }[place]
+    if body.startswith("flow"):
+        result = flatten([read_lines(body.encode(), "s", ReadOptions(NOW, units_of=in_litres))])
+    else:
+        result = read(body, units_of=in_litres)
+    assert result.values == pytest.approx([value] if value else [])
+    assert ["cannot be converted" in why for _, why in result.rejected] == [True] * (not value)
+
+
+@given(
+    write=bodies,
+    stated=st.sampled_from(
+        [
+            *(("quality", word) for word in ("Sensor Failure", "Device Failure", "Offline", 24)),
+            ("Status Code", "Bad"),
+            ("valid", False),
+            ("Validity", "I"),
+            ("Questionable", True),
+        ]
+    ),
+    other=st.sampled_from([{}, {"flag": "Good"}, {"good": True}]),
+)
+def test_a_stated_fault_is_never_passed_over(write, stated, other):
+    row = {"meter": "a", "time": A, "value": 1, stated[0]: stated[1]} | other
+    assert read(write([row])).qualities[0][1] == Verdict.BAD
+
+
+@pytest.mark.parametrize("write", [as_table, json.dumps])
+def test_a_quality_that_is_not_known_is_reported(write):
+    rows = [{"meter": m, "time": A, "value": 1, "quality": m} for m in ("Good", "Wobbly")]
+    assert account_of(write(rows)).unknown_qualities == {"Wobbly"}
+
+
+def test_a_meter_with_no_declared_unit_gets_the_first_that_is_stated():
+    body = f"meter,time,value,unit\na,{A},10,l/s\na,{B},36,m3/h\n"
+    assert read(body).values == pytest.approx([10, 10])
+    assert account_of(body).stated_units == {"a": "L/s"}
