@@ -36,13 +36,15 @@ def test_a_meter_dead_at_zero_leaves_the_usual_forecast_marked_stale(api, name, 
     assert {slot["flag"] for slot in demand(api, name, END - 3 * DAY, END)} == {"flat"}
 
 
-@pytest.mark.parametrize(("hours_off", "flag"), [(0, "flat"), (6, None)])
-def test_months_at_zero_are_judged_by_the_weeks_before_them(api, name, hours_off, flag):
+@pytest.mark.parametrize(("hours_off", "flag", "status"), [(0, "flat", 409), (6, None, 200)])
+def test_months_at_zero_are_judged_by_the_weeks_before_them(api, name, hours_off, flag, status):
     times, values = simulated(END, 100, step=HOUR)
     off = (times >= END - 70 * DAY) | (times % DAY < hours_off * HOUR)
     ok(api.put(f"/v1/zones/{name}", json=ZONE))
     post(api, name, times, np.where(off, 0, values))
     assert {slot["flag"] for slot in demand(api, name, END - DAY, END)} == {flag}
+    ok(api.post(f"/v1/zones/{name}/train?wait=true"))
+    assert api.get(f"/v1/zones/{name}/forecast?start=latest").status_code == status
 
 
 def test_six_hours_of_supply_from_a_meter_that_is_silent_while_off(api, name):
@@ -52,6 +54,13 @@ def test_six_hours_of_supply_from_a_meter_that_is_silent_while_off(api, name):
     changed = np.diff(values, prepend=-1) != 0
     profile = forecast(api, name, times[changed], values[changed])
     assert [day["volume"] for day in profile["days"]] == pytest.approx([666] * 7, rel=0.03)
+
+
+@pytest.mark.parametrize("hours", [40, 40.5, 41.5])
+def test_the_fewest_readings_give_a_model_or_a_reason(api, name, hours):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE))
+    post(api, name, *simulated(END + int((15 + hours) * HOUR), hours / 24))
+    assert api.post(f"/v1/zones/{name}/train?wait=true").status_code in (200, 409)
 
 
 def test_a_meter_that_reports_often_is_judged_as_any_other(api, name, monkeypatch):

@@ -9,7 +9,7 @@ from app import clock
 from app.api.common.access import READ, ChosenZones, Service, TheZone
 from app.api.common.downloads import FILES, Format, Unit, download, table_download
 from app.api.common.periods import When, instant
-from app.api.forecasting.forecasts import Start, issue
+from app.api.forecasting.forecasts import Offset, Start, issue
 from app.api.ingestion.demand import slots
 from app.core.errors import BadInput, NotReady
 from app.core.time import DAY, Instant
@@ -37,8 +37,9 @@ def export_forecast(
     format: Format | Literal["epanet"] = "csv",
     step: Step = "5",
     unit: Unit = None,
+    temperature_offset: Offset = 0,
 ) -> Response:
-    issued = issue(service.database, zone, start, clock.now())
+    issued = issue(service.database, zone, start, clock.now(), temperature_offset)
     return _forecast_file(service.database, zone.name, [issued], format, step, unit)
 
 
@@ -50,6 +51,7 @@ def export_total(
     format: Format | Literal["epanet"] = "json",
     step: Step = "5",
     unit: Unit = None,
+    temperature_offset: Offset = 0,
 ) -> Response:
     """The sum of several zones, by default in the first one's unit and on its clock."""
     if not 0 < len(chosen) <= MOST_ZONES:
@@ -61,7 +63,7 @@ def export_total(
     else:
         origin = instant(start, members[0].settings.timezone) if start else clock.now()
     forecasts.refuse_shared_meters(members, origin)
-    parts = [_part(service.database, member, origin) for member in members]
+    parts = [_part(service.database, member, origin, temperature_offset) for member in members]
     return _forecast_file(service.database, "total", parts, format, step, unit)
 
 
@@ -85,9 +87,9 @@ def export_demand(
     return table_download(f"{zone.name}-demand", table, format, "flow")
 
 
-def _part(database: Database, zone: Zone, start: Instant) -> Issued:
+def _part(database: Database, zone: Zone, start: Instant, offset: float) -> Issued:
     try:
-        return forecasts.issue(database, zone, start)
+        return forecasts.issue(database, zone, start, offset)
     except NotReady as error:
         raise NotReady(f"Zone {zone.name!r}: {error}") from error
 

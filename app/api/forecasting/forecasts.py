@@ -34,6 +34,12 @@ Start = Annotated[
     str,
     Query(max_length=64, description="An instant, a date or `latest`. By default, now."),
 ]
+Offset = Annotated[
+    float,
+    Query(
+        ge=-20, le=20, description="What if it is so many degrees Celsius warmer from the start?"
+    ),
+]
 Curve = Annotated[list[float], Field(min_length=288, max_length=288)]
 
 
@@ -45,7 +51,7 @@ class Heading(BaseModel):
     issued: Time
     start: Time
     newest_reading: Time
-    stale: bool = Field(description="The newest reading is over 26 hours before the start.")
+    stale: bool = Field(description="The meters have been silent or stuck for over 26 hours.")
     sound: bool = Field(description="False if the model failed validation: its report says why.")
     weather: Literal["full", "partial", "none"]
 
@@ -90,27 +96,35 @@ class Series(Heading):
 
 
 @router.get("/v1/zones/{zone}/forecast", response_model=Profile)
-def read_profile(request: Request, zone: ZoneName, start: Start = "") -> Response:
+def read_profile(
+    request: Request, zone: ZoneName, start: Start = "", temperature_offset: Offset = 0
+) -> Response:
     """Seven days of 288 slots on the zone's wall clock."""
-    return _reply(request, zone, start, _profile)
+    return _reply(request, zone, start, temperature_offset, _profile)
 
 
 @router.get("/v1/zones/{zone}/forecast/series", response_model=Series)
-def read_series(request: Request, zone: ZoneName, start: Start = "") -> Response:
+def read_series(
+    request: Request, zone: ZoneName, start: Start = "", temperature_offset: Offset = 0
+) -> Response:
     """2016 instants, five minutes apart."""
-    return _reply(request, zone, start, _series)
+    return _reply(request, zone, start, temperature_offset, _series)
 
 
-def issue(database: Database, zone: Zone, start: str, now: Instant) -> Issued:
+def issue(database: Database, zone: Zone, start: str, now: Instant, offset: float) -> Issued:
     if start == "latest":
-        return forecasts.issue(database, zone, "latest")
-    return forecasts.issue(database, zone, instant(start, zone.settings.timezone) if start else now)
+        return forecasts.issue(database, zone, "latest", offset)
+    origin = instant(start, zone.settings.timezone) if start else now
+    return forecasts.issue(database, zone, origin, offset)
 
 
-def _reply(request: Request, name: str, start: str, shape: Callable[[Issued], dict]) -> Response:
+def _reply(
+    request: Request, name: str, start: str, offset: float, shape: Callable[[Issued], dict]
+) -> Response:
     database, slot = runtime_of(request).database, slot_of(clock.now())
     zone = zones.get(database, name)
-    state = (name, zone.state.version, start, slot)  # while it stays the same, so does the forecast
+    # While this stays the same, so does the forecast.
+    state = (name, zone.state.version, start, offset, slot)
     etag = f'W/"{hashlib.blake2s(repr(state).encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):
@@ -122,7 +136,7 @@ def _reply(request: Request, name: str, start: str, shape: Callable[[Issued], di
 
     @cached(_BODIES, key=lambda: (database, shape, state, compressed), lock=_BODIES_LOCK)
     def body() -> bytes | memoryview:
-        issued = issue(database, zone, start, slot)
+        issued = issue(database, zone, start, slot, offset)
         plain = Json(_heading(issued) | shape(issued)).body
         return gzip.compress(plain, compresslevel=1) if compressed else plain
 

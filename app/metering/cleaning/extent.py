@@ -28,8 +28,8 @@ def usual_range(flow: np.ndarray) -> tuple[float, float]:
     low, high = box(flow)
     if not low <= 0 <= high:
         return low, high
-    sizes = np.abs(flow)
-    running = np.flatnonzero((sizes > OVER_IDLE * max(-low, high)) & (sizes < IMPOSSIBLE))
+    sizes, idle = np.abs(flow), max(-low, high)
+    running = np.flatnonzero((sizes > OVER_IDLE * idle) & (sizes < IMPOSSIBLE))
     supplied_days = np.count_nonzero(np.bincount(running // SLOTS_A_DAY) >= FEWEST_SLOTS)
     days = np.count_nonzero(~np.isnan(flow)) // SLOTS_A_DAY
     if supplied_days < max(days // ONE_DAY_IN, FEWEST_DAYS):

@@ -9,12 +9,12 @@ import numpy as np
 
 from app import clock
 from app.core.errors import BadInput, NotReady
-from app.core.time import HOUR, SLOT, WEEK, Duration, Instant, slot_of
+from app.core.time import HOUR, SLOT, WEEK, Duration, Instant, moment_of, slot_of
 from app.forecasting.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, too_old
 from app.forecasting.sums import Estimate
 from app.forecasting.total import total
-from app.metering.zone import Flag, demand
-from app.metering.zone_data import Weather, ZoneData
+from app.metering.zone import demand, stuck_since
+from app.metering.zone_data import Weather
 from app.service.catalog.zones import Zone
 from app.service.forecasting import models
 from app.service.ingestion import zone_data
@@ -51,11 +51,19 @@ def issue(
         newest = zone_data.newest(connection, zone, origin)
         if origin - newest > LONGEST_SILENCE:
             raise too_old()
-        data = zone_data.load(connection, zone, newest - CONTEXT, origin)
+        data = zone_data.load_with_past(connection, zone, newest - CONTEXT, origin)
+    if stuck := stuck_since(data, slot_of(newest) + SLOT):  # which is as good as silent
+        data, newest = data.between(stuck - CONTEXT, stuck), stuck - SLOT
+        if origin - newest > LONGEST_SILENCE:
+            since = moment_of(stuck, zone.settings.timezone).date()
+            raise NotReady(
+                f"A meter has been stuck, or at zero, since {since}: too long to forecast from. "
+                "The zone's demand shows it as flat."
+            )
     stored, model = models.for_start(database, zone, origin)
     if temperature_offset:
         data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
-    week, newest = forecast(model, data, origin), _before_sticking(data, newest)
+    week = forecast(model, data, origin)
     return Issued(zone, stored.id, stored.report["sound"], clock.now(), origin, newest, week)
 
 
@@ -71,14 +79,6 @@ def _warmer(weather: Weather, start: Instant, degrees: float) -> Weather:
                 "nothing. Give the zone a latitude and longitude, or POST its weather."
             )
     return replace(weather, temperature=weather.temperature + degrees * (weather.times >= start))
-
-
-def _before_sticking(data: ZoneData, newest: Instant) -> Instant:
-    """The time of the newest reading or, if a meter is stuck by then, of the last slot before."""
-    found = demand(data, slot_of(newest - CONTEXT), slot_of(newest) + SLOT)
-    stuck = found.times[found.flag == Flag.FLAT]
-    moving = found.times[~np.isin(found.flag, [Flag.FLAT, Flag.GAP])]
-    return int(moving[-1]) if len(stuck) and len(moving) and stuck[-1] > moving[-1] else newest
 
 
 def summed(
