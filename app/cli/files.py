@@ -1,9 +1,10 @@
 """Forecasts and backtests of one file. They need no server and store nothing."""
 
 import json
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -12,6 +13,9 @@ from app.cli.common import KIND, READINGS
 
 if TYPE_CHECKING:
     from app.metering.zone_data import ZoneData
+    from app.service.ingestion.ingest import Receipt
+
+T = TypeVar("T")
 
 DATE = ["%Y-%m-%d"]
 
@@ -53,8 +57,7 @@ def forecast(
     start = zone.latest(data)
     assert start is not None  # the record has a usable reading
     week = forecast.forecast(training.train(data, start, method=method).model, data, start)
-    flow_unit = _flow_unit(data)
-    table = tables.forecast_table(week.times, week.series, data.calendar.timezone, flow_unit)
+    table = tables.forecast_table(week.times, week.series, data.calendar.timezone, flow_unit(data))
     typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
 
 
@@ -103,7 +106,7 @@ def backtest(
             data, origins=origins, start=first, end=last, forecasts_of=method, progress=progress
         )
     if forecasts:
-        table = backtests.backtest_table(result.pop("forecasts"), timezone, _flow_unit(data))
+        table = backtests.backtest_table(result.pop("forecasts"), timezone, flow_unit(data))
         forecasts.write(writers.as_csv(table))
     if as_json:
         typer.echo(json.dumps(result, indent=2))
@@ -111,29 +114,35 @@ def backtest(
         _show(result)
 
 
-def _flow_unit(data: "ZoneData") -> str:
+def flow_unit(data: "ZoneData") -> str:
     meter = data.meter_series[0].meter
     return meter.unit if meter.kind == "flow" else "m3/h"
+
+
+def read_file(given: dict[str, Any], read: Callable[..., tuple[T, "Receipt"]]) -> T:
+    """What `read` makes of a command's file. Whatever was left out is reported."""
+    from app.service.catalog.schemas import MeterSettings, ZoneSettings
+
+    def among(*names: str) -> dict[str, Any]:
+        return {name: given[name] for name in names if given.get(name) is not None}
+
+    zone = ZoneSettings(**among("timezone", "country", "subdivision"), unit="m3/h")
+    meter = MeterSettings(**among("unit", "kind", "stamp"))
+    with Path(given["file"]).open("rb") as source:
+        found, receipt = read(source, common.read_options(given), meter, zone.calendar())
+    if receipt.account.ignored or receipt.account.unknown_qualities:
+        for line in common.account_lines(receipt.account):
+            typer.echo(f"{given['file']}: {line}", err=True)
+    common.report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
+    return found
 
 
 def _zone_data(given: dict[str, Any]) -> "ZoneData":
     from dataclasses import replace
 
-    from app.service.catalog.schemas import MeterSettings, ZoneSettings
     from app.service.ingestion import files
 
-    def among(*names: str) -> dict[str, Any]:
-        return {name: given[name] for name in names if given[name] is not None}
-
-    zone = ZoneSettings(**among("timezone", "country", "subdivision"), unit="m3/h")
-    meter = MeterSettings(**among("unit", "kind", "stamp"))
-    options = common.read_options(given)
-    with Path(given["file"]).open("rb") as source:
-        data, receipt = files.zone_data_of(source, options, meter, zone.calendar())
-    if receipt.account.ignored or receipt.account.unknown_qualities:
-        for line in common.account_lines(receipt.account):
-            typer.echo(f"{given['file']}: {line}", err=True)
-    common.report_rejections(given["file"], receipt.rejected_count, receipt.rejected)
+    data, options = read_file(given, files.zone_data_of), common.read_options(given)
     if not given.get("weather"):
         return data
     options = replace(options, columns=(), time_columns=(), time_format=None, skip_rows=0)

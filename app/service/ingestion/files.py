@@ -1,18 +1,20 @@
 """A file of readings as a zone's data, with no database."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
+import pandas as pd
 
 from app.core.calendar import Calendar
 from app.core.errors import BadInput
-from app.formats.batch import Batch, ReadOptions, Rejection
+from app.core.time import Instant
+from app.formats.batch import ReadOptions, Rejection
 from app.formats.readings import read_readings
 from app.formats.tables.files import Unnamed
 from app.formats.weather import read_weather
-from app.metering.zone_data import MeterSeries, Weather, ZoneData
+from app.metering.zone_data import Meter, MeterSeries, Weather, ZoneData
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion.ingest import Receipt
 from app.store.readings import is_good
@@ -24,6 +26,31 @@ def zone_data_of(
     source: BinaryIO, options: ReadOptions, meter: MeterSettings, calendar: Calendar
 ) -> tuple[ZoneData, Receipt]:
     """`options.meter` picks one meter, if the file holds several."""
+    found, receipt = _read_series(source, options, meter)
+    series = found[_chosen(sorted(found), options.meter)]
+    if np.isnan(series.values).all():
+        raise _unusable(repr(series.meter.id))
+    return ZoneData((series,), calendar), receipt
+
+
+def zones_of(
+    source: BinaryIO, options: ReadOptions, meter: MeterSettings, calendar: Calendar
+) -> tuple[dict[str, ZoneData], Receipt]:
+    """Each of the file's meters as a zone of its own."""
+    found, receipt = _read_series(source, options, meter)
+    if all(np.isnan(series.values).all() for series in found.values()):
+        raise _unusable("the file")
+    return {name: ZoneData((series,), calendar) for name, series in found.items()}, receipt
+
+
+def weather_of(source: BinaryIO, options: ReadOptions) -> tuple[Weather, list[Rejection]]:
+    table, rejected = read_weather(source, options)
+    return Weather(*(table[name].to_numpy() for name in ("time", "temperature", "rain"))), rejected
+
+
+def _read_series(
+    source: BinaryIO, options: ReadOptions, meter: MeterSettings
+) -> tuple[dict[str, MeterSeries], Receipt]:
     options = replace(options, units_of=lambda names: dict.fromkeys(names, meter.unit))
     try:
         batches = list(read_readings(source, replace(options, meter=None)))
@@ -36,27 +63,31 @@ def zone_data_of(
     if not receipt.accepted:
         why = "".join(f" Row {row}: {reason}" for row, reason in receipt.rejected[:1])
         raise BadInput(f"The file holds no reading.{why}")
-    name = _chosen(batches, options.meter)
-    times, values = np.hstack([_samples(batch, name, meter) for batch in batches])[:, ::-1]
+    parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+    for batch in batches:
+        values = np.where(is_good(batch.verdict, meter.quality == "ua"), batch.value, np.nan)
+        for place, rows in pd.Series(values).groupby(batch.meter).indices.items():
+            parts[batch.meters[place]].append(np.stack([batch.time[rows], values[rows]]))
+    found = {name: _series(meter.meter(name), parts[name], options.arrived) for name in parts}
+    return found, receipt
+
+
+def _series(meter: Meter, parts: list[np.ndarray], now: Instant) -> MeterSeries:
+    """From arrays of times over values, in the file's order."""
+    times, values = np.hstack(parts)[:, ::-1]
     # Of one instant given twice the later row stands, as when it is stored.
     instants, last = np.unique(times.astype(np.int64), return_index=True)
-    past = instants <= options.arrived
-    series = MeterSeries(meter.meter(name), instants[past], values[last][past])
-    if np.isnan(series.values).all():
-        raise BadInput(
-            f"Every reading of {name!r} has bad quality or no value, or is in the future. "
-            "If its quality code 0 means good, as in OPC UA, remove that column."
-        )
-    return ZoneData((series,), calendar), receipt
+    return MeterSeries(meter, instants[instants <= now], values[last][instants <= now])
 
 
-def weather_of(source: BinaryIO, options: ReadOptions) -> tuple[Weather, list[Rejection]]:
-    table, rejected = read_weather(source, options)
-    return Weather(*(table[name].to_numpy() for name in ("time", "temperature", "rain"))), rejected
+def _unusable(what: str) -> BadInput:
+    return BadInput(
+        f"Every reading of {what} has bad quality or no value, or is in the future. "
+        "If its quality code 0 means good, as in OPC UA, remove that column."
+    )
 
 
-def _chosen(batches: Iterable[Batch], wanted: str | None) -> str:
-    names = sorted({name for batch in batches for name in batch.meters if name})
+def _chosen(names: list[str], wanted: str | None) -> str:
     if wanted in names:
         return wanted
     if wanted is None and len(names) == 1:
@@ -64,9 +95,3 @@ def _chosen(batches: Iterable[Batch], wanted: str | None) -> str:
     absent = f"The file holds no reading of {wanted!r}. " if wanted else ""
     listed = ", ".join(names[:LISTED_METERS]) + ", and more" * (len(names) > LISTED_METERS)
     raise BadInput(f"{absent}Choose one of the file's meters with --meter: {listed}.")
-
-
-def _samples(batch: Batch, name: str, meter: MeterSettings) -> np.ndarray:
-    rows = np.array([one == name for one in batch.meters], bool)[batch.meter]
-    values = np.where(is_good(batch.verdict, meter.quality == "ua"), batch.value, np.nan)
-    return np.stack([batch.time[rows], values[rows]])
