@@ -46,22 +46,34 @@ def read_metrics(service: Service, key: Annotated[Key, READ]) -> Response:
     registry = CollectorRegistry()
     shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
     registry.register(MultiProcessCollector(None) if shared else REGISTRY)
-    registry.register(_Ages(service.database, key))
+    registry.register(_Zones(service.database, key))
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
 
-class _Ages(Collector):
+class _Zones(Collector):
     def __init__(self, database: Database, key: Key) -> None:
         self.database, self.key = database, key
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            now, newest = clock.now(), overview.newest_times(self.database)
+            every = overview.health(self.database, now := clock.now())
         except Unavailable:
             return  # the other figures matter most just then
-        for what, times in newest.items():
-            name, text = f"diurnal_zone_{what}_age_seconds", f"Age of the zone's newest {what}."
-            ages = GaugeMetricFamily(name, text, labels=["zone"])
-            for zone in filter(self.key.sees, times):
-                ages.add_metric([zone], (now - times[zone]) / SECOND)
-            yield ages
+        reading = _gauge("reading_age_seconds", "Age of the zone's newest reading.")
+        model = _gauge("model_age_seconds", "Age of the zone's newest model.")
+        checked = _gauge("checked", "1 if the zone's flow is being checked for bursts, else 0.")
+        unchecked = _gauge("unchecked", "1 for the reason why it is not.", "reason")
+        for zone, newest_reading, newest_model, reason in every:
+            if not self.key.sees(zone):
+                continue
+            for ages, time in (reading, newest_reading), (model, newest_model):
+                if time:
+                    ages.add_metric([zone], (now - time) / SECOND)
+            checked.add_metric([zone], reason is None)
+            if reason:
+                unchecked.add_metric([zone, reason], 1)
+        yield from (reading, model, checked, unchecked)
+
+
+def _gauge(name: str, text: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"diurnal_zone_{name}", text, labels=["zone", *labels])

@@ -4,13 +4,13 @@ A burst is raised when the measured flow has left a reference forecast, made bef
 began, by several times that forecast's usual residual. It ends when a CUSUM test finds the flow
 back. A residual is always measured less forecast flow, in m3/h. Read in this order:
 
-1. `alert`: what is raised.
-2. `detector`: `detect` runs every check on what has arrived, and `replay` runs it over the past.
-3. `measured`: the flow that the checks see.
-4. `reference`: each day's reference forecast.
+1. `alert`: what is raised, and the states that it goes through.
+2. `detector`: `detect` runs every check on what has arrived, and `replay` runs them over the past.
+3. `measured`: the flow that the checks see. `late_readings`: what happens when it changes.
+4. `reference` and `reference_maker`: each day's reference forecast.
 5. `residuals`: window residuals, and the residual scale that says how large they usually are.
 6. `change_points`: the tests for an event's onset and for its recovery.
-7. `flow`: the life of a high or low flow, from onset to recovery or level shift.
+7. `flow`: high and low flow, from onset to recovery. `baseline`: what it is measured against.
 8. `night_flow` and `meter_faults`: the other checks, which need no forecast.
 
 `config` holds the tuning constants of them all.

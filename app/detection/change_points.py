@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.core.time import HOUR
 from app.detection.config import DetectionConfig
 from app.detection.residuals import ResidualScale, despike, window_residuals
 
@@ -58,28 +59,34 @@ def find_onset(
 
 
 def find_recovery(
-    excess: np.ndarray, scale: ResidualScale, skip: int, config: DetectionConfig
+    excess: np.ndarray,
+    size: float,
+    ages: np.ndarray,
+    scale: ResidualScale,
+    skip: int,
+    config: DetectionConfig,
 ) -> ChangePoint | None:
     """The step from which an event's excess is gone: Page's CUSUM of log likelihood ratios.
 
-    `excess` is in m3/h from the event's start, shape (steps,), and is positive for a low flow
-    too. `scale` is at those steps. The first `skip` steps raised the event, and give its size.
+    `excess` is in m3/h, shape (steps,), and like the event's first `size` is positive for a low
+    flow too. `scale` and the event's `ages` are at those steps. The first `skip` decide nothing.
     """
-    early = excess[:skip][~np.isnan(excess[:skip])]
-    size = np.median(early) if len(early) else 0.0
-    noise = np.maximum(scale.jitter, scale.noise[0])
+    resolution = scale.resolution
+    # An older baseline errs for hours on end, so each step says less.
+    lasting = np.minimum(ages / config.baseline_ageing, 1) ** 2 * HOUR / resolution.step
+    variance = np.maximum(scale.jitter, scale.noise[0]) ** 2 + lasting * scale.drift**2
     # An alert that ends too soon is worse than one that lingers, so half way back is not back.
     cap = np.maximum(config.recovery_cap * scale.drift, size / config.recovery_cap_divisor)
     boundary = np.clip(size / config.recovery_divisor, config.recovery_floor * scale.noise[0], cap)
     # Each step's log odds of an excess of 0 against one of twice the boundary, with normal noise.
     # They are limited, so that it takes as many steps to end an alert as to raise one.
-    limit = config.recovery_log_odds / (scale.resolution.window_steps[0] - 0.5)
-    log_odds = np.nan_to_num(2 * boundary * (boundary - excess) / noise**2).clip(-limit, limit)
-    log_odds[:skip] = 0
+    limit = config.recovery_log_odds / (resolution.window_steps[0] - 0.5)
+    log_odds = np.nan_to_num(2 * boundary * (boundary - excess) / variance).clip(-limit, limit)
 
-    total = np.cumsum(log_odds)
-    cusum = total - np.minimum.accumulate(total)
-    if not len(crossed := np.flatnonzero(cusum >= config.recovery_log_odds)):
+    total = np.cumsum(np.append(0, log_odds))
+    cusum = total - np.minimum.accumulate(total)  # before each step, and after the last
+    sure = (cusum[1:] >= config.recovery_log_odds) & ~np.isnan(excess)
+    if not len(crossed := np.flatnonzero(sure[skip:])):
         return None
-    last = int(crossed[0])
-    return ChangePoint(int(np.flatnonzero(cusum[:last] == 0)[-1]) + 1, last, upward=False)
+    last = skip + int(crossed[0])
+    return ChangePoint(int(np.flatnonzero(cusum[: last + 1] == 0)[-1]), last, upward=False)

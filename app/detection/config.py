@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.core.time import DAY, HOUR, WEEK, Duration
+from app.core.time import DAY, HOUR, MINUTE, WEEK, Duration
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,20 @@ class DetectionConfig:
     """The lower bound, as a multiple of the shortest window's noise."""
     recovery_cap: float = 2
     """The upper bound, in drifts."""
-    recovery_cap_divisor: float = 5
+    recovery_cap_divisor: float = 8
     """The upper bound is at least the event's size divided by this."""
-    shift_learning_time: Duration = WEEK
-    """How long the forecast may take to follow a level shift."""
+    baseline_ageing: Duration = DAY
+    """The age at which an event's baseline errs by a whole drift."""
+    shift_window: Duration = 6 * HOUR
+    """An event becomes a level shift only when most of this last time was measured."""
+    present_window: Duration = HOUR // 2
+    """An event's present size is its median excess in this time."""
+    present_readings: int = 3
+    """That time holds at least this many readings."""
+    growth_factor: float = 1.5
+    """It is raised again at this multiple of the size that it was last raised for."""
+    growth_drifts: float = 4
+    """It must pass that size by this many drifts."""
 
     # The residual scale
     residual_history: Duration = 28 * DAY
@@ -74,6 +84,8 @@ class DetectionConfig:
     """An event that comes twice in this time, at one time of day, is demand to be learned."""
     recurrence_tolerance: Duration = HOUR
     """How far apart those times of day may be."""
+    shift_half_life: Duration = 2 * WEEK
+    """How fast a model's daily pattern takes in the steady flow of a level shift."""
     rewrite_tolerance: float = 0.2
     """A past week whose mean flow moves by this share has had its readings replaced."""
     level_quantile: float = 0.95
@@ -110,6 +122,10 @@ class DetectionConfig:
     """How often a meter is checked for being stuck."""
     stuck_tolerance: float = 0.02
     """A meter that moves by more than this share of its value is not stuck."""
+    error_code_peaks: float = 10
+    """A reading of this many usual peaks that repeats to the digit is an error code, not a flow."""
+    impossible_peaks: float = 100
+    """So is any reading of this many, if its meter reports on change and would not repeat it."""
 
     # The arrival of readings
     live_within: Duration = 26 * HOUR
@@ -118,5 +134,7 @@ class DetectionConfig:
     """Readings that come later than this are history, and raise nothing."""
     ongoing_within: Duration = 2 * HOUR
     """History that ends this near the present is searched for an event that is still going on."""
+    on_change_delay: Duration = MINUTE
+    """How long a change may be on its way, before silence is taken to mean "unchanged"."""
     replay_retraining: Duration = 30 * DAY
     """How often a replay trains a new model."""

@@ -1,21 +1,29 @@
-"""All the checks, run over whatever has arrived since the last time. Live and replay share it."""
+"""All the checks, run over whatever has arrived since the last time. Live and replay share them."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from app.core.errors import NotReady
-from app.core.time import DAY, Instant, Period, slot_of
-from app.detection.alert import Alert, of_kind
+from app.core.time import DAY, SLOT, Instant, Period, slot_of
+from app.detection import baseline
+from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
 from app.detection.flow import FlowDetector
+from app.detection.late_readings import Checksums, checksums_of, hours_in, reconcile, rewind
 from app.detection.measured import MeasuredFlow, complete_until
-from app.detection.meter_faults import detect_silence, detect_stuck
+from app.detection.meter_faults import detect_silence, detect_stuck, without_error_codes
 from app.detection.night_flow import detect_night_rise
-from app.detection.reference import LEAD, LoadPeriod, ReferenceMaker, References, day_of
+from app.detection.reference import LEAD, References, day_of
+from app.detection.reference_maker import LoadPeriod, ReferenceMaker
 from app.forecasting.forecast import CONTEXT
 from app.forecasting.model import Method, Model
 from app.forecasting.training import train
 from app.metering.zone_data import ZoneData
+
+Unchecked = Literal[
+    "no_readings", "meter_silent", "meter_stuck", "boundary_moved", "no_model", "too_little_history"
+]
 
 
 @dataclass
@@ -23,14 +31,27 @@ class DetectorState:
     """All that detection remembers of a zone."""
 
     live_since: Instant | None = None  # what was over by then is history, and raises nothing
-    watermark: Instant = 0  # the flow has been checked up to here
-    gaps: list[Period] = field(default_factory=list)  # before it, where readings may yet come
+    watermark: Instant = 0  # the flow has been seen up to here
+    checksums: Checksums = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)  # those that stand, and recent ones
     references: References = field(default_factory=dict)
 
     def needs_from(self, now: Instant, config: DetectionConfig) -> Instant:
         """Where the zone data for `detect` must begin."""
-        return max(self.watermark or now, now - config.max_lateness) - CONTEXT
+        unsettled = map(baseline.unsettled_from, standing(self.alerts, *EVENT_KINDS))
+        since = max(self.watermark or now, now - config.max_lateness)
+        return slot_of(min([since - CONTEXT, *unsettled]))
+
+    def start_afresh(self, now: Instant) -> None:
+        """Other meters or settings make another flow. What stands is measured anew, and goes on."""
+        self.references, self.live_since = {}, self.live_since and now
+        for event in standing(self.alerts, *EVENT_KINDS):
+            event.baseline = None
+
+
+class Outcome(NamedTuple):
+    measured: MeasuredFlow | None  # up to the newest reading
+    unchecked: Unchecked | None  # why a burst would not be found at present
 
 
 def detect(
@@ -40,47 +61,46 @@ def detect(
     model: Model | None,
     now: Instant,
     config: DetectionConfig,
-) -> MeasuredFlow | None:
-    """Bring `state` up to `now`, raising and ending its alerts. Returns the flow that was checked.
+) -> Outcome:
+    """Bring `state` up to `now`, raising and ending its alerts.
 
     `data` runs from `state.needs_from` to `now`. `load_period` gives older readings, which are
     needed once a day for the reference forecast. Without a model, no new one is made.
     """
-    until, oldest = complete_until(data), now - config.max_lateness
+    data, oldest = without_error_codes(data, config), slot_of(now - config.max_lateness)
+    until = complete_until(data, now - config.on_change_delay)
+    advanced = until is not None and 0 < state.watermark < until
+    if state.live_since is None and until is not None:
+        _go_live(state, until, now, config)
     if state.live_since is None:
-        if until is None or until < now - config.live_within:
-            return None
-        state.live_since, state.watermark = now, until
+        return Outcome(None, "no_readings")
     for series in data.meter_series:
         detect_silence(state.alerts, series, max(state.live_since, oldest), now, config)
+    _end_faults_of_other_meters(state.alerts, data, now)
     if until is None:
-        return None
+        return Outcome(None, "no_readings")
 
-    since, first_new = min(max(state.watermark, slot_of(oldest)), until), len(state.alerts)
-    measured = MeasuredFlow.of(data, since - CONTEXT, until)
-    detect_stuck(state.alerts, measured, since, until, config)
-    stuck = of_kind(state.alerts, "meter_stuck")
-    trusted = measured.without([(alert.raised, alert.ended or until) for alert in stuck])
+    # An export that ends in a burst is no news, unless readings go on from there.
+    if not (state.references or advanced or until > now - config.ongoing_within):
+        model = None
+    since, undone = min(max(state.watermark, oldest), until), []
+    measured = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
+    if model and (changed := _first_to_repeat(state, measured, oldest, until)) < since:
+        if changed - CONTEXT < measured.start - DAY:
+            data = without_error_codes(load_period(changed - CONTEXT, now + 1), config)
+            measured = MeasuredFlow.of(data, changed - CONTEXT, until)
+        since, undone = changed, rewind(state.alerts, state.references, measured, changed)
 
-    # Go back for late readings, and at first for a burst that is already under way.
-    rewound = min(measured.first_within(state.gaps) or since, since)
-    if model and not state.references and until > now - config.ongoing_within:
-        rewound = min(rewound, until - LEAD)
-    if model and rewound < until:
-        maker = ReferenceMaker(model, load_period, state.alerts, config)
-        state.references = maker.update(state.references, measured, rewound, until)
-    flow_detector = FlowDetector(state.alerts, trusted, state.references, config)
-    if rewound < since:
-        flow_detector.detect_again(rewound, until)
-    else:
-        flow_detector.detect(since, until)
-    detect_night_rise(state.alerts, trusted, since, until, config)
-
-    new = state.alerts[first_new:]
-    state.alerts[first_new:] = [alert for alert in new if alert.overlaps(state.live_since, None)]
-    state.watermark = max(state.watermark, until)
-    state.gaps = measured.gaps(slot_of(max(oldest, state.live_since)), until)
-    return measured
+    first_new = len(state.alerts)
+    _check(state, measured, load_period, model, since, until, config)
+    found, live_since = state.alerts[first_new:], state.live_since
+    found = reconcile(undone, found, config)
+    state.alerts[first_new:] = [a for a in found if a.id or a.overlaps(live_since, None)]
+    checksums = checksums_of(measured, oldest, until)
+    # Without a model, the hours are left for a later round to go back to.
+    state.checksums = checksums if model else {h: state.checksums.get(h, 0) for h in checksums}
+    state.watermark = until
+    return Outcome(measured, _why_unchecked(state, measured, model, now, config))
 
 
 def replay(
@@ -92,15 +112,106 @@ def replay(
 ) -> list[Alert]:
     """The alerts that would have been raised live in a past period.
 
-    It takes a day at a time. Within a day, each step is tested only on the steps before it.
+    Each step is tested only on the steps before it.
     """
-    state, model, training_due = DetectorState(start, slot_of(start - LEAD)), None, 0
-    for day in range(day_of(state.watermark, data.calendar.timezone), end, DAY):
-        if day >= training_due:
-            with suppress(NotReady):
-                model = train(data, day - LEAD, method=method).model
-                training_due = day + config.replay_retraining
-        now = min(day + DAY, end) - 1
-        known = data.between(state.needs_from(now, config), now + 1)
-        detect(state, known, data.between, model, now, config)
-    return state.alerts
+    state, since = DetectorState(), slot_of(start - LEAD)
+    checked = without_error_codes(data.between(since - CONTEXT, end), config)
+    for series in checked.meter_series:
+        detect_silence(state.alerts, series, start, end - 1, config)
+    until = complete_until(checked, end) or since
+    measured, model = MeasuredFlow.of(checked, since - CONTEXT, max(until, since)), None
+    while since < until:
+        day = day_of(since, measured.timezone)
+        with suppress(NotReady):
+            model = train(data, day - LEAD, method=method).model
+        stop = min(day + (config.replay_retraining if model else DAY), until)
+        _check(state, measured, data.between, model, since, stop, config)
+        since = stop
+    return sorted((a for a in state.alerts if a.overlaps(start, None)), key=lambda a: a.raised)
+
+
+def _check(
+    state: DetectorState,
+    measured: MeasuredFlow,
+    load_period: LoadPeriod,
+    model: Model | None,
+    since: Instant,
+    until: Instant,
+    config: DetectionConfig,
+) -> None:
+    """Check a day at a time, so that each day's reference knows of the alerts before it."""
+    alerts, moves = state.alerts, _boundary_moves(measured)
+    detect_stuck(alerts, measured, since, until, config)
+    stuck = [(alert.raised, alert.ended or until) for alert in of_kind(alerts, "meter_stuck")]
+    trusted = measured.without(stuck + moves)
+    references = ReferenceMaker(state.references, alerts, trusted, model, load_period, config)
+    flow_detector = FlowDetector(alerts, trusted, references, config)
+    for day in range(day_of(since, measured.timezone), until, DAY):
+        first, last = max(since, day), min(until, day + DAY)
+        flow_detector.detect(first, last)
+        detect_night_rise(alerts, trusted, first, last, config)
+        # The area that these were about is another one now.
+        for alert in standing(alerts, *EVENT_KINDS, "night_flow"):
+            for moved, learned in moves:
+                if moved < last and alert.began < learned:
+                    alert.end(moved)
+
+
+def _go_live(state: DetectorState, until: Instant, now: Instant, config: DetectionConfig) -> None:
+    """With a recent reading, or when older ones keep coming, as from a file that is days late."""
+    oldest = now - config.max_lateness
+    if until >= now - config.live_within:
+        state.live_since = now
+    elif 0 < state.watermark < until and until > oldest:
+        state.live_since = until
+    state.watermark = until
+    if state.live_since:  # the last week is searched for an event that is still going on
+        state.checksums = dict.fromkeys(hours_in(oldest, until), 0)
+
+
+def _first_to_repeat(
+    state: DetectorState, measured: MeasuredFlow, oldest: Instant, until: Instant
+) -> Instant:
+    """From when the flow is not the one that was checked, or else `until`."""
+    for hour, checksum in checksums_of(measured, oldest, state.watermark).items():
+        if state.checksums.get(hour, checksum) != checksum:
+            return hour
+    # A reference that was lost is made again at once, not with the next reading.
+    lost = until > oldest and day_of(until - 1, measured.timezone) not in state.references
+    return until - SLOT if lost else until
+
+
+def _boundary_moves(measured: MeasuredFlow) -> list[Period]:
+    """From each change of the zone's boundary, until a reference knows a whole day after it."""
+    changes, timezone = measured.data.boundary_changes, measured.timezone
+    return [(change, day_of(change + DAY + LEAD, timezone) + DAY) for change in changes]
+
+
+def _end_faults_of_other_meters(alerts: list[Alert], data: ZoneData, now: Instant) -> None:
+    meters = {series.meter.id for series in data.meter_series}
+    for alert in standing(alerts, "meter_silent", "meter_stuck"):
+        if alert.meter not in meters:
+            alert.end(now)
+
+
+def _why_unchecked(
+    state: DetectorState,
+    measured: MeasuredFlow,
+    model: Model | None,
+    now: Instant,
+    config: DetectionConfig,
+) -> Unchecked | None:
+    until = state.watermark
+    overdue = config.silent_steps * measured.step_before(until) + config.silence_grace
+    reference = state.references.get(day_of(until - 1, measured.timezone))
+    if standing(state.alerts, "meter_silent"):
+        return "meter_silent"
+    if measured.is_missing(now - overdue, until):
+        return "no_readings"
+    if standing(state.alerts, "meter_stuck"):
+        return "meter_stuck"
+    if any(moved < until <= learned for moved, learned in _boundary_moves(measured)):
+        return "boundary_moved"
+    if reference and reference.scale:
+        return None
+    return "too_little_history" if model else "no_model"

@@ -1,155 +1,156 @@
-"""High and low flow, and the level shift that either becomes after a day."""
+"""High and low flow, from the onset through a level shift to the recovery."""
 
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.time import DAY, HOUR, Instant, local_time
-from app.detection.alert import FLOW_KINDS, Alert, of_kind
+from app.core.time import SLOT, Instant
+from app.detection import baseline
+from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
 from app.detection.change_points import find_onset, find_recovery
 from app.detection.config import DetectionConfig
 from app.detection.measured import MeasuredFlow
-from app.detection.reference import LEAD, ReferenceForecast, References, day_of
-from app.detection.residuals import despike
+from app.detection.reference import LEAD, ReferenceForecast
+from app.detection.reference_maker import ReferenceMaker
 
 
 @dataclass(frozen=True)
 class FlowDetector:
-    """It adds to `alerts`, and changes them. At most one high or low flow stands at a time."""
+    """It moves `alerts` through the states that `alert` draws.
+
+    A new event is sought only while no high or low flow stands, so it can come on top of a level
+    shift. The newest standing event is the one that is tested for its recovery.
+    """
 
     alerts: list[Alert]
     measured: MeasuredFlow
-    references: References
+    references: ReferenceMaker
     config: DetectionConfig
 
     def detect(self, since: Instant, until: Instant) -> None:
-        """Test the steps that end after `since`, up to `until`.
+        """Test the steps that end after `since`, up to `until`. They lie within one day."""
+        self._measure(since)
+        while since < until and (reference := self.references.for_period(since, until)):
+            slower = self.measured.first_slower(reference.resolution.step, since, until)
+            since = self._advance(reference, since, slower or until)
+            self._measure(since)
+            self._note_growth(reference, since)
 
-        While an event stands they are tested for its recovery, and otherwise for an onset.
-        """
-        while since < until:
-            if event := next((a for a in of_kind(self.alerts, *FLOW_KINDS) if a.stands), None):
-                since = max(since, self._follow(event, until))
-            else:
-                day = day_of(since, self.measured.timezone)
-                since = self._raise_first(self.references.get(day), since, min(until, day + DAY))
+    def _advance(self, reference: ReferenceForecast, since: Instant, until: Instant) -> Instant:
+        """Make the period's first change of state, if any. Returns the time that was reached."""
+        events = standing(self.alerts, *EVENT_KINDS)
+        if not events:
+            return self._raise_first(reference, since, until) or until
+        for event in events:
+            self.references.complete_baseline(event, until)
+        event = events[-1]
+        shifted = self._shift_time(event, since, until) if event.kind in FLOW_KINDS else None
+        recovery = self._recovery(event, reference, since, shifted or until)
+        if event.kind == "level_shift":
+            before = recovery[1] if recovery else until
+            if raised := self._raise_first(reference, since, before):
+                return raised
+        if recovery:
+            back, decided = recovery
+            event.end(self.measured.decided_at(decided))
+            baseline.measure(event, self.alerts, self.measured, back, self.config)
+            if event.shifted:
+                self.references.forget(reference)  # it forecasts the level that is now over
+            return decided
+        if shifted:
+            event.shift(self.measured.decided_at(shifted))
+            self.references.forget(reference)  # it forecasts the level from before
+        return shifted or until
 
     def _raise_first(
-        self, reference: ReferenceForecast | None, since: Instant, until: Instant
-    ) -> Instant:
-        """Raise the period's first event, if it has one. Returns the time that was reached."""
-        if not reference or not reference.scale:
-            return until
-        resolution, steps = reference.resolution, reference.steps(since - LEAD, until)
+        self, reference: ReferenceForecast, since: Instant, until: Instant
+    ) -> Instant | None:
+        """Raise the period's first event, and return the end of the step that decided it."""
+        step, steps = reference.resolution.step, reference.steps(since - LEAD, until)
         edges, skip = reference.edges[steps], reference.steps(since, until).start - steps.start
-        residuals = self._residuals_outside_events(reference)[steps]
-        scale = reference.scale.at(local_time(edges + resolution.step // 2, self.measured.timezone))
-        onset = find_onset(residuals, scale, self._allowance(edges), skip, self.config)
+        residuals, allowance = self._residuals(reference), self._allowance(reference)
+        scale = reference.scale_at(edges, self.measured.timezone)
+        onset = find_onset(residuals[steps], scale, allowance[:, steps], skip, self.config)
         if not onset:
-            return until
-        until = int(edges[onset.decided]) + resolution.step
-        began, raised = int(edges[onset.began]), self.measured.decided_at(until)
-        event = Alert("high_flow" if onset.upward else "low_flow", min(began, raised), raised)
+            return None
+        began, decided = int(edges[onset.began]), int(edges[onset.decided]) + step
+        raised = max(self.measured.decided_at(decided), began)
+        event = Alert("high_flow" if onset.upward else "low_flow", began, raised)
+
+        # The residual just before it is the forecast's bias, and is taken to fade.
+        before = residuals[reference.steps(began - self.config.bias_window, began)]
+        day = reference.steps(began, began + SHIFT_AFTER)
+        fading = 0.5 ** ((reference.edges[day] - began) / self.config.bias_half_life)
+        bias = np.median(np.nan_to_num(before)) * fading
+        if allowed := allowance[int(onset.upward), steps][onset.decided]:
+            bias = np.full_like(bias, event.sign * allowed)
+        baseline.extend(event, (reference.expected[day] + bias).repeat(step // SLOT))
+        excess = baseline.excess(event, [], self.measured, began, decided)
+        event.first_size = event.raised_size = event.sign * abs(float(np.nanmedian(excess)))
         self.alerts.append(event)
-        return max(until, self._follow(event, until))
+        return decided
 
-    def _follow(self, event: Alert, until: Instant) -> Instant:
-        """Update the event, and end it if it is over. Returns the time that was reached."""
-        # Whatever the flow seemed to do before a meter was found stuck, it was the meter.
-        stuck = [a.raised for a in of_kind(self.alerts, "meter_stuck") if a.raised > event.raised]
-        latest_end = min([event.began + DAY, *stuck])
-        until = min(until, latest_end)
-        if recovered := self._measure(event, until):
-            event.ended = self.measured.decided_at(recovered)
-            return recovered
-        if until == event.began + DAY:
-            event.ended = self.measured.decided_at(until)
-            if not self.measured.is_missing(until - HOUR, until):
-                shift = replace(event, kind="level_shift", raised=event.ended, ended=None, id=None)
-                self.alerts.append(shift)
-        elif until == latest_end:
-            event.ended = latest_end
-        return until
+    def _shift_time(self, event: Alert, since: Instant, until: Instant) -> Instant | None:
+        """When it has lasted a day, and its last hours were measured to show that it runs on."""
+        first = max(event.began + SHIFT_AFTER, since + SLOT)
+        for end in range(first, until + SLOT, SLOT):
+            known = ~np.isnan(
+                self.measured.at(np.arange(end - self.config.shift_window, end, SLOT))
+            )
+            if known[-1] and known.mean() > 0.5:
+                return end
+        return None
 
-    def _measure(self, event: Alert, until: Instant) -> Instant | None:
-        """Set its size and volume. If flow is back, return the end of the step that showed it."""
-        config, day = self.config, day_of(event.began, self.measured.timezone)
-        candidates = (self.references.get(day), self.references.get(day + DAY))
-        reference = next((one for one in candidates if one and one.scale), None)
-        if not reference or not reference.scale:  # the past has been replaced
-            return until
-        resolution, steps = reference.resolution, reference.steps(event.began, until)
-        edges, sign = reference.edges[steps], 1 if event.kind == "high_flow" else -1
-        scale = reference.scale.at(local_time(edges + resolution.step // 2, self.measured.timezone))
-        before = reference.steps(event.began - config.bias_window, event.began)
-        bias = np.median(np.nan_to_num(self._residuals_outside_events(reference)[before]))
-        fading = 0.5 ** ((edges - event.began) / config.bias_half_life)
-        excess = sign * (reference.residuals(self.measured)[steps] - bias * fading)
-        skip = max(int(np.searchsorted(edges, event.raised)), resolution.steps_per_reading + 1)
-        recovery = find_recovery(excess, scale, skip, config)
+    def _recovery(
+        self, event: Alert, reference: ReferenceForecast, since: Instant, until: Instant
+    ) -> tuple[Instant, Instant] | None:
+        """From when the flow was back at the baseline, and the end of the step that showed it."""
+        step, first = reference.resolution.step, max(event.began, reference.day - SHIFT_AFTER)
+        edges = np.arange(first + (reference.day - first) % step, until - step + 1, step)
+        if not len(edges):
+            return None
+        by_slot = baseline.excess(event, self.alerts, self.measured, edges[0], edges[-1] + step)
+        excess = event.sign * by_slot.reshape(len(edges), -1).mean(-1)
+        excess[edges < event.raised] = np.nan  # the steps that raised it
+        scale = reference.scale_at(edges, self.measured.timezone)
+        size, skip = abs(event.first_size or 0), int(np.searchsorted(edges + step, since, "right"))
+        found = find_recovery(excess, size, edges - event.began, scale, skip, self.config)
+        return found and (int(edges[found.began]), int(edges[found.decided]) + step)
 
-        excess = excess[: recovery.began if recovery else None]
-        if len(known := np.flatnonzero(~np.isnan(excess))):
-            despiked = despike(excess[known], config.spike_limit * scale.jitter[known], resolution)
-            event.size = sign * float(despiked.mean())
-            event.volume = event.size * len(excess) * resolution.step / HOUR
-        return int(edges[recovery.decided]) + resolution.step if recovery else None
+    def _measure(self, until: Instant) -> None:
+        for event in standing(self.alerts, *EVENT_KINDS):
+            self.references.complete_baseline(event, until)
+            if baseline.covers(event, until):
+                baseline.measure(event, self.alerts, self.measured, until, self.config)
 
-    def _residuals_outside_events(self, reference: ReferenceForecast) -> np.ndarray:
+    def _note_growth(self, reference: ReferenceForecast, time: Instant) -> None:
+        for event in standing(self.alerts, *EVENT_KINDS)[-1:]:
+            [drift] = reference.scale_at(np.array([time]), self.measured.timezone).drift
+            marked = self.config.growth_factor * abs(event.raised_size or 0)
+            if event.sign * (event.present_size or 0) > marked + self.config.growth_drifts * drift:
+                event.grow()
+
+    def _residuals(self, reference: ReferenceForecast) -> np.ndarray:
         """NaN during events that are over, because the end of a burst is no low flow."""
         residuals = reference.residuals(self.measured)
-        shifts = {shift.began for shift in of_kind(self.alerts, "level_shift")}
-        for event in of_kind(self.alerts, *FLOW_KINDS):
-            if event.ended and event.began not in shifts:
+        for event in of_kind(self.alerts, *EVENT_KINDS):
+            if event.ended and event.ended > reference.day - LEAD and not event.accepted:
                 residuals[reference.steps(event.began, event.ended)] = np.nan
         return residuals
 
-    def _allowance(self, times: np.ndarray) -> np.ndarray:
-        """The m3/h of level shifts that the forecast has yet to follow, downward and upward."""
-        allowance = np.zeros((2, len(times)))
-        for shift in of_kind(self.alerts, "level_shift"):
-            if shift.size:
-                left = np.clip(1 - (times - shift.raised) / self.config.shift_learning_time, 0, 1)
-                allowance = np.maximum(allowance, np.outer([-shift.size, shift.size], left))
-        return allowance
+    def _allowance(self, reference: ReferenceForecast) -> np.ndarray:
+        """The m3/h by which flow may be under and over the reference, shape (2, steps).
 
-    def detect_again(self, since: Instant, until: Instant) -> None:
-        """As `detect`, for a period that was tested before some of its readings came.
-
-        What was raised in it is amended, and is never taken back or raised twice.
+        A flow on its way back to a level shift's baseline is no new event. Only a small rise from
+        a low level is taken for one, since it may be a burst.
         """
-        events = of_kind(self.alerts, *FLOW_KINDS)
-        earlier = [event for event in events if event.raised < since]
-        unmatched = sorted((e for e in events if e.raised >= since), key=lambda e: e.began)
-        rerun = self._rerun(earlier, since, until)
-
-        for shift in of_kind(rerun, "level_shift"):
-            if all(abs(a.began - shift.began) >= DAY for a in of_kind(self.alerts, "level_shift")):
-                self.alerts.append(shift)
-
-        for found, original in zip_longest(of_kind(rerun, *FLOW_KINDS), earlier):
-            same = [
-                e for e in of_kind(unmatched, found.kind) if e.overlaps(found.began, found.ended)
-            ]
-            old = original or next(iter(same), None)
-            if old is None:
-                self.alerts.append(found)
-                continue
-            sequel = next((event for event in same if event.stands and found.stands), old)
-            unmatched = [event for event in unmatched if event is not old and event is not sequel]
-            if sequel is old:  # else the gap made two alerts of one event, and both stay as sent
-                vars(old).update(vars(found), id=old.id)
-        for event in unmatched:
-            if event.stands:
-                event.ended = max(self.measured.decided_at(until), event.raised)
-
-    def _rerun(self, earlier: list[Alert], since: Instant, until: Instant) -> list[Alert]:
-        """Detect on copies of the `earlier` events, which stay first in the result."""
-        alerts = [replace(event) for event in earlier]
-        if under_way := [event for event in alerts if event.overlaps(since, None)]:
-            max(under_way, key=lambda event: event.ended or np.inf).ended = None
-        alerts += [shift for shift in of_kind(self.alerts, "level_shift") if shift.raised < since]
-        alerts += of_kind(self.alerts, "meter_stuck")
-        replace(self, alerts=alerts).detect(since, until)
-        return alerts
+        allowance, step = np.zeros((2, len(reference.expected))), reference.resolution.step
+        for shift in standing(self.alerts, "level_shift"):
+            slots = reference.edges[:, None] + np.arange(0, step, SLOT)
+            before = baseline.expected(shift, slots, self.measured.timezone).mean(-1)
+            way_back = np.nan_to_num(shift.sign * (reference.expected - before))
+            if shift.sign < 0:
+                way_back *= reference.residuals(self.measured) > way_back / 2
+            side = int(shift.sign < 0)
+            allowance[side] = np.maximum(allowance[side], way_back)
+        return allowance

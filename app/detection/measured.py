@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 
-from app.core.arrays import take
 from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
-from app.metering.resampling import REACH, spans
+from app.metering.resampling import REACH, longest_hold, spans
 from app.metering.zone import meter_parts, total_flow
 from app.metering.zone_data import MeterSeries, ZoneData
 
@@ -43,22 +43,37 @@ class MeasuredFlow:
             flow[self.slots(*period)] = np.nan
         return replace(self, flow=flow)
 
+    def at(self, times: np.ndarray) -> np.ndarray:
+        """The flow in the slots that begin at `times`, shaped as it."""
+        slots = (times - self.start) // SLOT
+        inside = (slots >= 0) & (slots < len(self.flow))
+        return np.where(inside, self.flow.take(slots, mode="clip"), np.nan)
+
     def means(self, edges: np.ndarray, step: Duration) -> np.ndarray:
         """Mean flow in the steps that begin at `edges`, shaped as it. NaN if a meter is slower."""
-        slots = (edges[..., None] - self.start + np.arange(0, step, SLOT)) // SLOT
-        return take(np.where(self.step <= step, self.flow, np.nan), slots).mean(-1)
+        times = edges[..., None] + np.arange(0, step, SLOT)
+        slower = self.step.take((times - self.start) // SLOT, mode="clip") > step
+        return np.where(slower, np.nan, self.at(times)).mean(-1)
 
-    def gaps(self, start: Instant, end: Instant) -> list[Period]:
-        missing = np.isnan(self.flow[self.slots(start, end)])
-        edges = start + SLOT * np.flatnonzero(np.diff(missing, prepend=False, append=False))
-        return [(first, last) for first, last in edges.reshape(-1, 2).tolist()]
+    def step_before(self, end: Instant) -> Duration:
+        return int(self.step.take((end - self.start) // SLOT - 1, mode="clip"))
 
-    def first_within(self, periods: list[Period]) -> Instant | None:
-        """The first slot of these periods whose flow is known."""
-        for start, end in periods:
-            if len(known := np.flatnonzero(~np.isnan(self.flow[self.slots(start, end)]))):
-                return max(start, self.start) + SLOT * int(known[0])
-        return None
+    def first_slower(self, step: Duration, start: Instant, end: Instant) -> Instant | None:
+        """The period's first known slot in which a meter reports less often than `step`."""
+        slots = self.slots(start, end)
+        slower = np.flatnonzero((self.step[slots] > step) & ~np.isnan(self.flow[slots]))
+        return self.start + SLOT * (slots.start + int(slower[0])) if len(slower) else None
+
+    def known_until(self, end: Instant) -> Instant:
+        """The end of the last known slot before `end`."""
+        known = np.flatnonzero(~np.isnan(self.flow[self.slots(self.start, end)]))
+        return self.start + SLOT * (int(known[-1]) + 1 if len(known) else 0)
+
+    def checksum(self, start: Instant, end: Instant) -> int:
+        """It changes with the period's flow or step, and is never 0."""
+        slots = self.slots(start, end)
+        flow = self.flow[slots]
+        return 1 + crc32(np.where(np.isnan(flow), 0.0, [flow, self.step[slots]]).tobytes())
 
     def is_missing(self, start: Instant, end: Instant) -> bool:
         return bool(np.isnan(self.flow[self.slots(start, end)]).all())
@@ -70,18 +85,23 @@ class MeasuredFlow:
         return max((_completing_reading(series, int(end)) for series in serving), default=int(end))
 
 
-def complete_until(data: ZoneData) -> Instant | None:
-    """The end of the last slot that every meter in service has reported in full."""
+def complete_until(data: ZoneData, heard_until: Instant = 0) -> Instant | None:
+    """The end of the last slot that every meter in service has reported in full.
+
+    A meter that reports on change is as up to date as the newest reading of any. Up to
+    `heard_until` its silence, too, means that nothing has changed.
+    """
     serving = data.in_service()
     if not all(len(series.times) for series in serving):
         return None
-    # A meter that reports on change is as up to date as the newest reading of any.
     newest = max(int(series.times[-1]) for series in serving)
-    ends = [
-        newest if series.meter.on_change else int(_span_ends(series, len(series.times))[1][-1])
-        for series in serving
-    ]
-    return slot_of(min(ends) + STAMP_TOLERANCE)
+
+    def end_of(series: MeterSeries) -> Instant:
+        if not series.meter.on_change:
+            return int(_span_ends(series, len(series.times))[1][-1])
+        return max(newest, min(heard_until, int(series.times[-1]) + longest_hold(series.meter)))
+
+    return slot_of(min(map(end_of, serving)) + STAMP_TOLERANCE)
 
 
 def _completing_reading(series: MeterSeries, end: Instant) -> Instant:

@@ -1,5 +1,7 @@
 """Meters that are silent, or stuck on one value. One that stays at zero raises a low flow."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from app.core.time import DAY, SLOT, Duration, Instant
@@ -10,7 +12,29 @@ from app.forecasting.forecast import CONTEXT
 from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import SHORTEST, flat_runs, is_fixed_draw
 from app.metering.resampling import LONGEST_STEP, last_step, longest_hold
-from app.metering.zone_data import Meter, MeterSeries
+from app.metering.zone_data import Meter, MeterSeries, SlotFlows, ZoneData
+
+
+def without_error_codes(data: ZoneData, config: DetectionConfig) -> ZoneData:
+    """With NaN for readings such as 6553.5 (0xFFFF), which a failing meter sends in place of flow.
+
+    A real flow of that size would vary from one reading to the next.
+    """
+
+    def checked(series: MeterSeries) -> MeterSeries:
+        if series.meter.kind not in ("flow", "volume"):
+            return series
+        sizes = np.abs(series.values)
+        peak = usual_peak(sizes[sizes > 0])
+        repeats = np.diff(series.values, prepend=np.nan, append=np.nan) == 0
+        codes = (repeats[:-1] | repeats[1:]) & (sizes > config.error_code_peaks * peak)
+        codes |= series.meter.on_change & (sizes > config.impossible_peaks * peak)
+        times, flow = series.condensed
+        spoilt = np.isin(times // SLOT, series.times[codes] // SLOT)
+        condensed = SlotFlows(times, np.where(spoilt, np.nan, flow))
+        return replace(series, values=np.where(codes, np.nan, series.values), condensed=condensed)
+
+    return replace(data, meter_series=tuple(map(checked, data.meter_series)))
 
 
 def detect_silence(

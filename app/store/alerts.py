@@ -1,15 +1,17 @@
 """Alerts, with what operators have done about them."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from app.core.time import Instant
+from app.core.time import Instant, Period
 from app.store.engine.database import Connection
 from app.store.records import all_of, first_of, one_of
 from app.store.tables import alerts, exclusions, zones
 
 _STANDS = alerts.c.ended.is_(None)
+_UNSEEN = ~_STANDS & (alerts.c.seen == sa.false())
 _NEWEST_FIRST = alerts.select().order_by(alerts.c.raised.desc(), alerts.c.id.desc())
 
 
@@ -26,9 +28,20 @@ class StoredAlert(NamedTuple):
     size: float | None
     volume: float | None
     normal: float | None
-    announced: bool
+    shifted: Instant | None
+    accepted: bool
+    present_size: float | None
+    first_size: float | None
+    raised_size: float | None
+    baseline: bytes | None
+    settled_weeks: int
+    settled_volume: float
+    announced: bool  # it has been sent, so its ending will be
+    news: str | None  # why it is still to be sent: "new", "level_shift" or "growth"
+    seen: bool  # it need not stay in the overview once it has ended
     acknowledged: Instant | None
-    note: str | None
+    note: str | None  # the text of the last of `notes`, unless that was cleared
+    notes: list[dict[str, Any]]  # each with its "time", the "key"'s name and its "text"
     exclusion_id: int | None  # set when an operator has marked it as a burst
 
 
@@ -44,11 +57,16 @@ def lock_zone(connection: Connection, zone_id: int) -> LockedZone | None:
 
 
 def overlapping(
-    connection: Connection, zone_id: int, start: Instant, end: Instant, most: int
+    connection: Connection,
+    zone_ids: Collection[int],
+    period: Period,
+    most: int,
+    kinds: Collection[str] | None = None,
 ) -> list[StoredAlert]:
     """Newest first."""
-    during = (alerts.c.began < end) & (_STANDS | (alerts.c.ended >= start))
-    query = _NEWEST_FIRST.where(alerts.c.zone_id == zone_id, during).limit(most)
+    during = (alerts.c.began < period[1]) & (_STANDS | (alerts.c.ended >= period[0]))
+    query = _NEWEST_FIRST.where(alerts.c.zone_id.in_(zone_ids), during).limit(most)
+    query = query.where(alerts.c.kind.in_(kinds)) if kinds else query
     return all_of(StoredAlert, connection.execute(query))
 
 
@@ -57,13 +75,29 @@ def standing(connection: Connection) -> list[StoredAlert]:
     return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(_STANDS)))
 
 
+def unseen(connection: Connection, most: int) -> list[StoredAlert]:
+    """Each zone's `most` newest that have ended without being seen, newest first."""
+    place = sa.func.row_number().over(
+        partition_by=alerts.c.zone_id, order_by=alerts.c.raised.desc()
+    )
+    ranked = sa.select(alerts.c.id, place.label("place")).where(_UNSEEN).subquery()
+    newest = alerts.c.id.in_(sa.select(ranked.c.id).where(ranked.c.place <= most))
+    return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(newest)))
+
+
+def acknowledge_unseen(connection: Connection, zone_id: int, now: Instant) -> int:
+    """Returns how many there were."""
+    statement = alerts.update().where(alerts.c.zone_id == zone_id, _UNSEEN)
+    return connection.execute(statement.values(seen=True, acknowledged=now)).rowcount
+
+
 def get(connection: Connection, zone_id: int, alert_id: int) -> StoredAlert | None:
     query = alerts.select().where(alerts.c.zone_id == zone_id, alerts.c.id == alert_id)
     return first_of(StoredAlert, connection.execute(query))
 
 
 def add(connection: Connection, zone_id: int, **values: Any) -> StoredAlert:
-    insert = alerts.insert().values(zone_id=zone_id, announced=False, **values)
+    insert = alerts.insert().values(zone_id=zone_id, announced=False, news="new", **values)
     return one_of(StoredAlert, connection.execute(insert.returning(alerts)))
 
 

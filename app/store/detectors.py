@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.core.time import Instant, Period
+from app.core.time import Instant
 from app.store.engine.database import Connection, upsert
 from app.store.records import first_of
 from app.store.tables import detectors
@@ -16,7 +16,7 @@ class StoredDetector(NamedTuple):
     settings_hash: str
     live_since: Instant | None
     watermark: Instant
-    gaps: list[Period]
+    checksums: list[tuple[Instant, int]]  # each hour, and that of its flow
 
 
 def get(connection: Connection, zone_id: int) -> StoredDetector | None:

@@ -208,7 +208,7 @@ detectors = Table(
     Column("settings_hash", Text, nullable=False),  # of the meters that make up the zone's flow
     Column("live_since", BigInteger),
     Column("watermark", BigInteger, nullable=False),
-    Column("gaps", JSON, nullable=False),
+    Column("checksums", JSON, nullable=False),
 )
 
 reference_forecasts = Table(
@@ -235,6 +235,18 @@ alerts = _table_with_id(
     Column("acknowledged", BigInteger),
     Column("note", Text),
     Column("exclusion_id", Integer, ForeignKey("exclusions.id", ondelete="SET NULL")),
+    Column("shifted", BigInteger),
+    Column("accepted", Boolean, nullable=False, server_default=false()),
+    Column("present_size", Double),
+    Column("first_size", Double),
+    Column("raised_size", Double),
+    Column("baseline", LargeBinary),
+    Column("settled_weeks", Integer, nullable=False, server_default="0"),
+    Column("settled_volume", Double, nullable=False, server_default="0"),
+    Column("news", Text),
+    Column("seen", Boolean, nullable=False, server_default=false()),
+    Column("notes", JSON, nullable=False, server_default="[]"),
+    Index("alerts_by_seen", "seen"),
     Index("alerts_by_zone", "zone_id", "ended"),
     Index("alerts_by_end", "ended"),
 )

@@ -22,3 +22,15 @@ def zone(api, name, monkeypatch):
 def receiver():
     with webhook_receiver() as server:
         yield server
+
+
+@pytest.fixture
+def told(zone, receiver):
+    """A function that gives the event and reason of each message that has been sent."""
+
+    def deliver():
+        zone.deliver()
+        return [(message["event"], message["reason"]) for message in receiver.messages]
+
+    ok(zone.api.put("/v1/channels/hook", json=receiver.channel | {"endings": True}))
+    return deliver

@@ -17,12 +17,12 @@ SETTINGS = ZONE | {"unit": "L/s", "sensitivity": 0.5}
 
 
 class Simulation:
-    def __init__(self, api, name):
+    def __init__(self, api, name, days=12):
         self.api, self.name, self.path = api, name, f"/v1/zones/{name}"
-        self.now, self._sent = START - SLOT, START - 12 * DAY
+        self.now, self._sent = START - SLOT, START - days * DAY
 
-    def begin(self):
-        ok(self.api.put(self.path, json=SETTINGS))
+    def begin(self, **settings):
+        ok(self.api.put(self.path, json=SETTINGS | settings))
         self.send()
         training.train_zone(self.api.runtime.database, self.name)
         self.detect()
@@ -52,6 +52,10 @@ class Simulation:
     def alerts(self, **period):
         params = {name: iso(time) for name, time in period.items()}
         return ok(self.api.get(f"{self.path}/alerts", params=params))["alerts"]
+
+    def summary(self):
+        rows = ok(self.api.get("/v1/overview"))["zones"]
+        return next(row for row in rows if row["id"] == self.name)
 
     def act(self, alert, action, **body):
         return self.api.post(f"{self.path}/alerts/{alert['id']}/{action}", json=body)

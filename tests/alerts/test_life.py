@@ -1,17 +1,15 @@
 """An alert's life, as an operator sees it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT
 from app.service.alerting import detector_state, live_round
-from app.service.catalog import zones
+from app.service.catalog import keys, zones
 from app.store.tables import reference_forecasts
 from tests.alerts.simulation import SETTINGS, START
-from tests.support import at, iso, ok, post, running, simulated
-
-
-def summary(zone):
-    return next(row for row in ok(zone.api.get("/v1/overview"))["zones"] if row["id"] == zone.name)
+from tests.support import at, bearer, iso, ok, post, running, simulated
 
 
 def test_a_burst_from_start_to_end_across_a_restart(zone):
@@ -21,7 +19,7 @@ def test_a_burst_from_start_to_end_across_a_restart(zone):
     assert alert["raised"] == "2026-05-12T10:05:00+02:00"
     assert alert["size"] == pytest.approx(40, rel=0.15)
     assert alert["volume"] == pytest.approx(alert["size"] * 3.6, rel=0.01)
-    row = summary(zone)
+    row = zone.summary()
     assert [standing["id"] for standing in row["alerts"]] == [alert["id"]]
     assert row["flow"] - row["expected"] == pytest.approx(40, rel=0.3)
     assert row["tomorrow"] == pytest.approx(100 * 86.4, rel=0.25)
@@ -34,25 +32,76 @@ def test_a_burst_from_start_to_end_across_a_restart(zone):
     zone.api = first
     assert (ended["id"], ended["note"]) == (alert["id"], "<b>Crew sent</b>")
     assert at(ended["acknowledged"]) == START + HOUR - SLOT
-    assert at(ended["ended"]) == START + 3 * HOUR + 2 * SLOT
+    assert at(ended["ended"]) == START + 3 * HOUR + 3 * SLOT
     assert ended["volume"] == pytest.approx(3 * 40 * 3.6, rel=0.15)
-    assert summary(zone)["alerts"] == []
+    assert zone.summary()["alerts"] == []
     assert zone.alerts(start=START + 2 * HOUR) == [ended]
     assert zone.alerts(end=START) == zone.alerts(start=START + 4 * HOUR) == []
 
 
-def test_a_level_shift_stands_until_it_is_accepted_and_the_forecast_follows(zone):
-    before = summary(zone)["tomorrow"]
+def test_a_burst_of_days_is_one_alert_with_its_notes_and_volume_until_its_repair(zone, told):
     [burst] = zone.run(HOUR, extra=30)
     assert zone.act(burst, "accept").status_code == 409
-    shift, burst = zone.run(DAY, extra=30)
-    assert (shift["kind"], shift["began"]) == ("level_shift", burst["began"])
-    assert at(shift["raised"]) == at(burst["ended"]) == START + DAY - SLOT
+    burst = ok(zone.act(burst, "acknowledge", note="Crew sent"))
+    zone.run(DAY, extra=30)
+    [shift] = zone.run(DAY, extra=30)
+    assert (shift["kind"], at(shift["shifted"])) == ("level_shift", START + DAY - SLOT)
+    for kept in ("id", "began", "raised", "ended", "acknowledged", "note", "notes"):
+        assert shift[kept] == burst[kept]
+    assert shift["volume"] == pytest.approx(49 * 30 * 3.6, rel=0.15)
+    assert told() == [("raised", "new"), ("raised", "level_shift")]
 
-    assert zone.run(6 * DAY, extra=30)[-2:] == [shift, burst]
-    assert summary(zone)["tomorrow"] - before == pytest.approx(30 * 86.4, rel=0.35)
-    assert at(ok(zone.act(shift, "accept"))["ended"]) == zone.now
-    assert all(alert["ended"] for alert in zone.run(DAY, extra=30))
+    [ended] = zone.run(3 * HOUR)
+    assert (ended["id"], ended["accepted"], ended["present_size"]) == (burst["id"], False, None)
+    assert ended["volume"] == pytest.approx(shift["volume"], rel=0.02)
+    assert told()[2:] == [("ended", "over")]
+
+
+def test_a_level_shift_can_be_accepted_and_the_forecast_follows(zone, told):
+    before = zone.summary()["tomorrow"]
+    [shift] = zone.run(6 * DAY, extra=30)
+    assert zone.summary()["tomorrow"] - before == pytest.approx(30 * 86.4, rel=0.35)
+    accepted = ok(zone.act(shift, "accept"))
+    assert (at(accepted["ended"]), accepted["accepted"]) == (zone.now, True)
+    post(zone.api, zone.name, [zone.now - 2 * DAY], [130])  # a correction does not revive it
+    assert zone.run(DAY, extra=30) == [accepted]
+    assert told() == [("raised", "new"), ("ended", "accepted")]
+
+
+def test_a_burst_that_grows_is_announced_again_with_its_present_size(zone, told, receiver):
+    [alert] = zone.run(6 * HOUR, extra=20)
+    ok(zone.act(alert, "acknowledge", note="It can wait"))
+    zone.run(HOUR, extra=120)
+    [grown] = zone.run(HOUR, extra=120)
+    assert (grown["id"], grown["note"], grown["acknowledged"]) == (alert["id"], "It can wait", None)
+    assert (grown["present_size"], grown["size"]) == pytest.approx((120, 45), rel=0.15)
+    assert told() == [("raised", "new"), ("raised", "growth")]
+    assert receiver.messages[-1]["alert"]["present_size"] == pytest.approx(120, rel=0.15)
+
+
+def test_two_operators_notes_are_both_kept(zone):
+    def acknowledge(name):
+        key = bearer(keys.create(zone.api.runtime.database, name, "operate"))
+        path = f"{zone.path}/alerts/{alert['id']}/acknowledge"
+        ok(zone.api.post(path, json={"note": f"From {name}"}, headers=key))
+
+    [alert], names = zone.run(HOUR, extra=40), [f"{zone.name}-ann", f"{zone.name}-bo"]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(acknowledge, names))
+    [alert] = zone.alerts()
+    notes = sorted((note["key"], note["text"], at(note["time"])) for note in alert["notes"])
+    assert notes == [(name, f"From {name}", zone.now) for name in names]
+    assert alert["note"] == alert["notes"][-1]["text"]
+
+
+def test_a_leak_stands_when_its_meters_settings_are_edited(zone, told):
+    [alert] = zone.run(5 * HOUR, extra=30)
+    path = f"/v1/meters/{zone.name}"
+    ok(zone.api.put(path, json={"unit": "L/s", "max_gap": "PT30M"}))
+    [same] = zone.run(HOUR, extra=30)
+    assert (same["id"], same["ended"]) == (alert["id"], None)
+    assert same["volume"] == pytest.approx(6 * 30 * 3.6, rel=0.15)
+    assert told() == [("raised", "new")]
 
 
 def test_a_burst_that_is_marked_is_left_out_for_as_long_as_it_lasts(zone):
@@ -63,10 +112,11 @@ def test_a_burst_that_is_marked_is_left_out_for_as_long_as_it_lasts(zone):
 
     [alert] = zone.run(HOUR, extra=40)
     assert ok(zone.act(alert, "acknowledge", burst=True))["burst"]
-    zone.run(2 * HOUR, extra=40)
+    zone.run(DAY + 2 * HOUR, extra=40)
+    zone.run(DAY, extra=40)
     [alert] = zone.run(2 * HOUR)
     assert left_out() == list(range(START, at(alert["ended"]), SLOT))
-    assert alert["volume"] == pytest.approx(3 * 40 * 3.6, rel=0.15)
+    assert alert["volume"] == pytest.approx(51 * 40 * 3.6, rel=0.15)
     assert not ok(zone.act(alert, "acknowledge", burst=False))["burst"]
     assert left_out() == []
 
@@ -90,16 +140,18 @@ def test_reference_forecasts_of_an_unknown_format_are_made_again(zone):
     database = zone.api.runtime.database
     own = reference_forecasts.c.zone_id == zones.get(database, zone.name).id
 
+    forecasts = reference_forecasts.select()
+
     def stored():
         with database.read() as connection:
-            return set(connection.execute(reference_forecasts.select().where(own)))
+            return {row.day: row.version for row in connection.execute(forecasts.where(own))}
 
     [alert], before = zone.run(HOUR, extra=40), stored()
     with database.write() as connection:
-        connection.execute(reference_forecasts.update().where(own).values(version=2, numbers=b"?"))
+        connection.execute(reference_forecasts.update().where(own).values(version=99, numbers=b"?"))
     [same] = zone.run(HOUR, extra=40)
     assert (same["id"], same["began"], same["ended"]) == (alert["id"], alert["began"], None)
-    assert stored() == before != set()
+    assert stored() == before != {}
 
 
 def test_silent_and_stuck_meters_and_the_replay_of_them(zone):
@@ -137,12 +189,13 @@ def test_a_rising_night_flow(zone):
     assert [a["id"] for a in zone.run(DAY, extra=13) if a["kind"] == "night_flow"] == [alert["id"]]
 
 
-def test_older_history_raises_nothing_and_other_meters_end_what_stood(zone):
+def test_older_history_raises_nothing_and_a_flow_that_has_lost_its_meter_can_be_accepted(zone):
     times, flow = simulated(START - 12 * DAY, 10)
     post(zone.api, zone.name, times, flow + 80 * (times % DAY < HOUR * (times // DAY % 3)))
     [alert] = zone.run(HOUR, extra=40)
     ok(zone.api.put(zone.path, json=SETTINGS | {"meters": {f"{zone.name}-new": 1}}))
-    assert [(a["id"], at(a["ended"])) for a in zone.wait(SLOT)] == [(alert["id"], zone.now)]
+    assert [(a["id"], a["ended"]) for a in zone.wait(DAY)] == [(alert["id"], None)]
+    assert ok(zone.act(alert, "accept"))["ended"]
 
 
 def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
@@ -166,10 +219,13 @@ def test_a_zone_that_fails_says_so_and_holds_up_no_other(zone):
         seen.append(name)
         raise ValueError
 
-    seen, before = [], summary(zone)
+    seen, before = [], zone.summary()
     assert live_round._each(fail, zone.api.runtime.database, [zone.name, "next"]) == 2
     assert seen == [zone.name, "next"]
-    assert summary(zone) == before | {"problem": summary(zone)["problem"]} != before
+    after = zone.summary()
+    assert after == before | {"problem": after["problem"], "unchecked": after["unchecked"]}
+    assert "failed" in after["problem"]
+    assert after["unchecked"]["reason"] == "failed"
 
 
 @pytest.mark.parametrize("query", ["start=2024-01-01&end=2026-01-01", "sensitivity=9"])

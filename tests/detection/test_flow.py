@@ -1,10 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, MINUTE, SLOT
+from app.detection.alert import EVENT_KINDS, of_kind
 from app.detection.detector import replay
+from app.metering.zone_data import Meter, MeterSeries, ZoneData
 from tests.detection.zones import (
     CONFIG,
     NOON,
@@ -36,7 +40,7 @@ def test_an_event_is_one_alert_with_its_start_size_and_volume(size, kind, hour):
 
 def test_a_long_burst_is_not_learned_while_it_stands():
     [alert] = replayed(added(zone(days=4), NOON, NOON + 22 * HOUR, 30), 4)
-    assert alert.ended == NOON + 22 * HOUR + 2 * SLOT
+    assert 2 * SLOT <= alert.ended - (NOON + 22 * HOUR) <= HOUR
     assert alert.volume == pytest.approx(22 * 30, rel=0.15)
 
 
@@ -101,18 +105,57 @@ def test_a_configuration_changes_what_is_raised_and_when_it_ends():
 
 
 @pytest.mark.parametrize("size", [25, -25])
-def test_after_a_day_it_is_a_level_shift_and_is_not_raised_again(size):
-    event, shift = replayed(added(zone(days=21), NOON, NOON + 21 * DAY, size), 21)
-    assert (event.began, event.ended) == (NOON, NOON + DAY - SLOT)
-    assert (shift.kind, shift.began, shift.raised) == ("level_shift", NOON, event.ended)
-    assert shift.stands
+def test_after_a_day_it_is_a_level_shift_that_keeps_its_whole_volume(size):
+    [shift] = replayed(added(zone(days=18), NOON, NOON + 18 * DAY, size), 18)
+    assert (shift.kind, shift.began, shift.raised) == ("level_shift", NOON, NOON + SLOT)
+    assert (shift.shifted, shift.ended) == (NOON + DAY - SLOT, None)
     assert shift.size == pytest.approx(size, rel=0.15)
+    assert shift.volume == pytest.approx(17.5 * 24 * shift.size)
 
 
-def test_a_burst_on_top_of_a_shift_is_raised():
-    data = added(zone(days=5), NOON, NOON + 5 * DAY, 25)
-    *_, burst = replayed(added(data, NOON + 4 * DAY, NOON + 4 * DAY + HOUR, 50), 5)
-    assert (burst.kind, burst.began) == ("high_flow", NOON + 4 * DAY)
+@pytest.mark.parametrize("event", [lambda flow: flow + 40, np.zeros_like], ids=["burst", "zero"])
+@pytest.mark.parametrize("sequel", [lambda flow: flow + 40, np.zeros_like], ids=["burst", "zero"])
+def test_a_level_shift_ends_when_the_flow_is_back_and_hides_nothing_after_it(event, sequel):
+    repair, night = NOON + 2 * DAY, TODAY + 3 * DAY + HOUR
+    data = changed(changed(zone(days=5), NOON, repair, event), night, night + 2 * HOUR, sequel)
+    shift, following = replayed(data, 5)
+    assert (shift.kind, shift.began, shift.accepted) == ("level_shift", NOON, False)
+    assert repair < shift.ended <= repair + HOUR
+    assert shift.volume == pytest.approx(48 * (event(np.array(100)) - 100), rel=0.15)
+    assert (following.began, following.raised) == (night, night + SLOT)
+    assert following.ended <= night + 3 * HOUR
+
+
+@pytest.mark.parametrize(("change", "kind"), [(25, "high_flow"), (-100, "low_flow")])
+def test_an_event_on_top_of_a_shift_is_raised_and_leaves_it_standing(change, kind):
+    data, start = added(zone(days=4), NOON, NOON + 4 * DAY, 25), NOON + DAY + 5 * HOUR
+    shift, event = replayed(added(data, start, start + HOUR, change), 4)
+    assert (event.kind, event.began, event.stands, shift.stands) == (kind, start, False, True)
+    assert shift.size == pytest.approx(25, rel=0.15)
+
+
+def test_a_shift_that_is_half_repaired_stands_and_is_no_low_flow():
+    data = added(added(zone(days=4), NOON, NOON + 4 * DAY, 30), NOON, NOON + 2 * DAY, 40)
+    [shift] = replayed(data, 4)
+    assert shift.stands
+    assert shift.present_size == pytest.approx(30, rel=0.25)
+
+
+def test_size_duration_and_volume_agree_in_a_measured_zone(measured):
+    """L-Town's area C, where the recovery test once took hours over a short event."""
+    flows, levels = (
+        pd.read_csv(measured / "ltown" / name, sep=";", decimal=",", index_col=0, parse_dates=True)
+        for name in ("flows.csv", "levels.csv")
+    )
+    times = flows.index.as_unit("ms").asi8
+    pump = MeterSeries(Meter("pump", "m3/h"), times, flows["PUMP_1"].to_numpy())
+    tank = MeterSeries(Meter("tank", "m", "level"), times, levels.iloc[:, 0].to_numpy(), -201)
+    data, sensitive = ZoneData((pump, tank), Calendar("UTC")), replace(CONFIG, sensitivity=2)
+    alerts = replay(data, at("2019-10-01"), at("2019-10-10"), sensitive)
+    events = [a for a in of_kind(alerts, *EVENT_KINDS) if a.ended]
+    assert events
+    for event in events:
+        assert abs(event.volume / event.size * HOUR - (event.ended - event.began)) < 3 * SLOT
 
 
 def test_a_burst_that_began_in_a_gap_is_raised_when_readings_resume():
@@ -121,11 +164,25 @@ def test_a_burst_that_began_in_a_gap_is_raised_when_readings_resume():
     assert (alert.began, alert.raised) == (NOON + HOUR // 2, NOON + HOUR // 2 + SLOT)
 
 
-def test_a_burst_whose_meter_falls_silent_is_no_level_shift():
+def test_a_burst_whose_meter_falls_silent_stands_until_the_flow_is_seen_to_be_back():
     data = without(added(zone(days=3), NOON, NOON + DAY, 40), NOON + HOUR, NOON + 30 * HOUR)
-    alerts = {alert.kind: alert for alert in replayed(data, 3)}
-    assert set(alerts) == {"high_flow", "meter_silent"}
-    assert alerts["high_flow"].ended == NOON + 30 * HOUR
+    burst, silence = replayed(data, 3)
+    assert (burst.kind, silence.kind) == ("high_flow", "meter_silent")
+    assert NOON + 30 * HOUR < burst.ended <= NOON + 31 * HOUR
+
+
+def test_a_meter_that_slows_its_step_is_checked_on():
+    data = added(zone(), NOON + 4 * HOUR, NOON + 6 * HOUR, 40)
+    [alert] = replayed(only(data, lambda times: (times < NOON) | (times % (3 * SLOT) == 0)))
+    assert (alert.began, alert.raised) == (NOON + 4 * HOUR, NOON + 4 * HOUR + 3 * SLOT)
+
+
+def test_a_moved_boundary_ends_what_stood_and_is_no_leak():
+    moved, burst = TODAY + DAY, NOON + 4 * DAY
+    data = added(added(zone(days=5), NOON, moved, 40), burst, burst + HOUR, 80)
+    data = changed(data, moved, moved + 9 * DAY, lambda flow: 1.5 * flow)
+    before, after = replayed(replace(data, boundary_changes=(moved,)), 5)
+    assert (before.began, before.ended, after.began) == (NOON, moved, burst)
 
 
 @pytest.mark.parametrize("step", [MINUTE, 15 * MINUTE, HOUR])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.core.time import DAY, HOUR, MINUTE, SLOT
+from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, replay
 from app.detection.reference import ReferenceForecast
@@ -12,6 +12,7 @@ from tests.detection.zones import (
     START,
     TODAY,
     added,
+    as_the_replay_begins,
     changed,
     detect_at,
     facts,
@@ -30,17 +31,89 @@ def eventful(**meter):
     return added(data, NOON + DAY, NOON + 3 * DAY, 30)
 
 
-@pytest.mark.parametrize(
-    "meter", [{}, {"stamp": "end"}, {"offset": 2 * MINUTE}, {"step": HOUR}], ids=str
-)
+METERS = [{}, {"stamp": "end"}, {"offset": 2 * MINUTE}, {"step": HOUR}]
+
+
+@pytest.mark.parametrize("meter", METERS, ids=str)
 def test_live_equals_replay_however_the_readings_are_bunched(meter):
     data, end = eventful(**meter), TODAY + 3 * DAY - 1
     pauses = np.random.default_rng(0).choice([SLOT, SLOT, 7 * MINUTE, HOUR, 3 * HOUR], 150)
     moments = START + np.cumsum([0, *pauses])
-    state = live(data, [*moments[moments < end], end])
+    state = live(data, [*moments[moments < end], end], as_the_replay_begins())
     assert facts(state.alerts) == facts(replayed(data, 3))
     kinds = {"high_flow", "low_flow", "level_shift", "meter_silent", "meter_stuck"}
     assert {alert.kind for alert in state.alerts} == kinds
+
+
+# When each reading arrives, from its time.
+ARRIVALS = {
+    "on time": lambda times, rng: times,
+    "daily": lambda times, rng: times + (rng.integers(DAY) - times) % DAY,
+    "late": lambda times, rng: times + rng.integers(HOUR, 2 * DAY),
+    "shuffled": lambda times, rng: times + rng.integers(0, HOUR, len(times)),
+    "backfilled": lambda times, rng: times + DAY * (times // (5 * HOUR) % 3 == rng.integers(3)),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("manner", ARRIVALS)
+def test_live_agrees_with_the_replay_however_the_readings_arrive(manner, seed):
+    rng = np.random.default_rng([seed, list(ARRIVALS).index(manner)])
+    on_change, end = manner != "late" and seed == 0, TODAY + 4 * DAY
+    data = zone(days=4, **({"on_change": True} if on_change else rng.choice(METERS)))
+    for day in range(3):
+        start = START + day * DAY + int(rng.integers(16 * HOUR))
+        length, size = rng.choice([3 * HOUR, 8 * HOUR, 30 * HOUR]), rng.choice([-30, 30, 60])
+        data = added(data, start, start + length, size)
+    if on_change:
+        data = changed(data, 0, end, lambda values: np.round(values / 4) * 4)
+        data = only(data, lambda _: np.diff(data.meter_series[0].values, prepend=0) != 0)
+    times = data.meter_series[0].times
+    arrivals, state = (
+        np.where(times < START, 0, ARRIVALS[manner](times, rng)),
+        as_the_replay_begins(),
+    )
+    for now in np.sort(rng.integers(START, end, 24)).tolist():
+        detect_at(state, only(data, lambda _, now=now: arrivals <= now), now)
+    detect_at(state, data, end - 1)
+
+    replay = [alert for alert in replayed(data, 4) if not alert.meter]
+    assert replay
+    found = [a for a in state.alerts if any(a.is_same_event(other) for other in replay)]
+    if manner in ("on time", "daily", "late") and not on_change:
+        assert facts(alert for alert in state.alerts if not alert.meter) == facts(replay)
+    # What part of the readings seemed to show is never taken back, but it does not stand.
+    assert all(fact in facts(found) for fact in facts(replay))
+    assert all(alert.ended for alert in state.alerts if alert not in found and not alert.meter)
+
+
+@pytest.mark.parametrize("value", [0, 300])
+def test_a_meter_that_reports_one_change_and_stays_there_is_raised_within_minutes(value):
+    data = changed(zone(on_change=True), NOON, NOON + SLOT, lambda _: value).between(0, NOON + 1)
+    [alert] = live(data, [NOON, NOON + 6 * MINUTE, NOON + 12 * MINUTE]).alerts
+    assert (alert.began, alert.sign) == (NOON, np.sign(value - 100))
+
+
+def test_a_leak_that_came_with_the_history_is_raised_as_the_replay_raises_it():
+    now = NOON + 5 * DAY
+    data = added(zone(days=6), NOON, now + DAY, 25)
+    state = live(data.between(0, now - 6 * DAY), [now - MINUTE])
+    [alert], [replay] = detect_at(state, data, now), replayed(data, 6)
+    assert (alert.kind, alert.began, alert.raised) == ("level_shift", replay.began, replay.raised)
+
+
+def test_a_file_that_is_always_days_late_is_checked():
+    data, state = added(zone(days=3), NOON + DAY, NOON + DAY + HOUR, 40), DetectorState()
+    for day in range(TODAY, TODAY + 3 * DAY, DAY):
+        detect_at(state, data.between(0, day), day + 2 * DAY)
+    assert [a.began for a in state.alerts if a.kind == "high_flow"] == [NOON + DAY]
+
+
+def test_a_corrected_value_is_checked_again():
+    data = zone()
+    state = live(data, [START, NOON + 5 * HOUR])
+    [alert] = detect_at(state, added(data, NOON, NOON + HOUR, 40), NOON + 5 * HOUR)
+    assert (alert.began, alert.ended) == (NOON, NOON + HOUR + 2 * SLOT)
 
 
 @pytest.mark.parametrize("hours", [7.2, 16.5, 36.2, 61])
@@ -55,7 +128,7 @@ def test_later_readings_change_no_earlier_alert(hours):
             if alert.raised < cut
         ]
         return [
-            (a.kind, a.began, a.raised, (a.ended or cut) < cut and (a.ended, a.size))
+            (a.sign, a.began, a.raised, (a.ended or cut) < cut and (a.ended, a.size))
             for a in alerts
         ]
 
@@ -85,7 +158,7 @@ def test_an_export_that_ends_in_a_burst_raises_nothing(age):
 
 def test_a_buffer_is_checked_when_it_comes():
     data = added(zone(), NOON, NOON + 2 * HOUR, 40)
-    state = live(data.between(0, START + 1), [START, NOON + 4 * HOUR])
+    state = live(data.between(0, START + 1), [START, NOON + 4 * HOUR], as_the_replay_begins())
     silence, burst = detect_at(state, data, NOON + 5 * HOUR)
     assert (silence.kind, silence.ended) == ("meter_silent", NOON + 5 * HOUR)
     assert facts([burst]) == facts(replayed(data))
@@ -95,7 +168,7 @@ def test_a_buffer_is_checked_when_it_comes():
 def test_a_gap_that_is_filled_in_afterwards_gives_the_same_one_alert(burst_hours):
     data = added(zone(), NOON, NOON + burst_hours * HOUR, 40)
     with_gap = without(data, NOON - HOUR, NOON + 2 * HOUR)
-    state = live(with_gap, range(START, NOON + 3 * HOUR, HOUR // 2))
+    state = live(with_gap, range(START, NOON + 3 * HOUR, HOUR // 2), as_the_replay_begins())
     for now in (NOON + 3 * HOUR, NOON + 9 * HOUR):
         detect_at(state, data, now)
     assert facts(a for a in state.alerts if a.kind != "meter_silent") == facts(replayed(data))
@@ -104,22 +177,15 @@ def test_a_gap_that_is_filled_in_afterwards_gives_the_same_one_alert(burst_hours
 def test_late_readings_at_the_end_of_an_events_day_make_one_level_shift():
     data, end = added(zone(days=3, offset=MINUTE), NOON, NOON + 2 * DAY, 40), NOON + DAY
     state = live(without(data, end - 2 * HOUR, end), [NOON - HOUR, end + HOUR])
-    assert [alert.began for alert in state.alerts if alert.kind == "high_flow"] == [NOON, end]
     detect_at(state, without(data, end - HOUR // 2, end), end + 2 * HOUR)
     detect_at(state, data, end + 3 * HOUR)
-    assert [alert.began for alert in state.alerts if alert.kind == "high_flow"] == [NOON, end]
-    assert [(a.kind, a.began) for a in state.alerts if a.stands] == [("level_shift", NOON)]
-
-
-def test_late_readings_do_not_revive_what_a_stuck_meter_ended():
-    data = changed(zone(), NOON, NOON + 9 * HOUR, lambda _: 55)
-    state = live(without(data, NOON + HOUR, NOON + 90 * MINUTE), [START, NOON + 4 * HOUR])
-    flow, stuck = sorted(detect_at(state, data, NOON + 5 * HOUR), key=lambda alert: alert.raised)
-    assert (flow.kind, flow.ended, stuck.stands) == ("low_flow", stuck.raised, True)
+    assert [(a.kind, a.began, a.stands) for a in state.alerts if not a.meter] == [
+        ("level_shift", NOON, True)
+    ]
 
 
 def test_readings_out_of_order_give_the_same_one_alert():
-    data, state = added(zone(), NOON, NOON + 2 * HOUR, 40), DetectorState()
+    data, state = added(zone(), NOON, NOON + 2 * HOUR, 40), as_the_replay_begins()
     [series] = data.meter_series
     arrivals = series.times + np.random.default_rng(0).integers(0, 25 * MINUTE, len(series.times))
     for now in range(NOON - HOUR, NOON + 4 * HOUR, SLOT):
@@ -136,7 +202,8 @@ def test_a_past_that_is_replaced_gets_a_new_forecast():
 def test_a_reference_forecast_survives_storage():
     for day, made in live(zone(), [NOON]).references.items():
         stored = ReferenceForecast.from_bytes(day, made.to_bytes())
-        assert (stored.resolution, bool(stored.scale)) == (made.resolution, day == TODAY)
+        assert (stored.made, stored.resolution) == (made.made, made.resolution)
+        assert bool(stored.scale) == (day >= TODAY - WEEK)
         assert stored.expected.tolist() == made.expected.tolist()
         if made.scale:
             assert stored.scale.to_array().tolist() == made.scale.to_array().tolist()

@@ -61,13 +61,18 @@ def test_readings_that_always_come_late_are_one_silence():
     assert [(a.kind, a.stands) for a in state.alerts] == [("meter_silent", True)]
 
 
-def test_a_stuck_meter_ends_the_flow_alert_that_it_caused():
-    flow, stuck = sorted(
-        replayed(changed(zone(), NOON, NOON + 9 * HOUR, lambda _: 55)), key=lambda a: a.raised
-    )
+def test_a_burst_that_pegs_its_meter_stands_beside_the_stuck_meter():
+    flow, stuck = replayed(changed(zone(), NOON, NOON + 9 * HOUR, lambda _: 250))
     assert (stuck.kind, stuck.meter, stuck.began) == ("meter_stuck", "inlet", NOON)
     assert (stuck.raised, stuck.ended) == (NOON + 2 * HOUR + 25 * MINUTE, NOON + 9 * HOUR)
-    assert (flow.kind, flow.ended) == ("low_flow", stuck.raised)
+    assert (flow.kind, flow.ended) == ("high_flow", stuck.ended + 2 * SLOT)
+
+
+@pytest.mark.parametrize(("readings", "kinds"), [(2, []), (24, ["meter_silent"])])
+def test_an_error_code_is_no_burst(readings, kinds):
+    data = changed(zone(), NOON, NOON + readings * SLOT, lambda _: 6553.5)
+    assert [alert.kind for alert in replayed(data)] == kinds
+    assert [a.kind for a in live(data, NOON + SLOT * np.arange(-1, 26, 2)).alerts] == kinds
 
 
 def test_a_stuck_inlet_is_seen_inside_a_sum_and_a_fixed_draw_is_not():

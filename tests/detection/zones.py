@@ -1,7 +1,7 @@
 """A simulated zone of 100 m3/h, and the two ways of detecting its alerts."""
 
 from dataclasses import astuple, replace
-from functools import cache
+from functools import cache, partial
 from unittest.mock import patch
 
 import numpy as np
@@ -77,14 +77,19 @@ def detect_at(state, data, now):
     return state.alerts
 
 
-def live(data, moments):
-    state = DetectorState()
+def live(data, moments, state=None):
+    state = state or DetectorState()
     for now in moments:
         detect_at(state, data, int(now))
     return state
 
 
+def as_the_replay_begins():
+    return DetectorState(START, TODAY)
+
+
 def facts(alerts):
     """For comparing lists of alerts."""
     ordered = sorted(alerts, key=lambda alert: (alert.raised, alert.kind))
-    return [(*astuple(a)[:5], a.size and pytest.approx(a.size, rel=1e-3)) for a in ordered]
+    close = partial(pytest.approx, rel=1e-3)
+    return [(*astuple(a)[:5], a.shifted, close(a.size), close(a.volume)) for a in ordered]

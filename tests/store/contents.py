@@ -20,7 +20,8 @@ RENAMED = {
     "basis": "settings_hash",
     "since": "live_since",
     "judged": "watermark",
-    "holes": "gaps",
+    "holes": "checksums",
+    "gaps": "checksums",
 }
 
 

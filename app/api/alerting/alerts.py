@@ -11,6 +11,7 @@ from app.api.common.periods import When, instant, period, recent
 from app.api.common.replies import Time
 from app.core.time import DAY
 from app.service.alerting import alerts, replays
+from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Note, Schema
 from app.service.ingestion import demand
 from app.service.ingestion.readings import ALWAYS
@@ -32,6 +33,10 @@ class Acknowledgement(Schema):
     burst: bool | None = Field(None, description="Leave the event out of learning, or undo that.")
 
 
+class Acknowledged(BaseModel):
+    count: int
+
+
 class Mute(Schema):
     until: str = Field(max_length=64, examples=["2026-03-02T16:00:00+01:00"])
 
@@ -49,9 +54,11 @@ def list_alerts(
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
 ) -> AlertList:
     """Those that overlap the period, newest first."""
-    first, last = period(start, end, zone.settings.timezone, ALWAYS)
-    found = alerts.listed(service.database, zone, first, last, limit)
-    return AlertList(unit=zone.settings.unit, alerts=[shown(zone, alert) for alert in found])
+    during = period(start, end, zone.settings.timezone, ALWAYS)
+    found = alerts.listed(service.database, [zone.id], during, limit)
+    return AlertList(
+        unit=zone.settings.unit, alerts=[shown(zone.settings, alert) for alert in found]
+    )
 
 
 @router.get("/alerts/replay", dependencies=[READ])
@@ -69,22 +76,34 @@ async def replay_alerts(
     latest = await run_in_threadpool(demand.latest_or_now, service.database, zone)
     first, last = recent(start, end, zone.settings.timezone, (latest - 30 * DAY, latest))
     future = await run_in_threadpool(replays.start, service, zone, first, last, sensitivity)
-    found = [shown(zone, alert) for alert in await awaited(future)]
+    found = [shown(zone.settings, alert) for alert in await awaited(future)]
     return AlertList(unit=zone.settings.unit, alerts=found)
 
 
-@router.post("/alerts/{alert}/acknowledge", dependencies=[OPERATE])
+@router.post("/alerts/{alert}/acknowledge")
 def acknowledge_alert(
-    service: Service, zone: TheZone, alert: AlertId, body: Acknowledgement | None = None
+    service: Service,
+    key: Annotated[Key, OPERATE],
+    zone: TheZone,
+    alert: AlertId,
+    body: Acknowledgement | None = None,
 ) -> Alert:
+    """A note is added to the alert's others, with the time and the key's name."""
     body = body or Acknowledgement()
-    return shown(zone, alerts.acknowledge(service.database, zone, alert, body.note, body.burst))
+    stored = alerts.acknowledge(service.database, zone, alert, key.name, body.note, body.burst)
+    return shown(zone.settings, stored)
+
+
+@router.post("/alerts/acknowledge", dependencies=[OPERATE])
+def acknowledge_ended_alerts(service: Service, zone: TheZone) -> Acknowledged:
+    """All that have ended unseen. Those that stand are left as they are."""
+    return Acknowledged(count=alerts.acknowledge_unseen(service.database, zone))
 
 
 @router.post("/alerts/{alert}/accept", dependencies=[OPERATE])
 def accept_alert(service: Service, zone: TheZone, alert: AlertId) -> Alert:
     """End a `level_shift` or a `night_flow`: the new level is the normal one."""
-    return shown(zone, alerts.accept(service.database, zone, alert))
+    return shown(zone.settings, alerts.accept(service.database, zone, alert))
 
 
 @router.put("/mute", dependencies=[OPERATE])

@@ -1,9 +1,13 @@
-"""What operators do with alerts: list, acknowledge, accept and mute."""
+"""What operators do with alerts (list, acknowledge, accept and mute), and when one is sent."""
+
+from collections.abc import Collection
+from dataclasses import fields
+from typing import Any
 
 from app import clock
-from app.core.errors import BadInput, NotFound, NotReady
-from app.core.time import DAY, SLOT, Instant
-from app.detection.alert import FLOW_KINDS, LASTING_KINDS
+from app.core.errors import BadInput, NotFound
+from app.core.time import DAY, SLOT, Instant, Period
+from app.detection.alert import EVENT_KINDS, Alert
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.notifications import delivery
@@ -13,33 +17,68 @@ from app.store.alerts import StoredAlert
 from app.store.engine.database import Connection, Database
 
 LONGEST_MUTE = 31 * DAY  # so that a slip of the year cannot silence a zone for good
+MOST_NOTES = 200  # of one alert
 
 
 def listed(
-    database: Database, zone: Zone, start: Instant, end: Instant, most: int
+    database: Database,
+    zone_ids: Collection[int],
+    period: Period,
+    most: int,
+    kinds: Collection[str] | None = None,
 ) -> list[StoredAlert]:
     with database.read() as connection:
-        return alerts.overlapping(connection, zone.id, start, end, most)
+        return alerts.overlapping(connection, zone_ids, period, most, kinds)
+
+
+def as_detected(alert: StoredAlert) -> Alert:
+    return Alert(**{field.name: getattr(alert, field.name) for field in fields(Alert)})
+
+
+def announce_change(
+    connection: Connection,
+    zone: Zone,
+    before: StoredAlert | None,
+    alert: StoredAlert,
+    now: Instant,
+    muted_until: Instant,
+) -> None:
+    """Send the alert's news, or else its ending. A mute holds news back for as long as it lasts."""
+    if alert.ended and alert.announced:
+        if before and not before.ended:
+            delivery.announce(connection, zone, alert, "ended")
+    elif alert.news and now >= muted_until and not (alert.ended and alert.raised < muted_until):
+        alerts.update(connection, alert.id, announced=True, news=None)
+        delivery.announce(connection, zone, alert, "raised")
 
 
 def acknowledge(
-    database: Database, zone: Zone, alert_id: int, note: str | None, burst: bool | None
+    database: Database, zone: Zone, alert_id: int, key: str, note: str | None, burst: bool | None
 ) -> StoredAlert:
-    """What is not given stays as it was."""
+    """What is not given stays as it was. `key` is the name of the operator's."""
     with database.write() as connection:
         alert, now = _locked(connection, zone, alert_id), clock.now()
-        changes: dict[str, Instant | str | None] = {"acknowledged": alert.acknowledged or now}
+        changes: dict[str, Any] = {"acknowledged": alert.acknowledged or now, "seen": True}
         if note is not None:
             changes["note"] = note
+        if note:
+            if len(alert.notes) >= MOST_NOTES:
+                raise BadInput(f"An alert takes at most {MOST_NOTES} notes.")
+            changes["notes"] = [*alert.notes, {"time": now, "key": key, "text": note}]
         if burst is not None:
             changes["exclusion_id"] = _mark_burst(connection, zone, alert, burst, now)
         return alerts.update(connection, alert.id, **changes)
 
 
+def acknowledge_unseen(database: Database, zone: Zone) -> int:
+    with database.write() as connection:
+        return alerts.acknowledge_unseen(connection, zone.id, clock.now())
+
+
 def _mark_burst(
     connection: Connection, zone: Zone, alert: StoredAlert, burst: bool, now: Instant
 ) -> int | None:
-    if burst and alert.kind not in (*FLOW_KINDS, *LASTING_KINDS):
+    if burst and alert.kind not in (*EVENT_KINDS, "night_flow"):
         raise BadInput(f"A {alert.kind} alert is no burst. Acknowledge it without `burst`.")
     if burst or alert.exclusion_id:
         zones.revise(connection, zone, history=True)
@@ -53,15 +92,15 @@ def _mark_burst(
 
 def accept(database: Database, zone: Zone, alert_id: int) -> StoredAlert:
     with database.write() as connection:
-        alert, now = _locked(connection, zone, alert_id), clock.now()
-        if alert.kind not in LASTING_KINDS:
-            raise NotReady(f"A {alert.kind} alert ends by itself. Acknowledge it instead.")
-        if alert.ended is None:
-            ending = {"ended": max(now, alert.raised), "acknowledged": alert.acknowledged or now}
-            alert = alerts.update(connection, alert.id, **ending)
-            if alert.announced:
-                delivery.announce(connection, zone, alert, "ended")
-        return alert
+        before, now = _locked(connection, zone, alert_id), clock.now()
+        alert = as_detected(before)
+        alert.accept(now)
+        if before.ended:
+            return before
+        seen = {"seen": True, "acknowledged": before.acknowledged or now, "news": None}
+        stored = alerts.update(connection, alert_id, ended=alert.ended, accepted=True, **seen)
+        announce_change(connection, zone, before, stored, now, zone.state.muted_until)
+        return stored
 
 
 def mute(database: Database, zone: Zone, until: Instant | None) -> None:

@@ -2,23 +2,24 @@
 
 import hashlib
 from dataclasses import fields, replace
+from typing import get_args
 
 import orjson
 
-from app.core.time import SLOT, Instant
-from app.detection.alert import FLOW_KINDS, Alert
+from app.core.time import ALWAYS, DAY, SLOT, Instant
+from app.detection.alert import LASTING_KINDS, Alert, Kind
 from app.detection.detector import DetectorState
 from app.detection.reference import FORMAT_VERSION, ReferenceForecast
 from app.forecasting.forecast import CONTEXT
+from app.service.alerting import alerts as handling
 from app.service.catalog.zones import Zone
-from app.service.ingestion.readings import ALWAYS
-from app.service.notifications import delivery
 from app.store import alerts, detectors
 from app.store import zones as stored_zones
 from app.store.alerts import StoredAlert
 from app.store.engine.database import Connection
 
 MOST_LOADED = 10_000  # alerts of a zone
+LEVELS_KEPT = 200 * DAY  # a level that was accepted stays so for the night flow's check
 _DETECTED_FIELDS = [field.name for field in fields(Alert) if field.name != "id"]
 
 
@@ -27,17 +28,23 @@ def load(connection: Connection, zone: Zone, now: Instant) -> tuple[DetectorStat
 
     Reference forecasts of an unknown format are left out, so `detect` makes them again.
     """
-    stored = detectors.get(connection, zone.id)
-    recent = alerts.overlapping(connection, zone.id, now - CONTEXT, ALWAYS[1], MOST_LOADED)
-    known = [Alert(**_detected(alert), id=alert.id) for alert in reversed(recent)]
-    if not stored or stored.settings_hash != _settings_hash(zone):
-        # Other meters make another flow, of which nothing that was known holds.
-        ended = [replace(alert, ended=alert.ended or now) for alert in known]
-        return DetectorState(alerts=known), DetectorState(alerts=ended)
+    period = now - LEVELS_KEPT, ALWAYS[1]
+    known = [
+        handling.as_detected(alert)
+        for alert in alerts.overlapping(connection, [zone.id], period, MOST_LOADED, get_args(Kind))
+        if alert.kind in LASTING_KINDS or (alert.ended or now) > now - 2 * CONTEXT
+    ][::-1]
+    copies = [replace(alert) for alert in known]
+    if not (stored := detectors.get(connection, zone.id)):
+        return DetectorState(alerts=known), DetectorState(alerts=copies)
     blobs = detectors.references(connection, zone.id, FORMAT_VERSION)
     references = {day: ReferenceForecast.from_bytes(day, blob) for day, blob in blobs.items()}
-    state = DetectorState(stored.live_since, stored.watermark, stored.gaps, known, references)
-    return state, replace(state, alerts=[replace(a) for a in known], references=dict(references))
+    progress = stored.live_since, stored.watermark, dict(stored.checksums)
+    state = DetectorState(*progress, known, references)
+    copy = replace(state, alerts=copies, references=dict(references))
+    if stored.settings_hash != _settings_hash(zone):
+        copy.start_afresh(now)
+    return state, copy
 
 
 def save(
@@ -49,46 +56,47 @@ def save(
     muted_until: Instant,
 ) -> None:
     """Store what differs between the two states of `load`. The caller holds the zone's lock."""
-    progress = new.live_since, new.watermark, new.gaps
+    progress = new.live_since, new.watermark, list(new.checksums.items())
     detectors.save(connection, detectors.StoredDetector(zone.id, _settings_hash(zone), *progress))
     made = {d: r.to_bytes() for d, r in new.references.items() if r is not old.references.get(d)}
-    if made or new.live_since != old.live_since:
+    if made or new.references.keys() != old.references.keys():
         detectors.keep_references(connection, zone.id, FORMAT_VERSION, made, set(new.references))
 
     before = {alert.id: alert for alert in old.alerts}
-    for alert in new.alerts:
+    for alert in sorted(new.alerts, key=lambda alert: alert.raised):
         was = before.get(alert.id)
         if alert == was and not alert.stands:
             continue
+        previous = alerts.get(connection, zone.id, alert.id) if alert.id else None
+        if previous and previous.accepted:  # meanwhile, by an operator
+            continue
         stored = _store(connection, zone, alert, was)
-        # A burst that an operator has marked is left out of learning for as long as it lasts.
-        if stored.exclusion_id and alert.kind in FLOW_KINDS and alert != was:
-            end = stored.ended or max(new.watermark, now) + SLOT
-            alerts.move_exclusion_end(connection, stored.exclusion_id, end)
-            stored_zones.revise(connection, zone.id, history=stored.ended is not None)
-        # A mute holds back what is raised during it, for as long as the mute lasts.
-        muted = now < muted_until or (not alert.stands and alert.raised < muted_until)
-        if not stored.announced and not muted:
-            alerts.update(connection, stored.id, announced=True)
-            delivery.announce(connection, zone, stored, "raised")
-        elif stored.announced and alert.ended and was and was.stands:
-            delivery.announce(connection, zone, stored, "ended")
+        if stored.exclusion_id and alert != was:
+            _extend_exclusion(connection, stored, stored.exclusion_id, max(new.watermark, now))
+        handling.announce_change(connection, zone, previous, stored, now, muted_until)
 
 
 def _store(connection: Connection, zone: Zone, alert: Alert, was: Alert | None) -> StoredAlert:
+    values = {name: getattr(alert, name) for name in _DETECTED_FIELDS}
     if not was or alert.id is None:
-        return alerts.add(connection, zone.id, **_detected(alert))
-    # Only what detection changed: an operator may have accepted the alert meanwhile.
-    changes = dict(_detected(alert).items() - _detected(was).items())
+        return alerts.add(connection, zone.id, **values)
     if alert.stands and not was.stands:  # late readings show that it was not over
-        changes["announced"] = False
-    return alerts.update(connection, alert.id, **changes | {"kind": alert.kind})  # never empty
+        values["news"] = "new"
+    elif alert.stands and alert.shifted and not was.shifted:
+        values["news"] = "level_shift"
+    if alert.stands and alert.raised_size != was.raised_size:  # it needs looking at again
+        values |= {"news": "growth", "acknowledged": None, "seen": False}
+    return alerts.update(connection, alert.id, **values)
 
 
-def _detected(alert: Alert | StoredAlert) -> dict:
-    return {name: getattr(alert, name) for name in _DETECTED_FIELDS}
+def _extend_exclusion(
+    connection: Connection, alert: StoredAlert, exclusion_id: int, checked: Instant
+) -> None:
+    """A burst that an operator has marked is left out of learning for as long as it lasts."""
+    alerts.move_exclusion_end(connection, exclusion_id, alert.ended or checked + SLOT)
+    stored_zones.revise(connection, alert.zone_id, history=alert.ended is not None)
 
 
 def _settings_hash(zone: Zone) -> str:
-    terms = [(meter.settings.meter(meter.name), meter.coefficient) for meter in zone.meters]
+    terms = [(one.settings.meter(one.name), one.coefficient, one.period) for one in zone.meters]
     return hashlib.sha256(orjson.dumps([zone.settings.timezone, terms])).hexdigest()

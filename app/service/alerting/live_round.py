@@ -7,7 +7,7 @@ import structlog
 
 from app import clock
 from app.core.errors import NotFound, NotReady, Unavailable
-from app.core.time import MINUTE, SLOT, WEEK, Instant, midnight, moment_of, slot_of
+from app.core.time import MINUTE, WEEK, Instant, midnight, moment_of, slot_of
 from app.detection.config import DetectionConfig
 from app.detection.detector import detect
 from app.detection.measured import STAMP_TOLERANCE
@@ -27,7 +27,6 @@ from app.store.zones import ZoneState
 Task = Callable[[Database, str, Instant], None]
 
 BATCH = 20  # zones for one call of the worker
-IDLE = SLOT + MINUTE  # after this a zone is due without readings: a meter may have gone silent
 CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
 
 log = structlog.get_logger()
@@ -60,15 +59,15 @@ def detect_zone(database: Database, name: str, now: Instant) -> None:
         with database.read() as connection:
             return zone_data.load(connection, zone, start, end)
 
-    measured = detect(state, data, load_period, model, now, config)
+    measured, unchecked = detect(state, data, load_period, model, now, config)
     status = overview.forecast_status(database, zone, data, model, now)
     status = overview.with_flow(status, measured, state.references)
-    status = status._replace(error=overview.status_of(zone.state).error)
+    status = status._replace(error=overview.status_of(zone.state).error, unchecked=unchecked)
     with database.write() as connection:
         # Of two leaders, as there can be for a moment, only the first gets through.
         locked = alerts.lock_zone(connection, zone.id)
         if locked and locked.detected_at == zone.state.detected_at:
-            done = {"detected_at": now, "detected_version": _version(zone.state)}
+            done = {"detected_at": now, "detected_version": _version(zone.state, now)}
             stored_zones.note(connection, zone.id, **done, status=status._asdict())
             detector_state.save(connection, zone, stored, state, now, locked.muted_until)
 
@@ -84,11 +83,15 @@ def begin_day(database: Database, name: str, now: Instant) -> None:
 
 
 def _is_due(zone: ZoneState, now: Instant) -> bool:
-    return _version(zone) != zone.detected_version or abs(now - zone.detected_at) >= IDLE
+    return (
+        _version(zone, now) != zone.detected_version or abs(now - zone.detected_at) >= overview.IDLE
+    )
 
 
-def _version(zone: ZoneState) -> str:
+def _version(zone: ZoneState, now: Instant) -> str:
     """It changes with the zone or its past, and once a slot however often the meters report."""
+    if zone.watermark > now + CLOCK_ERROR:  # a reading from the future hides the others' arrival
+        return zone.version
     return f"{zone.revision}.{zone.history}.{slot_of(zone.watermark + STAMP_TOLERANCE)}"
 
 
@@ -116,10 +119,11 @@ def _each(task: Task, database: Database, names: list[str]) -> int:
 
 def _note_failure(database: Database, name: str) -> None:
     problem = {"problem": "Detecting alerts and forecasting failed for this zone: see the log."}
+    problem["unchecked"] = "failed"
     with database.write() as connection:
         if found := stored_zones.named(connection, name):
             zone, now = found[0], clock.now()
             # Neither task is tried again at once.
-            done = {"detected_at": now, "detected_version": _version(zone)}
+            done = {"detected_at": now, "detected_version": _version(zone, now)}
             done["issued_for"] = _midnight(zone, now)
             stored_zones.note(connection, zone.id, **done, status=(zone.status or {}) | problem)

@@ -5,19 +5,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.errors import NotReady
-from app.core.time import SLOT, Instant
+from app.core.errors import NotFound, NotReady
+from app.core.time import MINUTE, SLOT, Instant
 from app.detection.measured import MeasuredFlow
 from app.detection.reference import References, day_of
 from app.forecasting.forecast import forecast
 from app.forecasting.model import Model
 from app.metering.zone import newest
 from app.metering.zone_data import ZoneData
-from app.service.catalog.zones import Zone
+from app.service.catalog.zones import Zone, find
 from app.service.forecasting import forecasts
 from app.service.ingestion import zone_data
 from app.store import alerts, models, zones
-from app.store.engine.database import Database
+from app.store.engine.database import Connection, Database
+
+IDLE = SLOT + MINUTE  # after this a zone is due without readings: a meter may have gone silent
+OVERDUE = IDLE + 2 * MINUTE
+MOST_UNSEEN = 10  # of a zone's ended alerts
+
+# Why a zone's flow is not being checked.
+UNCHECKED = {
+    "no_scheduler": "No scheduler has checked it in the last minutes. "
+    "Run a process with DIURNAL_SCHEDULER=true, and if one runs, see its log.",
+    "failed": "Checking it failed: see the log.",
+    "no_readings": "No recent readings give its flow. Each of its meters must report.",
+    "meter_silent": "One of its meters is silent.",
+    "meter_stuck": "One of its meters is stuck on one value.",
+    "boundary_moved": "Its boundary has moved, and the new flow takes up to 54 hours to learn.",
+    "no_model": "It has no model yet. Training needs two days of readings.",
+    "too_little_history": "Its usual error is not known yet, which takes four days of readings.",
+}
 
 
 class Status(NamedTuple):
@@ -30,6 +47,7 @@ class Status(NamedTuple):
     tomorrow: float | None = None
     error: float | None = None  # per cent, of the last week's forecasts
     problem: str | None = None
+    unchecked: str | None = None  # one of `UNCHECKED`
 
 
 def forecast_status(
@@ -63,20 +81,45 @@ def status_of(zone: zones.ZoneState) -> Status:
     return Status(**zone.status or {})
 
 
+def why_unchecked(zone: zones.ZoneState, now: Instant) -> str | None:
+    """One of `UNCHECKED`, or None if a burst would be found now."""
+    return "no_scheduler" if now - zone.detected_at > OVERDUE else status_of(zone).unchecked
+
+
 def zones_with_alerts(database: Database) -> list[tuple[zones.ZoneState, list[alerts.StoredAlert]]]:
-    """Every zone, with its standing alerts."""
-    standing = defaultdict(list)
+    """Every zone, with its alerts that stand and those that have ended unseen."""
+    by_zone = defaultdict(list)
     with database.read() as connection:
-        for alert in alerts.standing(connection):
-            standing[alert.zone_id].append(alert)
-        return [(zone, standing[zone.id]) for zone in zones.every(connection)]
+        for alert in alerts.standing(connection) + alerts.unseen(connection, MOST_UNSEEN):
+            by_zone[alert.zone_id].append(alert)
+        return [(zone, by_zone[zone.id]) for zone in zones.every(connection)]
 
 
-def newest_times(database: Database) -> dict[str, dict[str, Instant]]:
-    """When each zone's newest reading was taken, and its newest model made."""
+class Health(NamedTuple):
+    zone: str
+    newest_reading: Instant | None
+    newest_model: Instant | None
+    unchecked: str | None
+
+
+def health(database: Database, now: Instant) -> list[Health]:
     with database.read() as connection:
-        every, trained = zones.every(connection), models.newest_times(connection)
-    return {
-        "reading": {zone.name: zone.watermark for zone in every if zone.watermark},
-        "model": {zone.name: trained[zone.id] for zone in every if zone.id in trained},
-    }
+        trained = models.newest_times(connection)
+        return [
+            Health(
+                zone.name,
+                _newest_reading(connection, zone, now),
+                trained.get(zone.id),
+                why_unchecked(zone, now),
+            )
+            for zone in zones.every(connection)
+        ]
+
+
+def _newest_reading(connection: Connection, zone: zones.ZoneState, now: Instant) -> Instant | None:
+    if zone.watermark <= now:
+        return zone.watermark or None
+    try:  # the watermark is that of a reading from the future
+        return zone_data.newest(connection, find(connection, zone.name))
+    except (NotReady, NotFound):
+        return None

@@ -1,14 +1,15 @@
 """An alert as users see it: in a reply, in a webhook's body, and in words."""
 
-from datetime import datetime
 from typing import Any
 
+import orjson
 from pydantic import AwareDatetime, BaseModel, Field
 
 from app.core.time import moment_of
 from app.core.units import to_m3h
 from app.detection.alert import Alert as DetectedAlert
 from app.detection.alert import Kind
+from app.service.catalog.schemas import ZoneSettings
 from app.service.catalog.zones import Zone
 from app.store.alerts import StoredAlert
 
@@ -20,7 +21,14 @@ TITLES = {
     "meter_silent": "Silent meter",
     "meter_stuck": "Stuck meter",
 }
+TITLE_ENDS = {"growth": "has grown", "over": "has ended", "accepted": "was accepted as normal"}
 TEST = {"event": "test", "title": "A test from Diurnal", "text": "Alerts will arrive like this."}
+
+
+class Note(BaseModel):
+    time: AwareDatetime
+    key: str | None = Field(description="The name of the key that wrote it, if that is known.")
+    text: str
 
 
 class Alert(BaseModel):
@@ -29,39 +37,56 @@ class Alert(BaseModel):
     meter: str | None
     began: AwareDatetime
     raised: AwareDatetime = Field(description="The time of the reading that decided it.")
+    shifted: AwareDatetime | None = Field(description="When it became a level_shift.")
     ended: AwareDatetime | None = Field(description="Null while it stands.")
+    accepted: bool = Field(description="An operator ended it: the level is the new normal.")
     size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
-    volume: float | None = Field(description="The excess so far in m3; a level_shift's first day.")
+    present_size: float | None = Field(description="The latest excess flow, while it stands.")
+    volume: float | None = Field(description="The whole excess so far, in m3.")
     acknowledged: AwareDatetime | None
-    note: str | None
+    note: str | None = Field(description="The text of the last note.")
+    notes: list[Note] = Field(description="Oldest first.")
     burst: bool = Field(description="An operator has left it out of learning.")
 
 
-def shown(zone: Zone, alert: StoredAlert | DetectedAlert) -> Alert:
-    """On the zone's clock and in its unit. A replay's alert is not stored, so was never handled."""
+def shown(
+    settings: ZoneSettings, alert: StoredAlert | DetectedAlert, unit: str | None = None
+) -> Alert:
+    """On the zone's clock, and by default in its unit. A replay's alert was never handled."""
     facts = alert._asdict() if isinstance(alert, StoredAlert) else {"note": None, **vars(alert)}
-    for name in ("began", "raised", "ended", "acknowledged"):
-        facts[name] = moment_of(time, zone.settings.timezone) if (time := facts.get(name)) else None
-    facts["size"] = alert.size and float(f"{alert.size / to_m3h(zone.settings.unit):.4g}")
+    timezone, m3h = settings.timezone, to_m3h(unit or settings.unit)
+    for name in ("began", "raised", "shifted", "ended", "acknowledged"):
+        facts[name] = moment_of(time, timezone) if (time := facts.get(name)) else None
+    sizes = {"size": alert.size, "present_size": None if alert.ended else alert.present_size}
+    facts |= {name: size and float(f"{size / m3h:.4g}") for name, size in sizes.items()}
     facts["volume"] = alert.volume and round(alert.volume, 2)
+    notes = facts.get("notes", [])
+    facts["notes"] = [note | {"time": moment_of(note["time"], timezone)} for note in notes]
     return Alert(**facts, burst=bool(facts.get("exclusion_id")))
 
 
 def about(zone: Zone, stored: StoredAlert, event: str) -> dict[str, Any]:
-    """The message that an alert was "raised" or has "ended"."""
-    alert, unit = shown(zone, stored), zone.settings.unit
-    title = f"{TITLES[alert.kind]} in {zone.name}{' has ended' if event == 'ended' else ''}"
+    """The message that an alert was "raised", at first or again, or has "ended"."""
+    alert, unit = shown(zone.settings, stored), zone.settings.unit
+    if event == "ended":
+        reason = "accepted" if alert.accepted else "over"
+    else:
+        reason = stored.news if stored.announced and stored.news else "new"
+    title = f"{TITLES[alert.kind]} in {zone.name} {TITLE_ENDS.get(reason, '')}"
     lines = [f"Meter: {alert.meter}"] if alert.meter else []
+    if alert.present_size is not None:
+        lines.append(f"Now: {alert.present_size:+g} {unit}")
     if alert.size is not None:
-        span = "a day" if alert.kind == "level_shift" else "so far"
-        lines.append(f"Size: {alert.size:+g} {unit}, {alert.volume:+g} m3 {span}")
+        span = "in all" if alert.ended else "so far"
+        lines.append(f"Size: {alert.size:+g} {unit}, {alert.volume:+.10g} m3 {span}")
     times = {"Began": alert.began, "Raised": alert.raised, "Ended": alert.ended}
     lines += [f"{name}: {time:%Y-%m-%d %H:%M %Z}" for name, time in times.items() if time]
     return {
         "event": event,
+        "reason": reason,
         "zone": zone.name,
         "unit": unit,
-        "alert": {name: v.isoformat() if isinstance(v, datetime) else v for name, v in alert},
+        "alert": orjson.loads(orjson.dumps(alert.model_dump())),  # as plain JSON values
         "title": " ".join(title.split()),  # a subject is one line, whatever the zone's name
         "text": "\n".join(lines),
     }

@@ -1,0 +1,214 @@
+"""Making reference forecasts and baselines, from a past whose events are not taken for demand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time
+from app.detection import baseline
+from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
+from app.detection.config import DetectionConfig
+from app.detection.measured import MeasuredFlow
+from app.detection.reference import LEAD, LENGTH, ReferenceForecast, References, day_of
+from app.detection.residuals import ResidualScale, Resolution, fit_scale
+from app.forecasting.days import STEPS
+from app.forecasting.forecast import CONTEXT, expect
+from app.forecasting.model import Model
+from app.metering import boundary, zone
+from app.metering.zone import Demand, Flag
+from app.metering.zone_data import ZoneData
+
+MIN_STD = 1e-6  # m3/h: a zone without flow must not divide by zero
+
+LoadPeriod = Callable[[Instant, Instant], ZoneData]
+
+
+@dataclass(frozen=True)
+class ReferenceMaker:
+    """It adds to `references`, and drops the old ones. Without a model it makes nothing."""
+
+    references: References
+    alerts: list[Alert]
+    measured: MeasuredFlow
+    model: Model | None
+    load_period: LoadPeriod
+    config: DetectionConfig
+
+    def for_period(self, since: Instant, until: Instant) -> ReferenceForecast | None:
+        """The reference, with its scale, for the first measured flow of a period within one day."""
+        day, measured = day_of(since, self.measured.timezone), self.measured
+        reference = self.references.get(day)
+        if (first := measured.first_slower(0, since, until)) is None:
+            return reference if reference and reference.scale else None
+        step, level = measured.step_before(first + SLOT), self._level_before(day)
+        if reference and reference.scale:
+            if abs(level - reference.level) > self.config.rewrite_tolerance * reference.level:
+                self.references.clear()
+                for event in standing(self.alerts, *EVENT_KINDS):
+                    event.baseline = None
+            elif step <= reference.resolution.step:
+                return reference
+        made = self._make(self.model, day, since, step, level) if self.model else {}
+        for past in [past for past in self.references if past < day - self.config.residual_history]:
+            del self.references[past]
+        self.references.update(made)
+        return made.get(day)
+
+    def forget(self, reference: ReferenceForecast) -> None:
+        """The rest of its day gets a new one."""
+        del self.references[reference.day]
+
+    def complete_baseline(self, event: Alert, until: Instant) -> None:
+        """If the event has outlasted its baseline, forecast the rest from the same origin."""
+        if baseline.covers(event, until) or not self.model:
+            return
+        origin = day_of(event.began, self.measured.timezone) - LEAD
+        data, demand = self._past(origin - CONTEXT, origin)
+        earlier = [alert for alert in self.alerts if alert.raised < event.began]
+        demand, steady = self._learnable(demand, origin, earlier)
+        if not np.isnan(demand.used).all():
+            slots = event.began + np.arange(0, baseline.FULL_LENGTH, SLOT)
+            origins = np.full(len(slots), origin)
+            baseline.extend(event, expect(self.model, data, demand, origins, slots).p50 + steady)
+
+    def _make(
+        self, model: Model, day: Instant, since: Instant, least_step: Duration, level: float
+    ) -> References:
+        """The day's reference and the earlier ones that its scale lacked, if enough is known."""
+        origin = day - LEAD
+        slowest = max(model.step, least_step)
+        step = int(STEPS[np.searchsorted(STEPS, slowest)])
+        history = range(day - self.config.residual_history, day, DAY)
+        earlier = {past: self.references[past] for past in history if self._serves(past, day, step)}
+        lacking = [past for past in history if past not in earlier]
+        data, demand = self._past(min([*lacking, day]) - LEAD - CONTEXT, origin)
+        learnable, steady = self._learnable(demand, origin, self.alerts)
+        used = ~np.isnan(learnable.used)
+        if not used[-CONTEXT // SLOT :].any():
+            return {}
+        first_origin = int(demand.times[used][0]) + DAY  # a forecast needs a day behind it
+        days = [past for past in lacking if past - LEAD >= first_origin] + [day]
+        if len(days) + len(earlier) == 1:
+            return {}
+
+        edges = np.array(days)[:, None] + np.arange(-LEAD, LENGTH, step)
+        slots = edges[..., None] + np.arange(0, step, model.step)
+        origins = edges[:, 0].repeat(slots[0].size)
+        flows = expect(model, data, learnable, origins, slots.ravel()).p50
+        curves = flows.reshape(slots.shape).mean(-1)
+        curves[-1] += steady
+        # Earlier days are compared with the flow as measured, so their changes are undone.
+        changes = self._as_measured(data, demand, demand.flow - learnable.flow)
+        curves[:-1] += np.nan_to_num(changes.means(edges[:-1], step))
+
+        resolution = Resolution(step, 1 if self._is_aligned(data, origin, step) else 2)
+        new = {
+            one: ReferenceForecast(one, since, resolution, level, curve)
+            for one, curve in zip(days, curves.astype(np.float32), strict=True)
+        }
+        # Spikes and outliers stay in the past residuals, as they do in the flow to be tested.
+        unusable = np.isin(learnable.flag, [Flag.FLAT, Flag.EXCLUDED])
+        flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
+        past_flow = self._as_measured(data, demand, np.where(unusable, np.nan, flow))
+        past = [one for _, one in sorted((earlier | new).items())[:-1]]
+        scale = self._fit_scale(past, past_flow.without(self._unsteady()), new[day])
+        return new | {day: replace(new[day], scale=scale)} if scale else {}
+
+    def _serves(self, past: Instant, day: Instant, step: Duration) -> bool:
+        """Whether that day's reference is there, at this step and within this boundary."""
+        reference, changes = self.references.get(past), self.measured.data.boundary_changes
+        outdated = any(reference and reference.made < c + DAY + LEAD <= day for c in changes)
+        return bool(reference and reference.resolution.step == step and not outdated)
+
+    def _fit_scale(
+        self, past: list[ReferenceForecast], flow: MeasuredFlow, today: ReferenceForecast
+    ) -> ResidualScale | None:
+        step = today.resolution.step
+        to_day_end = slice((LEAD + DAY) // step)
+        edges = np.array([one.edges[to_day_end] for one in past])
+        residuals = flow.means(edges, step) - [one.expected[to_day_end] for one in past]
+        min_std = max(self.config.min_noise_share * today.level, MIN_STD)
+        local_times = local_time(edges, flow.timezone)
+        return fit_scale(residuals, local_times, today.resolution, min_std, self.config)
+
+    def _past(self, start: Instant, origin: Instant) -> tuple[ZoneData, Demand]:
+        data = self.load_period(start, origin + LEAD).between(start, origin)
+        return data, zone.demand(data, start, origin)
+
+    @staticmethod
+    def _as_measured(data: ZoneData, demand: Demand, flow: np.ndarray) -> MeasuredFlow:
+        return MeasuredFlow(data, demand.start, flow[None], flow, demand.step)
+
+    def _learnable(
+        self, demand: Demand, origin: Instant, alerts: list[Alert]
+    ) -> tuple[Demand, float]:
+        """The demand as it would have been at the present level, and without one-off events.
+
+        Or a burst's echo would raise a low flow on the next day, and a repair would hide a burst.
+        A model scales its daily pattern, which a leak does not follow. So the steady m3/h of recent
+        shifts are taken off too, and returned, to be added to the forecast.
+        """
+        flow, flag, times, steady = demand.flow.copy(), demand.flag.copy(), demand.times, 0.0
+        changes = [c for c in self.measured.data.boundary_changes if c < origin]
+        for shift in of_kind(alerts, "level_shift"):
+            if shift.began < max(changes, default=0) or not shift.overlaps(demand.start, None):
+                continue
+            during = (times >= shift.began) & (times < (shift.ended or origin))
+            flag[during & (flag != Flag.SPIKE) & ~np.isnan(self.measured.at(times))] = Flag.USED
+            if shift.stands or shift.accepted:
+                gain, offset = self._step_of(shift)
+                flow = np.where(times < shift.began, gain * flow + offset, flow)
+                steady += offset * 0.5 ** ((origin - shift.began) / self.config.shift_half_life)
+            else:
+                flow[during] = baseline.expected(shift, times[during], self.measured.timezone)
+        for event in self._one_off_events(alerts, origin):
+            flag[(times >= event.began) & (times < (event.ended or origin))] = Flag.EXCLUDED
+        return replace(demand, flow=flow - steady, flag=flag), steady
+
+    def _step_of(self, shift: Alert) -> tuple[float, float]:
+        """Its gain and its offset in m3/h. A leak adds flow; a loss of supply may take a share."""
+        if shift.sign > 0:
+            return 1, max(shift.size or 0, shift.present_size or 0)
+        first_day = shift.began + np.arange(0, SHIFT_AFTER, SLOT)
+        usual = baseline.expected(shift, first_day, self.measured.timezone)
+        actual = self.measured.at(first_day)
+        if not (known := ~np.isnan(usual + actual)).any():
+            return 1, 0
+        gain = min(actual[known].std() / max(usual[known].std(), MIN_STD), 1)
+        return gain, actual[known].mean() - gain * usual[known].mean()
+
+    def _one_off_events(self, alerts: list[Alert], origin: Instant) -> list[Alert]:
+        """The high and low flows before `origin` that did not come back at their time of day."""
+        since, tolerance = origin - self.config.recurrence_window, self.config.recurrence_tolerance
+        recent = [alert for alert in of_kind(alerts, *FLOW_KINDS) if since <= alert.raised < origin]
+
+        def repeats(event: Alert, other: Alert) -> bool:
+            same_time = (other.began - event.began + tolerance) % DAY <= 2 * tolerance
+            return other is not event and other.kind == event.kind and same_time
+
+        return [event for event in recent if not any(repeats(event, other) for other in recent)]
+
+    def _unsteady(self) -> list[Period]:
+        """The first and last days of level shifts, whose references were at the other level."""
+        shifts = of_kind(self.alerts, "level_shift")
+        firsts = [(shift.began, shift.shifted or shift.raised) for shift in shifts]
+        return firsts + [(s.ended - DAY, s.ended) for s in shifts if s.ended and not s.accepted]
+
+    def _level_before(self, day: Instant) -> float:
+        """The winsorized mean of the absolute flow in the week before the origin."""
+        flow = self.measured.flow[self.measured.slots(day - LEAD - WEEK, day - LEAD)]
+        if not len(known := np.abs(flow[~np.isnan(flow)])):
+            return 0.0
+        level = np.minimum(known, np.quantile(known, self.config.level_quantile)).mean()
+        return float(np.float32(level))  # as it will be stored
+
+    def _is_aligned(self, data: ZoneData, edge: Instant, step: Duration) -> bool:
+        """Whether nearly every step begins with a reading of each meter, to 1% of the step."""
+        for series in data.in_service():
+            times, slack = series.times[-self.config.aligned_readings :], step // 100
+            steps, offset = np.divmod(times - edge + slack, step)
+            aligned = np.unique(steps[offset <= 2 * slack])
+            if len(aligned) <= self.config.aligned_share * len(np.unique(steps)):
+                return False
+        return True
