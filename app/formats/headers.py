@@ -35,7 +35,9 @@ _WORDS = {
 }
 DESCRIPTIONS = ("timezone", "unit", "quality", "validity", "questionable")  # of a reading
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
-_OTHER_UNIT = re.compile(r"m?bar|[km]?pa|psi|%|°[cf]|kwh?|km/h|mm?/[sh]|m[lℓ](/\w+)?", re.I)
+_OTHER_UNIT = re.compile(
+    r"m?bar|[km]?pa|psig?|%|°[cf]|kwh?|ml|(n?m[3³]|[km]?[lm]|gal|kg|t)/\w+", re.IGNORECASE
+)
 # Outside brackets only a flow's unit is safe to take: "flow_in" is not in inches.
 _UNIT_IN_TITLE = re.compile(
     r"[(\[](?!in\))([^()\[\]]+)[)\]]|[ _.](\w+/\w+|m3_?[hsd]|l_s|lps|gpm|mgd|mld|cfs)$", re.I

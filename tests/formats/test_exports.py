@@ -65,7 +65,10 @@ def test_a_row_of_totals_is_no_reading():
 @pytest.mark.parametrize(
     "body",
     [
-        *(table(f"{t},north", "{t},{v}") for t in ("TimestampUTC", "time_utc", "Date (gmt)")),
+        *(
+            table(f"{t},north", "{t},{v}")
+            for t in ("TimestampUTC", "time_utc", "Date (gmt)", "utctime")
+        ),
         table("time,north,", "{t},{v},UTC"),
         table("time,north\nUTC,L/s", "{t},{v}"),
         table("time,north,offset", "{t},{v},+00:00"),
@@ -104,6 +107,8 @@ def test_an_unavailable_sensor_has_a_reading_with_no_value():
         (f"time\ta\n{A}\t987\n{B}\t1.013\n{C}\t1.120\n", "--decimal"),
         ("time,a\n1 past 1,4\n2 past 1,5\n", "--time-format"),
         ("date,a\n" + "".join(f"2026-06-01,{n}\n" for n in range(5)), "own time of day"),
+        (f"time,a,b\n{A},1,2\ntime,b,a\n{B},2,1\n", "Line 3 is another header"),
+        *((f"Time ({z}),a\n{A},1", "--timezone") for z in ("SGT", "Pacific Standard Time", "ET")),
         (f"time,a b,a\u00a0b\n{A},1,2\n", "Two columns"),
     ],
 )

@@ -265,18 +265,20 @@ def _role_of_column(table: Table, place: int) -> str:
     role = role_of(title)
     if _owner(title, table.header) is not None:
         role = role_of(_NAME_AND_WORD.sub(r"\2", title))
-    if role in ("value", "timezone") or (
-        header_key(title) != "meter" and mostly(is_timezone, cells)
-    ):
-        return "value" if role == "value" else "timezone"
+    if role == "value":
+        return role
+    if header_key(title) != "meter" and mostly(is_timezone, cells):
+        return "timezone"
     bare = str if role == "meter" else lambda cell: _number_and_unit(cell)[0]  # 12M is a name
     numbers = {cell for cell in set(cells) if is_number(bare(cell))}
-    if role in QUALITY_RULES and all(re.fullmatch(r"-?\d+([.,]0*)?", cell) for cell in numbers):
+    if role in ("timezone", *QUALITY_RULES) and all(
+        re.fullmatch(r"-?\d+([.,]0*)?", cell) for cell in numbers
+    ):
         return role
     if numbers and mostly(lambda cell: cell in numbers or _is_state(cell), cells):
         return _role_of_numbers(title, cells, table.header)
     if role:
-        return role if role in ("meter", "parameter", "unit", *QUALITY_RULES) else "ignored"
+        return role if role in ("meter", "parameter", *DESCRIPTIONS) else "ignored"
     return "number" if title and numbers else _role_of_text(title, cells)
 
 
@@ -289,9 +291,9 @@ def _role_of_text(title: str, cells: list[str]) -> str:
         return "ignored"
     if mostly(lambda cell: is_quality(cell) or _is_state(cell), cells):
         return "quality"
-    if mostly(lambda cell: is_unit(cell) and not (len(cell) == 1 and cell.isupper()), cells):
+    if mostly(lambda cell: is_unit(cell) and not re.fullmatch("[A-Z]{1,2}|in", cell), cells):
         return "unit"
-    if mostly(re.compile(ABBREVIATION).fullmatch, cells):
+    if all(re.fullmatch(f"Z|{ABBREVIATION}", cell) for cell in cells) and cells:
         raise Question(
             f"The column {shown(title or cells[0])} may hold time zones or names. Head it "
             "'timezone' if it holds time zones. Does it name the meters?",

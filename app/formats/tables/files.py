@@ -62,6 +62,7 @@ def _first_pass(
     dates, marks, sample = DateOrderDetector(), DecimalMarkDetector(), _TimeSample(mapping.width)
     names: set[str] = set()
     for block in table.data.blocks():
+        _refuse_other_headers(table, block)
         sample.feed(block, table.time_cells(block))
         for place in () if table.time_format else mapping.time_columns:
             dates.feed(table.time_cells(block, place))
@@ -72,6 +73,15 @@ def _first_pass(
     order = dates.decide(options.date_order, _orders_that_agree(table))
     mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
     return Dialect(order, mark, *_meters(mapping, names, options)), sample.block()
+
+
+def _refuse_other_headers(table: Table, block: Block) -> None:
+    """Exports that were joined end to end may have their meters in different columns."""
+    place = table.time_columns[0]
+    if (title := table.header[place]) and title in block.column(place):
+        for line, cells in block.rows():
+            if cells[place] == title and [*filter(None, cells)] != [*filter(None, table.header)]:
+                raise BadInput(f"Line {line} is another header. Save each table as its own file.")
 
 
 class _TimeSample:

@@ -19,7 +19,9 @@ from app.formats.values.date_order import ORDERS
 from app.formats.values.numbers import is_blank, is_number, normalise
 from app.formats.values.times import Times, read_formatted, read_times
 
-_CLOCK = re.compile(r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)?(z|[-+][\d:]+)?", re.I)
+_CLOCK = re.compile(
+    r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)? *(z|[a-z]{3,4})?([-+][\d:]+)?", re.IGNORECASE
+)
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
 _EPOCH = re.compile(r"0{9}|0[.,]?e", re.IGNORECASE)  # in a mask: large enough to be one
 _YEAR_2100 = 4_102_444_800_000

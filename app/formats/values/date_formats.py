@@ -110,7 +110,8 @@ def _month_of(name: str) -> int | None:
 
 
 def is_weekday(word: str) -> bool:
-    return any(word.casefold() in weekdays(some) for some in (_LANGUAGES, _OTHER_LANGUAGES))
+    word = word.casefold()
+    return any(name.startswith(word) for name in weekdays()) or word in weekdays(_OTHER_LANGUAGES)
 
 
 @cache

@@ -15,8 +15,11 @@ ABBREVIATION = (
 _UTC = r"(?i:utc|gmt)(?: ?[-+]\d\d?(?::?\d\d)?)?"
 _IANA = r"[A-Z][a-z]+(?:/[\w+-]+)+"
 _UNMISTAKABLE = re.compile(rf"{_UTC}|[-+]\d\d:\d\d|[-+]0\d[03]0")
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
-_IN_WORDS = re.compile(rf"\b(?:{_UTC}|{ABBREVIATION}|(?<=\()[ECMP]T)\b|(?<=\()Z(?=\))")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_|(?i:(?<=time|tamp)(?=utc)|(?<=utc)(?=time))")
+_IN_WORDS = re.compile(
+    rf"\b(?:{_UTC}|{ABBREVIATION}|(?<=\()(?:Z|[A-Z]{{1,3}}T)(?=\))|Eastern|Central(?! Eur)|Mountain|Pacific)"
+    r"\b|[-+]\d\d:\d\d"
+)
 
 
 @cache
@@ -41,7 +44,7 @@ def clock_of(stated: str, named: str | None) -> Duration | str | None:
     [midnight], [local], _ = read_times([f"1970-01-01 00:00 {signed}"], None)
     if midnight != NO_TIME and not local:
         return -int(midnight)
-    return named if _goes_by(named, stated) else None
+    return named if re.fullmatch(ABBREVIATION, stated) and _goes_by(named, stated) else None
 
 
 def timezone_in(title: str, named: str | None) -> str | None:
@@ -49,7 +52,7 @@ def timezone_in(title: str, named: str | None) -> str | None:
     if name := next(filter(is_timezone, re.findall(_IANA, title)), None):
         return name
     words = _WORD_START.sub(" ", title.upper() if "_" in title and title.islower() else title)
-    if not (match := _IN_WORDS.search(re.sub("(?i)(?<=[a-z])utc", " UTC", words))):
+    if not (match := _IN_WORDS.search(words)):
         return None
     if match[0] == "Z" or is_timezone(match[0]):
         return match[0]
@@ -63,8 +66,11 @@ def timezone_in(title: str, named: str | None) -> str | None:
     )
 
 
-def _goes_by(timezone: str | None, abbreviation: str) -> bool:
+def _goes_by(timezone: str | None, name: str) -> bool:
+    """Whether that may be a name of the zone. Not all names are in the time zone database."""
     if not timezone or timezone.startswith("Etc/GMT"):
         return bool(timezone)
-    names = [datetime(2025, month, 1, tzinfo=ZoneInfo(timezone)).tzname() or "" for month in (1, 7)]
-    return abbreviation.replace("MEZ", "CET") in (*names, re.sub("ST$", "T", names[0]))
+    own = [datetime(2025, month, 1, tzinfo=ZoneInfo(timezone)).tzname() or "" for month in (1, 7)]
+    if re.fullmatch(ABBREVIATION, name):
+        return re.sub("ME(S?)Z", r"CE\1T", name) in own
+    return own[0][0] in "+-" or own[0] == f"{name[0]}ST"  # Eastern and ET are EST
