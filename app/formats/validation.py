@@ -242,8 +242,10 @@ def _timezones(readings: UnvalidatedReadings, options: ReadOptions) -> dict[str,
     if not readings.local.any():
         return {}
     named = options.timezone and known_timezone(options.timezone)
-    zone = np.empty(len(readings.row), object)
     unstated = readings.local & ~readings.timezone.astype(bool)
+    if named and (unstated == readings.local).all():
+        return {named: np.flatnonzero(unstated)}
+    zone = np.empty(len(readings.row), object)
     if len(places := np.flatnonzero(readings.local & ~unstated)):
         labels, label = factorize(readings.timezone[places].tolist())
         clocks = [clock_of(text[:MAX_LITERAL], named) for text in labels]

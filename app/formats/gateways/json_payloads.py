@@ -12,7 +12,7 @@ import orjson
 
 from app.core.errors import BadInput, TooLarge
 from app.formats.batch import Batch, ReadOptions, Rejection, shown
-from app.formats.gateways.messages import ABSENT, Message, read_message, spelled
+from app.formats.gateways.messages import ABSENT, Message, on_as_one, read_message, spelled
 from app.formats.gateways.series import Metrics, series_of
 from app.formats.headers import DESCRIPTIONS, column_as, role_of
 from app.formats.limits import (
@@ -115,8 +115,7 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
         numbers = [n for n in numbers if isinstance(rows[n - 1], dict)]
         rows = [rows[n - 1] for n in numbers]
     names, values = [row.get(name) for row in rows], [row.get(value, ABSENT) for row in rows]
-    if value == "v" and bool in set(map(type, values)):  # Kepware also sends a pump's on and off
-        values = [int(sent) if type(sent) is bool else sent for sent in values]
+    values = on_as_one(values) if value == "v" else values
     roles: dict[str, str | None] = {name: "name", time: "time", value: "value"}
     statements = []
     for key in sorted(keys - roles.keys()):
@@ -162,8 +161,13 @@ def _telegraf(rows: list[Any]) -> Metrics:
     metrics = Metrics()
     for row, metric in enumerate(rows, 1):
         try:
-            series = series_of(metric["name"].strip(), tuple((metric.get("tags") or {}).items()))
-            metrics.add(row, series, metric["fields"].items(), metric["timestamp"])
+            tags, time = tuple((metric.get("tags") or {}).items()), metric["timestamp"]
+            metrics.series[row] = series = series_of(metric["name"].strip(), tags)
+            for field, value in metric["fields"].items():
+                if field in metrics.plain:
+                    metrics.readings += (row, series.key + field, time, value)
+                else:
+                    metrics.add(row, field, time, value)
         except (TypeError, KeyError, AttributeError, IndexError):
             reason = "a metric needs a name, tags, fields and a timestamp"
             metrics.rejected.append(Rejection(row, reason))

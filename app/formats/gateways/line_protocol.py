@@ -57,20 +57,24 @@ def _parse(text: str, scale: int, options: ReadOptions) -> Metrics:
         parts = line.split() if line.isascii() else list(filter(None, line.split(" ")))
         if not parts or parts[0][0] == "#":
             continue
+        start = len(metrics.readings)
         try:
             series, fields, stamp = parts if len(parts) != 2 else (*parts, "")
             if len(series) > _LONGEST_SERIES or len(stamp) > _LONGEST_TIMESTAMP:
                 raise ValueError
             time = int(stamp) * scale // per_millisecond if stamp else options.arrived
-            pairs = []
+            metrics.series[row] = known = _series(series)
             for field in fields.split(","):
                 key, value = field.split("=")
                 if not key or ("_" in value and value[0] != '"'):  # float() takes 1_0 for 10
                     raise ValueError
                 number = float(value) if value[-1] in "0123456789" else _value(value)
-                pairs.append((key if key.isascii() else _unhide(key), number))
-            metrics.add(row, _series(series), pairs, time)
+                if key in metrics.plain:
+                    metrics.readings += (row, known.key + key, time, number)
+                else:
+                    metrics.add(row, _unhide(key), time, number)
         except (ValueError, IndexError):
+            del metrics.readings[start:]
             metrics.rejected.append(Rejection(row, _SYNTAX))
     return metrics
 

@@ -57,6 +57,13 @@ def read_message(
     return readings
 
 
+def on_as_one(values: list[Any]) -> list[Any]:
+    """A gateway also sends its pumps' on and off."""
+    if bool not in set(map(type, values)):
+        return values
+    return [int(value) if type(value) is bool else value for value in values]
+
+
 def _name(name: object, options: ReadOptions) -> str:
     if name is None:
         return options.meter or ""

@@ -1,16 +1,17 @@
 """Telegraf's and InfluxDB's series: a measurement with its tags, whose fields feed meters."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from app.formats.batch import Column, ReadOptions, Rejection
-from app.formats.gateways.messages import Message, read_message
-from app.formats.headers import column_as, is_unit, role_of
+from app.formats.batch import ReadOptions, Rejection
+from app.formats.gateways.messages import Message, on_as_one, read_message
+from app.formats.headers import DESCRIPTIONS, column_as, is_unit, role_of
 from app.formats.limits import MAX_NAME
 from app.formats.validation import UnvalidatedReadings
 from app.formats.values.quality import QUALITY_RULES
@@ -19,11 +20,11 @@ _DIGEST_BYTES = 8
 
 
 class Series(NamedTuple):
-    digest: str  # of the measurement and every tag
+    key: str  # a digest of the measurement and every tag, and a space
     source: tuple[str, str | None]  # the measurement and the host
     names: list[str]  # what may stand before a field in a meter's id, the usual one first
     statements: list[tuple[str, Any]]  # the role and the value of each tag that describes readings
-    columns: list[Column]
+    tags: tuple[tuple[str, str | None], ...]  # each key, and its role
 
 
 @lru_cache(maxsize=16_384)
@@ -37,14 +38,11 @@ def series_of(measurement: str, pairs: tuple[tuple[str, Any], ...]) -> Series:
     names = [".".join(parts + more)[: MAX_NAME + 1] for more in ([], others, [digest])]
     roles = {key: _describing_role(key, value) for key, value in tags.items()}
     return Series(
-        digest,
+        f"{digest} ",
         (measurement, tags.get("host")),
         names,
         [(role, tags[key]) for key, role in roles.items() if role],
-        [
-            column_as(key, role or ("name" if key in naming else None))
-            for key, role in roles.items()
-        ],
+        tuple((key, role or ("name" if key in naming else None)) for key, role in roles.items()),
     )
 
 
@@ -59,43 +57,41 @@ def _describing_role(key: str, value: object) -> str | None:
 
 
 class Metrics:
-    """Collects the metrics of one body."""
+    """The metrics of one body. A parser adds the readings of `plain` fields itself, for speed."""
 
     def __init__(self) -> None:
         self.rejected: list[Rejection] = []
-        self.readings: list[Any] = []  # row, series and field, time, value; and so on
-        self.series: dict[str, Series] = {}
-        self.statements: dict[str, dict[int, Any]] = {}  # by role, then by row
+        self.readings: list[Any] = []  # row, the series' key + the field, time, value; and so on
+        self.series: dict[int, Series] = {}  # by row
+        self.statements: dict[str, dict[int, Any]] = defaultdict(dict)  # by role, then by row
         self.roles: dict[str, str | None] = {}  # by field
         self.plain: set[str] = set()  # fields that describe nothing, whatever they hold
 
-    def add(self, row: int, series: Series, fields: Iterable[tuple[str, Any]], time: Any) -> None:
-        self.series[series.digest] = series
-        for role, value in series.statements:
-            self.statements.setdefault(role, {})[row] = value
-        for field, value in fields:
-            if field in self.plain or self._is_reading(row, field, value):
-                number = int(value) if type(value) is bool else value  # a pump's on and off
-                self.readings += (row, f"{series.digest} {field}", time, number)
-
-    def _is_reading(self, row: int, field: str, value: Any) -> bool:
-        if role := _describing_role(field, value):
-            self.statements.setdefault(role, {})[row] = value
+    def add(self, row: int, field: str, time: Any, value: Any) -> None:
+        role = "quality" if field == "Quality" else _describing_role(field, value)
+        if role:
+            self.statements[role][row] = value
         elif field != "DataType":
             role = "value"
-            if not role_of(field) or role_of(field) == "value":
+            self.readings += (row, self.series[row].key + field, time, value)
+            if role_of(field) not in DESCRIPTIONS:
                 self.plain.add(field)
         self.roles[field] = role
-        return role == "value"
 
     def read(self, options: ReadOptions, *, in_milliseconds: bool = False) -> UnvalidatedReadings:
         rows, names, times, values = (self.readings[start::4] for start in range(4))
-        columns = [column for series in self.series.values() for column in series.columns]
-        columns += [column_as(field, role) for field, role in self.roles.items()]
+        for row, series in self.series.items():
+            for role, value in series.statements:
+                self.statements[role].setdefault(row, value)
+        tags = chain.from_iterable(dict.fromkeys([series.tags for series in self.series.values()]))
+        columns = [column_as(key, role) for key, role in chain(tags, self.roles.items())]
         stated = [(role, list(map(by_row.get, rows))) for role, by_row in self.statements.items()]
-        message = Message(self.rejected, rows, names, times, values, stated, columns)
+        message = Message(self.rejected, rows, names, times, on_as_one(values), stated, columns)
         readings = read_message(message, options, in_milliseconds=in_milliseconds)
-        meters = options.history.meters_of([options.prefix + key for key in readings.meters])
+        keys = (
+            [options.prefix + key for key in readings.meters] if options.prefix else readings.meters
+        )
+        meters = options.history.meters_of(keys)
         if None in meters:
             self._assign(meters, readings, options)
         readings.rename(meters)
@@ -108,19 +104,18 @@ class Metrics:
 
         A series that only follows another, as when a gateway has moved, takes over its meter.
         """
-        keys = [key.split(" ", 1) for key in readings.meters]
+        rows_of = pd.Series(readings.meter).groupby(readings.meter).indices
+        series = {place: self.series[readings.row[rows[0]]] for place, rows in rows_of.items()}
         ids = {
-            place: [options.meter_name(f"{name}.{field}") for name in self.series[digest].names]
-            for place, (digest, field) in enumerate(keys)
+            place: [options.meter_name(f"{name}.{field}") for name in series[place].names]
+            for place, (_, field) in enumerate(key.split(" ", 1) for key in readings.meters)
             if meters[place] is None
         }
         fed = options.history.fed_by_series([meter for some in ids.values() for meter in some])
-        rows_of = pd.Series(readings.meter).groupby(readings.meter).indices
         feeds: dict[str, _Feed] = {}
         for place in sorted(rows_of, key=ids.__contains__):  # known series first
             rows = rows_of[place][~np.isnan(readings.value[rows_of[place]])]
-            source = self.series[keys[place][0]].source
-            feed = _Feed(source, readings.time[rows], readings.value[rows])
+            feed = _Feed(series[place].source, readings.time[rows], readings.value[rows])
             for meter in ids.get(place, ()):
                 meters[place] = meter
                 stored = options.history.values_at(meter, feed.times) if meter in fed else np.nan

@@ -6,6 +6,7 @@ whatever refuses the file is raised before any reading is given out.
 
 from collections.abc import Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 from zlib import crc32
 
@@ -27,7 +28,7 @@ from app.formats.values.times import NO_TIME
 
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
 _CUSTOMARY_MARKS = {";": ",", ",": "."}  # by separator
-_SAMPLE_CELLS, _FEWEST_ROWS = 50_000, 20  # in which rows that overwrite others are looked for
+_SAMPLE_CELLS, _FEWEST_ROWS = 20_000, 50  # in which rows that overwrite others are looked for
 
 
 class Unnamed(Question):
@@ -72,7 +73,7 @@ def _first_pass(
             check_meter_count(len(names) * len(mapping.values))
     order = dates.decide(options.date_order, _orders_that_agree(table))
     mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
-    return Dialect(order, mark, *_meters(mapping, names, options)), sample.block()
+    return Dialect(order, mark, *_meters(mapping, names, options)), sample.block
 
 
 def _refuse_other_headers(table: Table, block: Block) -> None:
@@ -92,22 +93,17 @@ class _TimeSample:
 
     def __init__(self, width: int) -> None:
         self.size = max(_FEWEST_ROWS, _SAMPLE_CELLS // width)
-        self.hashes, self.lines = np.zeros(0, np.int64), np.zeros(0, np.int64)
-        self.cells = np.empty((width, 0), object)
+        self.hashes, self.block = np.zeros(0, np.int64), Block(np.zeros(0, np.int64), [[]] * width)
 
     def feed(self, block: Block, times: list[str]) -> None:
         hashes = np.fromiter(map(crc32, map(str.encode, times)), np.int64, len(times))
-        highest = self.hashes.max() if len(self.hashes) == self.size else np.inf
-        rows = np.flatnonzero(hashes < highest).tolist()
-        columns = map(block.column, range(len(self.cells)))
-        cells = np.array([[column[row] for row in rows] for column in columns], object)
-        hashes = np.append(self.hashes, hashes[rows])
-        kept = np.sort(np.argsort(hashes, kind="stable")[: self.size])
-        self.hashes, self.lines = hashes[kept], np.append(self.lines, block.lines[rows])[kept]
-        self.cells = np.hstack([self.cells, cells])[:, kept]
-
-    def block(self) -> Block:
-        return Block(self.lines, self.cells.tolist())
+        hashes, lines = np.append(self.hashes, hashes), np.append(self.block.lines, block.lines)
+        columns = [kept + block.column(place) for place, kept in enumerate(self.block.columns)]
+        if len(lines) > self.size:
+            rows = np.sort(np.argsort(hashes, kind="stable")[: self.size])
+            hashes, lines = hashes[rows], lines[rows]
+            columns = list(map(list, map(itemgetter(*rows.tolist()), columns)))
+        self.hashes, self.block = hashes, Block(lines, columns)
 
 
 def _orders_that_agree(table: Table) -> Iterator[DateOrder]:
@@ -154,10 +150,10 @@ def _meters(
     """The file's meters, and for each name cell the places of its row's meters among them."""
     columns = [column.name for column in mapping.values]
     suffixes = [f".{column}" for column in columns] if len(columns) > 1 else [""]
-    names = {"": columns} if not mapping.name_columns else {}
+    name = options.meter_name
+    names = {"": list(map(name, columns))} if not mapping.name_columns else {}
     for cell in sorted(name_cells):
-        names[cell] = [cell.strip() and cell.strip() + suffix for suffix in suffixes]
-    names = {cell: list(map(options.meter_name, row)) for cell, row in names.items()}
+        names[cell] = [cell.strip() and name(cell.strip() + suffix) for suffix in suffixes]
     meters = list(dict.fromkeys(chain.from_iterable(names.values())))
     if options.meter is not None:
         if len(several := list(filter(None, meters))) > 1:

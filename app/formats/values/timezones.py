@@ -16,10 +16,9 @@ _UTC = r"(?i:utc|gmt)(?: ?[-+]\d\d?(?::?\d\d)?)?"
 _IANA = r"[A-Z][a-z]+(?:/[\w+-]+)+"
 _UNMISTAKABLE = re.compile(rf"{_UTC}|[-+]\d\d:\d\d|[-+]0\d[03]0")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_|(?i:(?<=time|tamp)(?=utc)|(?<=utc)(?=time))")
-_IN_WORDS = re.compile(
-    rf"\b(?:{_UTC}|{ABBREVIATION}|(?<=\()(?:Z|[A-Z]{{1,3}}T)(?=\))|Eastern|Central(?! Eur)|Mountain|Pacific)"
-    r"\b|[-+]\d\d:\d\d"
-)
+_AMERICAN = "Eastern|Central(?! Eur)|Mountain|Pacific"
+_BRACKETED = r"(?<=\()(?:Z|[A-Z]{1,3}T)(?=\))"
+_IN_WORDS = re.compile(rf"\b(?:{_UTC}|{ABBREVIATION}|{_AMERICAN}|{_BRACKETED})\b|[-+]\d\d:\d\d")
 
 
 @cache
