@@ -51,12 +51,17 @@ class Case:
             table = 12 * table.filter(like="flow_").shift(-5, "min")
         return table.drop(columns=self.without)[self.since :].asfreq(f"{self.step}ms")
 
+    def weather(self, folder: Path) -> pd.DataFrame | None:
+        path = (folder / self.file).with_name("weather.csv")
+        if not path.exists():
+            return None
+        return _table(path, self.calendar.timezone)[["temperature", "rain"]]
+
     def zones(self, folder: Path) -> list[ZoneData]:
-        weather = Weather()
-        if (path := (folder / self.file).with_name("weather.csv")).exists():
-            table = _table(path, self.calendar.timezone)
-            temperature, rain = (table.filter(like=name).iloc[:, 0] for name in ("temp", "rain"))
-            weather = Weather(_instants(table.index), temperature.to_numpy(), rain.to_numpy())
+        table = self.weather(folder)
+        weather = (
+            Weather() if table is None else Weather(_instants(table.index), *table.to_numpy().T)
+        )
         meter, columns = Meter("flow", self.unit), self.flows(folder).items()
         known = [column.dropna() for _, column in columns]
         series = [MeterSeries(meter, _instants(one.index), one.to_numpy()) for one in known]
@@ -94,8 +99,9 @@ def metrics(actual: np.ndarray, made: Estimate) -> dict[str, float]:
 
 
 def coverage(actual: np.ndarray, made: Estimate) -> float:
-    """The per cent of the known values that lie from p10 to p90."""
-    return 100 * np.mean((made.p10 <= actual) & (actual <= made.p90), where=~np.isnan(actual))
+    """The per cent of the known values that lie from p10 to p90. NaN without a band."""
+    inside = (made.p10 <= actual) & (actual <= made.p90)
+    return 100 * np.nanmean(np.where(np.isnan(actual + made.p10), np.nan, inside))
 
 
 def _instants(index: pd.DatetimeIndex) -> np.ndarray:

@@ -38,7 +38,7 @@ def beside(
 
 def chronos(times: np.ndarray, values: np.ndarray) -> float:
     """a Chronos-2 forecast"""
-    model = _chronos_model()
+    model = chronos_model()
     flow = pd.Series(values, pd.to_datetime(times, unit="ms"))
 
     def week() -> None:
@@ -52,7 +52,7 @@ def chronos(times: np.ndarray, values: np.ndarray) -> float:
 
 
 @cache
-def _chronos_model() -> Any:
+def chronos_model() -> Any:
     import torch
     from chronos import Chronos2Pipeline
 
