@@ -56,9 +56,12 @@ def forecast(
     data = _zone_data(context.params)
     start = zone.latest(data)
     assert start is not None  # the record has a usable reading
-    week = forecast.forecast(training.train(data, start, method=method).model, data, start)
-    table = tables.forecast_table(week.times, week.series, data.calendar.timezone, flow_unit(data))
-    typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90"]]), nl=False)
+    trained = training.train(data, start, method=method)
+    if not trained.passed_validation:
+        typer.echo(f"The model failed validation. {trained.report['reason']}", err=True)
+    week, timezone = forecast.forecast(trained.model, data, start), data.calendar.timezone
+    table = tables.forecast_table(week.times, week.sums.slots, timezone, flow_unit(data), "5")
+    typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90", "p50"]]), nl=False)
 
 
 def backtest(

@@ -30,7 +30,7 @@ def test_help_does_not_load_the_maths():
 def test_a_file_gives_the_next_week_and_nothing_is_stored(export, tmp_path):
     run = diurnal("forecast", export, *ZONE, env=environment(f"sqlite:///{tmp_path}/never.db"))
     week = pd.read_csv(io.StringIO(run.stdout))
-    assert list(week) == ["time", "flow", "p10", "p90"]
+    assert list(week) == ["time", "flow", "p10", "p90", "p50"]
     assert (len(week), week["time"][0]) == (2016, "2026-05-04T00:00:00+02:00")
     assert np.abs(week["flow"] / simulated(END + 7 * DAY, 7)[1] - 1).mean() < 0.15
     assert list(tmp_path.iterdir()) == [export]

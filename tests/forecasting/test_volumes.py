@@ -1,7 +1,5 @@
 """The forecast adds up to the right volume, and sums have true bands."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -96,15 +94,17 @@ def test_a_model_whose_volume_is_far_off_fails_validation(monkeypatch):
     assert result.report["reason"].endswith("which is far better.")
 
 
-def test_supply_that_is_reported_on_change_is_refused_until_that_is_declared():
-    times = slots(14)
-    times = times[(hour_of(times) >= 6) & (hour_of(times) <= 12)]
-    values = np.random.default_rng(0).normal(111, 3, len(times)) * (hour_of(times) < 12)
-    series = MeterSeries(Meter("m", "m3/h"), times, values)
+def test_supply_that_is_reported_on_change_adds_up_and_unknown_hours_are_refused():
+    def reported(times):
+        flow = np.random.default_rng(0).normal(111, 3, len(times)) * (hour_of(times) < 12)
+        return np.where((hour_of(times) >= 6) & (hour_of(times) <= 12), flow, np.nan)
+
+    def without_the_zero(times):
+        return np.where(reported(times) > 0, reported(times), np.nan)
+
+    assert_allclose(week_of(metered_zone(slots(14), reported)).volume, 666, rtol=0.03)
     with pytest.raises(NotReady, match=r"from 12:\d\d to 06:00.*`on_change`"):
-        train(ZoneData((series,), ROME), MONDAY)
-    declared = replace(series, meter=replace(series.meter, on_change=True, max_gap=DAY))
-    assert_allclose(week_of(ZoneData((declared,), ROME)).volume, 666, rtol=0.03)
+        train(metered_zone(slots(14), without_the_zero), MONDAY)
 
 
 @pytest.mark.parametrize("step", [SLOT, HOUR])

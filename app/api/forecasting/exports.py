@@ -103,7 +103,7 @@ def _forecast_file(
     if format != "epanet":
         intervals = tables.intervals(first.times, settings.timezone, step)
         means = forecasts.summed(database, parts, intervals, tables.duration(step))
-        table = tables.interval_table(first.times, means, settings.timezone, unit, step)
+        table = tables.forecast_table(first.times, means, settings.timezone, unit, step)
         p50 = table.pop("p50")  # after the columns that spreadsheets know by their place
         table = table.assign(stale=stale, p50=p50, sound=sound)
         return table_download(f"{name}-forecast", table, format, "flow")

@@ -24,13 +24,7 @@ def intervals(times: np.ndarray, timezone: str, step: Step) -> tuple[np.ndarray,
     return first, np.append(first[1:], len(times))
 
 
-def forecast_table(times: np.ndarray, series: np.ndarray, timezone: str, unit: str) -> pd.DataFrame:
-    """A row for each slot of a series of p10, the flow and p90."""
-    p10, flow, p90 = series
-    return flow_table(times, {"flow": flow, "p10": p10, "p90": p90}, timezone, unit, "5")
-
-
-def interval_table(
+def forecast_table(
     times: np.ndarray, means: Estimate, timezone: str, unit: str, step: Step
 ) -> pd.DataFrame:
     """A row for each of the `intervals`, over which `means` are the mean flows in m3/h."""
