@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,8 +55,8 @@ def apply(
         _show(f"meter {meter.meter}", meter)
     if ignored:
         typer.echo(f"Ignored columns: {', '.join(ignored)}")
-    actions = [zone.action for zone in preview.zones]
-    new, changed, same = map(actions.count, ("create", "change", "none"))
+    actions = Counter(zone.action for zone in preview.zones)
+    new, changed, same = actions["create"], actions["change"], actions["none"]
     typer.echo(f"Zones: {new:,} new, {changed:,} changed, {same:,} as they were.")
     if dry_run:
         typer.echo("Nothing was stored.")

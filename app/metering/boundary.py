@@ -10,6 +10,7 @@ from app.core.arrays import means_by
 from app.core.time import ALWAYS, DAY, HOUR, WEEK, Instant, Period, local_time
 
 COMPARED = 2 * WEEK  # on each side of a change
+MOST_EARLY_GAIN = 2  # a night's flow can be near zero, and its ratio then says nothing
 
 
 class Adjustment(NamedTuple):
@@ -64,7 +65,11 @@ def adjusted(flow: np.ndarray, times: np.ndarray, steps: Collection[Adjustment])
 
 
 def _matched(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
-    # Part of a day says too little of the spread, so the pattern keeps its size until then.
-    whole_day = len(before) >= DAY // HOUR and before.std() > 0
-    gain = float(after.std() / before.std()) if whole_day else 1.0
+    if len(before) >= DAY // HOUR and before.std() > 0:
+        gain = float(after.std() / before.std())
+    elif before.mean() > 0 and after.mean() > 0:
+        # Part of a day cannot tell a scaled pattern from a shifted one. This is half-way between.
+        gain = float(np.sqrt(after.mean() / before.mean()).clip(max=MOST_EARLY_GAIN))
+    else:
+        gain = 1.0
     return gain, float(after.mean() - gain * before.mean())

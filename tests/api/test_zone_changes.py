@@ -38,7 +38,10 @@ def test_a_replaced_meter_loses_no_history_and_a_dry_run_warns_if_it_would(api, 
     [warning] = careless["warnings"]
     assert careless["days_before"] + careless["days_after"] == 40
     assert f"{new!r} begin on {DATE}" in warning
-    assert careless["changes"] == [{"field": "meters", "old": {old: 1}, "new": {new: 1}}]
+    assert careless["changes"] == [
+        {"field": f"meters.{old}", "old": 1, "new": None},
+        {"field": f"meters.{new}", "old": None, "new": 1},
+    ]
     assert ok(api.get(f"/v1/zones/{name}"))["meters"] == {old: 1}
 
     dated = {old: {"until": str(DATE)}, new: {"coefficient": 1, "from": str(DATE), "until": None}}
@@ -178,3 +181,13 @@ def test_one_upload_of_weather_serves_a_group_and_can_be_listed_and_deleted(api,
     assert ok(api.delete(f"/v1/zones/{name}a/weather", params=first_day)) == {"deleted": 1}
     assert (temperatures("a"), temperatures("b")) == (both[1:], both)
     assert ok(api.delete(path, params=first_day | {"end": "2026-04-01"})) == {"deleted": 3}
+
+
+def test_a_name_that_leaves_no_default_meter_is_refused(api):
+    assert api.put("/v1/zones/%20", json=ZONE).status_code == 422
+
+
+def test_a_meter_without_readings_beside_a_fed_one_is_a_warning(api, name):
+    post(api, f"{name}-fed", TIMES, FLOW)
+    [warning] = put(api, name, {"dry_run": True}, meters={name: 1, f"{name}-fed": 1})["warnings"]
+    assert f"{name!r} has no readings" in warning

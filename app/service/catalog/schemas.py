@@ -11,13 +11,14 @@ from pydantic import (
     Field,
     StringConstraints,
     TypeAdapter,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from app.core.calendar import Calendar, check_has_subdivision, region_codes
-from app.core.errors import BadInput
+from app.core.errors import BadInput, explain
 from app.core.names import normal_name
 from app.core.time import ALWAYS, Period, known_timezone, midnight
 from app.core.units import canonical, to_m3h
@@ -214,14 +215,19 @@ class ZoneSettings(Schema):
 
     def of_zone(self, name: str) -> Self:
         """With the default meter, which has the zone's own name."""
-        return self if self.meters else self.model_validate(dict(self) | {"meters": {name: 1.0}})
+        return self if self.meters else self._with(meters={name: 1.0})
 
     def with_night_use_from(self, unit: str) -> Self:
         """Where `night_use` was stated in another unit than the zone's."""
         if self.night_use is None:
             return self
-        converted = self.night_use * (to_m3h(unit) / to_m3h(self.unit))
-        return self.model_validate(dict(self) | {"night_use": converted})
+        return self._with(night_use=self.night_use * (to_m3h(unit) / to_m3h(self.unit)))
+
+    def _with(self, **fields: object) -> Self:
+        try:
+            return self.model_validate(dict(self) | fields)
+        except ValidationError as error:
+            raise BadInput(explain(error.errors())) from None
 
     def terms(self) -> dict[str, Term]:
         return {

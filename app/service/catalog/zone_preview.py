@@ -54,19 +54,26 @@ def _zone_change(connection: Connection, name: str, new: ZoneSettings) -> ZoneCh
     old = ZoneSettings.stored(found[0].settings) if found else None
     spans = _reading_spans(connection, {*new.terms(), *(old.terms() if old else ())})
     before, after = _history_days(old, spans) if old else 0, _history_days(new, spans)
-    warnings = []
+    other_meters, warnings = not old or old.meters != new.meters, []
     if after < before - 1:  # meters that report at different times can differ by a day
         warnings.append(
             f"Its history would shrink from {before:,} days to {after:,}. {_advice(new, spans)}"
         )
-    elif (
-        not after and (empty := _empty_meter(new, spans)) and (not old or old.meters != new.meters)
-    ):
+    elif not after and other_meters and (empty := _empty_meter(new, spans)):
         warnings.append(f"Meter {empty!r} has no readings, so the zone would have no demand.")
     if old and old.unit != new.unit and new.night_use and new.night_use == old.night_use:
         warnings.append(f"Its night use of {new.night_use:g} {old.unit} would become {new.unit}.")
-    differences = new.differences_from(old)
+    differences = [part for one in new.differences_from(old) for part in _by_meter(one)]
     return ZoneChange(name, _action(old, differences), differences, before, after, warnings)
+
+
+def _by_meter(difference: Difference) -> list[Difference]:
+    """A change of `meters` is shown for each meter whose term differs."""
+    if difference.field != "meters":
+        return [difference]
+    old, new = difference.old or {}, difference.new
+    changed = (name for name in old | new if old.get(name) != new.get(name))
+    return [Difference(f"meters.{name}", old.get(name), new.get(name)) for name in changed]
 
 
 def _meter_change(connection: Connection, name: str, new: MeterSettings) -> MeterChange:
@@ -114,11 +121,11 @@ def _empty_meter(settings: ZoneSettings, spans: dict[str, Period]) -> str | None
 
 def _advice(settings: ZoneSettings, spans: dict[str, Period]) -> str:
     """It names the meter whose readings begin last, unless its date already allows for that."""
-    late = {
-        name: first
-        for name, term in settings.terms().items()
-        if (first := spans.get(name, ALWAYS[::-1])[0]) > term.period(settings.timezone)[0] + DAY
-    }
+    late = {}
+    for name, term in settings.terms().items():
+        first = spans[name][0] if name in spans else ALWAYS[1]
+        if first > term.period(settings.timezone)[0] + DAY:
+            late[name] = first
     fix = "Give a new meter a 'from' date, and keep one that it replaces with an 'until' date."
     if not late:
         return fix

@@ -130,8 +130,8 @@ def _get(settings: Settings, zone: Zone, url: str, **period: Any) -> pd.DataFram
         "timezone": "GMT",
         "timeformat": "unixtime",
     }
-    if settings.weather_key:
-        query["apikey"] = settings.weather_key.get_secret_value()
+    if key := settings.weather_key.get_secret_value() if settings.weather_key else None:
+        query["apikey"] = key
     body, deadline = b"", time.monotonic() + TIMEOUT_SECONDS
     try:
         with httpx.stream("GET", url, params=query, timeout=TIMEOUT_SECONDS) as reply:
@@ -140,7 +140,7 @@ def _get(settings: Settings, zone: Zone, url: str, **period: Any) -> pd.DataFram
                 if time.monotonic() > deadline or len(body) > LONGEST_REPLY:
                     raise FetchFailed("The weather service's reply did not end.")
         if not reply.is_success:
-            status, reason = reply.status_code, _reason(body, query.get("apikey"))
+            status, reason = reply.status_code, _reason(body, key)
             raise FetchFailed(f"The weather service answered {status}{reason}.", status)
         table = pd.DataFrame(orjson.loads(body)["hourly"])
         measures = table[list(MEASURES)].astype(float).rename(columns=MEASURES)

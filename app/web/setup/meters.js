@@ -17,8 +17,8 @@ const KINDS = [
   ["level", "Tank level"],
 ];
 const STAMPS = [
-  ["start", "Start"],
-  ["end", "End"],
+  ["start", "Interval's start"],
+  ["end", "Interval's end"],
 ];
 
 /** The service gives a meter without dates as its coefficient alone. */
@@ -102,7 +102,7 @@ export function meterForm(zone, meters, shares, leading = []) {
       ".dates",
       field("In service from", dates.From),
       field("Out of service from", dates.Until),
-      ["flow", "volume"].includes(kind) && field("A time marks an interval's", measures.Stamp),
+      ["flow", "volume"].includes(kind) && field("A time marks the", measures.Stamp),
     );
     const name = h("span", meter.id);
     const node = h("li", { onchange }, name, use, measures.Kind, measures.Unit);

@@ -22,7 +22,7 @@ const zoneFields = ({ timezone, unit, country, subdivision }, unitHint) => [
   field(
     "Country (optional)",
     textInput("country", [country, subdivision].filter(Boolean).join("-")),
-    "Its code, for public holidays: such as NL, or with a region, US-CA or GB-ENG.",
+    "For public holidays: a code such as NL, US-CA or GB-ENG.",
   ),
 ];
 
