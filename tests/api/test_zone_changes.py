@@ -191,3 +191,17 @@ def test_a_meter_without_readings_beside_a_fed_one_is_a_warning(api, name):
     post(api, f"{name}-fed", TIMES, FLOW)
     [warning] = put(api, name, {"dry_run": True}, meters={name: 1, f"{name}-fed": 1})["warnings"]
     assert f"{name!r} has no readings" in warning
+
+
+def test_a_weather_receipt_names_the_columns_that_it_ignored(api, name):
+    put(api, name)
+    body = "time,temperature,ozone\n2026-03-02 14:00,9,31\n"
+    assert ok(api.post(f"/v1/zones/{name}/weather", content=body))["ignored"] == ["ozone"]
+
+
+@pytest.mark.parametrize("format", ["json", "csv", "xlsx"])
+def test_a_zone_without_weather_lists_none(api, name, format):
+    put(api, name)
+    reply = api.get(f"/v1/zones/{name}/weather", params={"format": format})
+    assert reply.status_code == 200
+    assert format != "json" or reply.json() == {"weather": []}

@@ -132,7 +132,8 @@ async def _store(
     def store(body: BinaryIO) -> Receipt:
         table, rejected = read_weather(body, options)
         replaced = weather.save(service.database, served, table, fetched=False)
-        return Receipt(len(table), replaced, len(rejected), rejected[:NAMED_REJECTIONS])
+        named = rejected[:NAMED_REJECTIONS]
+        return Receipt(len(table), replaced, len(rejected), named, table.attrs["account"])
 
     async with upload(request, MAX_WHOLE_BODY) as body:
         return receipt_reply(await run_in_threadpool(store, body))
