@@ -44,17 +44,26 @@ def detect_silence(
 
     A bad reading is as good as none. A meter is waited for only between its dates.
     """
-    (installed, removed), series = series.period, series.between(*series.period)
-    meter, times = series.meter, series.times[~np.isnan(series.values)]
+    (installed, removed), meter = series.period, series.meter
+    times = series.times[~np.isnan(series.values) & series.in_service(series.times)]
+    if not len(times) and since - CONTEXT <= installed < now:
+        times = np.array([installed])  # a new meter that has yet to report
+    if len(times):
+        _detect_pauses(alerts, meter, times, since, min(now, removed), config)
+    for alert in of_kind(alerts, "meter_silent"):
+        if alert.meter == meter.id and alert.stands and not series.in_service(now):
+            alert.ended = max(min(removed, now), alert.raised)
+
+
+def _detect_pauses(
+    alerts: list[Alert],
+    meter: Meter,
+    times: np.ndarray,
+    since: Instant,
+    now: Instant,
+    config: DetectionConfig,
+) -> None:
     own = [alert for alert in of_kind(alerts, "meter_silent") if alert.meter == meter.id]
-    if not series.in_service(now):
-        for alert in own:
-            alert.ended = alert.ended or max(min(removed, now), alert.raised)
-        return
-    if not len(times):
-        if installed < now - CONTEXT:
-            return
-        times = np.array([installed])
     following, lateness = np.append(times[1:], now), _usual_lateness(own, times)
     overdue = {}  # when the timeout passed, by the row of the reading before the silence
     for row in np.flatnonzero((following - times > config.silence_grace) & (following > since)):
