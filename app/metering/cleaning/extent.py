@@ -28,10 +28,10 @@ def usual_range(flow: np.ndarray) -> tuple[float, float]:
     low, high = box(flow)
     if not low <= 0 <= high:
         return low, high
-    sizes, idle = np.abs(flow), max(-low, high)
-    running = np.flatnonzero((sizes > OVER_IDLE * idle) & (sizes < IMPOSSIBLE))
+    sizes = np.abs(flow)
+    running = np.flatnonzero((sizes > OVER_IDLE * max(-low, high)) & (sizes < IMPOSSIBLE))
     supplied_days = np.count_nonzero(np.bincount(running // SLOTS_A_DAY) >= FEWEST_SLOTS)
-    days = np.count_nonzero(~np.isnan(flow)) // SLOTS_A_DAY
+    days = int(np.count_nonzero(~np.isnan(flow))) // SLOTS_A_DAY
     if supplied_days < max(days // ONE_DAY_IN, FEWEST_DAYS):
         return low, high
     least, most = box(flow[running], tails=1 / 4)
