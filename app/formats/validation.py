@@ -107,20 +107,31 @@ class UnvalidatedReadings:
             stated = [None if is_blank(text or "") else text for text in texts]
             column, new = getattr(self, role)[at], np.array(stated, object)[code]
             np.copyto(column, new, where=~column.astype(bool))
-            return
-        verdicts = []
-        for number, text in enumerate(texts):
-            if fault := text and why_unstorable(text):
-                for place in np.arange(len(self.row))[at][code == number].tolist():
-                    self.reject_one(place, f"the quality {fault}")
-            verdict = QUALITY_RULES[role](text) if text and not fault else Verdict.GOOD
-            unknown = self.account.unknown_qualities
-            if text and verdict is None and len(unknown) < _MOST_UNKNOWN_QUALITIES:
-                unknown.add(text)
-            verdicts.append(Verdict.GOOD if verdict is None else verdict)
-        # Of a reading's several qualities, the worst stands.
-        new, old = np.array(verdicts, np.int8)[code], self.verdict[at]
-        stands = (old != Verdict.BAD) & ((new != Verdict.GOOD) | ~self.quality[at].astype(bool))
+        else:
+            self._set_qualities(QUALITY_RULES[role], texts, code, at)
+
+    def _set_qualities(
+        self,
+        rule: Callable[[str], Verdict | None],
+        texts: list[str | None],
+        code: np.ndarray,
+        at: slice,
+    ) -> None:
+        if any(faults := [text and why_unstorable(text) for text in texts]):
+            for place, number in zip(range(len(self.row))[at], code.tolist(), strict=True):
+                if faults[number]:
+                    self.reject_one(place, f"the quality {faults[number]}")
+        words = [text for text, fault in zip(texts, faults, strict=True) if text and not fault]
+        verdicts = {word: rule(word) for word in words}
+        unknown = self.account.unknown_qualities
+        new_words = [word for word in words if verdicts[word] is None]
+        unknown.update(new_words[: _MOST_UNKNOWN_QUALITIES - len(unknown)])
+        known = [verdicts.get(text or "") for text in texts]
+        new = np.array([Verdict.GOOD if one is None else one for one in known], np.int8)[code]
+        # Of several qualities a bad one stands, and a bare 0 gives way to one that is known.
+        old, is_known = self.verdict[at], np.array([one is not None for one in known], bool)[code]
+        stands = (new == Verdict.BAD) | (is_known & (old == Verdict.GOOD_IF_UA))
+        stands = (stands | ~self.quality[at].astype(bool)) & (old != Verdict.BAD)
         np.copyto(self.quality[at], np.array(texts, object)[code], where=stands)
         np.copyto(old, new, where=stands)
 

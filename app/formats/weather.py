@@ -49,9 +49,11 @@ def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, 
     options = replace(options, meter=None, prefix="")
     read = _from_json if is_json(source, options.encoding) else _from_file
     found: dict[str, dict[int, float]] = {name: {} for name in RANGES}
-    rejected, account = [], Account()
+    rejected: list[Rejection] = []
+    account = Account()
     for batch in validate_in_batches(map(_in_range, read(source, options)), options, _AHEAD):
-        rejected, account = rejected + batch.rejected, batch.account
+        rejected += batch.rejected
+        account = batch.account
         for place, name in enumerate(batch.meters):
             rows = (batch.meter == place) & ~np.isnan(batch.value)
             found[name] |= zip(batch.time[rows].tolist(), batch.value[rows].tolist(), strict=True)

@@ -193,3 +193,9 @@ def test_a_meter_with_no_declared_unit_gets_the_first_that_is_stated():
     body = f"meter,time,value,unit\na,{A},10,l/s\na,{B},36,m3/h\n"
     assert read(body).values == pytest.approx([10, 10])
     assert account_of(body).stated_units == {"a": "L/s"}
+
+
+@pytest.mark.parametrize("write", [as_table, json.dumps])
+def test_a_flag_of_0_does_not_spoil_a_good_quality(write):
+    row = {"meter": "a", "time": A, "value": 1, "flag": 0, "quality": "Good", "status": 0}
+    assert read(write([row])).qualities == [("Good", Verdict.GOOD)]

@@ -65,3 +65,23 @@ def test_no_weather_is_an_empty_table(body):
 def test_what_is_no_weather_is_refused(body, cause):
     with pytest.raises(BadInput, match=cause):
         read(body)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "time,temperature,quality,tz,snow\n2026-01-01 00:00,4.5,Good,UTC,1\n2026-01-02,9,Bad,UTC,1",
+        '{"timezone": "UTC", "weather": [{"time": "2026-01-01", "temp": 4.5, "snow": 1},'
+        '{"time": "2026-01-02", "temp": 9, "valid": false}]}',
+    ],
+)
+def test_weather_follows_the_rules_of_readings(body):
+    table, _ = read(body)
+    assert (table.time.tolist(), table.temperature.tolist()) == ([at("2026-01-01 00:00")], [4.5])
+    assert table.attrs["account"].ignored == ["snow"]
+
+
+def test_the_weather_of_two_stations_is_not_mixed():
+    rows = (f"{s},2026-01-0{day},{t}\n" for day in (1, 2) for s, t in ("a1", "b2"))
+    with pytest.raises(BadInput, match="'station' tells them apart"):
+        read("station,time,temperature\n" + "".join(rows))

@@ -76,7 +76,8 @@ def describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> Non
     if len(envelope) > MAX_KEYS:
         raise TooLarge(f"The JSON has more than {MAX_KEYS} keys beside its rows. Send fewer.")
     for key, value in envelope.items():
-        role = role_of(key) if role_of(key) in DESCRIPTIONS else None
+        # A status beside the rows is the request's, and not a reading's.
+        role = role_of(key) if role_of(key) in DESCRIPTIONS and key.lower() != "status" else None
         readings.account.columns.append(column_as(key, role))
         if role:
             readings.describe(role, [spelled(value)], np.zeros(len(readings.row), np.intp))
@@ -117,16 +118,15 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     names, values = [row.get(name) for row in rows], [row.get(value, ABSENT) for row in rows]
     values = on_as_one(values) if value == "v" else values
     roles: dict[str, str | None] = {name: "name", time: "time", value: "value"}
-    statements = []
+    statements: list[Any] = []
     for key in sorted(keys - roles.keys()):
         roles[key] = role = "quality" if key == "q" else role_of(key)
-        if role in DESCRIPTIONS:
-            statements.append((role, [row.get(key) for row in rows]))
-        elif role == "parameter":
-            roles[key], ends = "name", (row.get(key) for row in rows)
-            names = [
-                f"{one}.{end}" if one and end else one for one, end in zip(names, ends, strict=True)
-            ]
+        said = [row.get(key) for row in rows] if role in (*DESCRIPTIONS, "parameter") else []
+        if role == "parameter":
+            roles[key] = "name"
+            names = [f"{a}.{b}" if a and b else a for a, b in zip(names, said, strict=True)]
+        elif said and (role != "unit" or str in map(type, said)):  # Modbus numbers its units
+            statements.append((role, said))
         else:
             roles[key] = None
     columns = [column_as(key, role) for key, role in roles.items() if key in keys]

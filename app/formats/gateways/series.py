@@ -91,7 +91,7 @@ class Metrics:
         keys = (
             [options.prefix + key for key in readings.meters] if options.prefix else readings.meters
         )
-        meters = options.history.meters_of(keys)
+        meters: list[Any] = options.history.meters_of(keys)
         if None in meters:
             self._assign(meters, readings, options)
         readings.rename(meters)
@@ -104,7 +104,7 @@ class Metrics:
 
         A series that only follows another, as when a gateway has moved, takes over its meter.
         """
-        rows_of = pd.Series(readings.meter).groupby(readings.meter).indices
+        rows_of: dict[Any, Any] = pd.Series(readings.meter).groupby(readings.meter).indices
         series = {place: self.series[readings.row[rows[0]]] for place, rows in rows_of.items()}
         ids = {
             place: [options.meter_name(f"{name}.{field}") for name in series[place].names]

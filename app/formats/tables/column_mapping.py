@@ -1,7 +1,9 @@
 """Column mapping: which columns hold meters' values, which name them, and which describe them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from app.core.errors import BadInput
@@ -242,7 +244,7 @@ def _meter_names(table: Table, values: list[int]) -> list[str]:
             f"Column {values[own.index('')] + 1} holds numbers and has no name. Give the file a "
             "header row that names each meter."
         )
-    twice = next(name for name in own if list(map(normal_name, own)).count(normal_name(name)) > 1)
+    [(twice, _)] = Counter(map(normal_name, own)).most_common(1)
     raise BadInput(f"Two columns are named {shown(twice)}. Give each meter its own name.")
 
 
@@ -328,9 +330,19 @@ def _owner(title: str, header: list[str]) -> int | None:
     match = _NAME_AND_WORD.fullmatch(title)
     if not match or role_of(match[2]) not in ("unit", *QUALITY_RULES):
         return None
-    wanted = {header_key(match[1]), header_key(f"{match[1]} value")}
-    others = (place for place, other in enumerate(header) if other != title)
-    return next((place for place in others if header_key(header[place]) in wanted), None)
+    places = _places_by_title(tuple(header))
+    owners = (match[1], *(f"{match[1]}{mark}value" for mark in " _."))
+    found = (places[key] for owner in owners if (key := _bare(owner)) in places)
+    return next((place for place in found if header[place] != title), None)
+
+
+@lru_cache(maxsize=4)
+def _places_by_title(header: tuple[str, ...]) -> dict[str, int]:
+    return {_bare(title): place for place, title in reversed(list(enumerate(header)))}
+
+
+def _bare(title: str) -> str:
+    return re.sub(r" *[(\[].*[)\]]$", "", title[:MAX_NAME]).casefold()
 
 
 def _is_state(cell: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.core.errors import BadInput
 from app.formats.batch import DateOrder, Question, ReadOptions, shown
-from app.formats.headers import header_key, is_unit, is_units_row, role_of
+from app.formats.headers import header_key, is_units_row, role_of
 from app.formats.limits import EARLIEST
 from app.formats.tables.sheet import Block, Sheet
 from app.formats.text import factorize
@@ -99,7 +99,7 @@ def are_times(cells: list[str], pattern: str | None = None, *, serials: bool = F
         times = np.array([read_formatted(distinct, pattern).time])
     else:
         times = np.array([read_times(distinct, order, serials=serials).time for order in ORDERS])
-    return ((times >= EARLIEST) & (times < _YEAR_2100)).any(0)[place]
+    return ((times >= EARLIEST) & (times < _YEAR_2100))[:, place].max(axis=0)
 
 
 def _why_no_table(first_rows: list[list[str]], options: ReadOptions) -> BadInput:
@@ -121,7 +121,7 @@ def _own_table(sheet: Sheet, options: ReadOptions) -> Table | None:
     rows = sheet.rows(_OWN_SAMPLE_ROWS)
     if len(rows) > 1 and sorted(header := rows[0][1]) in _OWN_HEADERS and not options.time_columns:
         sample = [[cells[place] for _, cells in rows[1:]] for place in range(len(header))]
-        if not is_unit(sample[header.index("value")][0]):
+        if not ((first := sample[header.index("value")][0]) and is_units_row([first])):
             data, time = sheet.below(rows[0][0]), [header.index("time")]
             return Table(data, time, options.time_format, [header], header, sample)
     return None
