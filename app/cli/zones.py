@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import Encoding, the_database
+from app.cli.common import Encoding, database_to_try, the_database
 
 if TYPE_CHECKING:
     from app.service.catalog.zone_preview import MeterChange, ZoneChange
@@ -32,6 +32,7 @@ def export(
 
 @commands.command()
 def apply(
+    context: typer.Context,
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would change.")
@@ -46,7 +47,7 @@ def apply(
 
     with file.open("rb") as source:
         rows, ignored = read_zone_table(source, encoding)
-    database = the_database()
+    database = context.with_resource(database_to_try()) if dry_run else the_database()
     setup = zone_table.setup_from(database, rows)
     preview = zone_preview.preview(database, setup)
     for zone in preview.zones:

@@ -146,3 +146,10 @@ def test_the_command_stops_at_a_warning(fresh, database_url, tmp_path):
     assert ok(fresh.get("/v1/zones/north"))["meters"] == {"north": 1}
     assert diurnal("zones", "apply", file, "--yes", env=env).returncode == 0
     assert ok(fresh.get("/v1/zones/north"))["meters"] == {"inlet": 1}
+
+
+def test_a_dry_run_makes_no_database(tmp_path):
+    file, env = tmp_path / "zones.csv", environment(f"sqlite:///{tmp_path}/diurnal.db")
+    file.write_text(TABLE)
+    assert "2 new" in diurnal("zones", "apply", file, "--dry-run", env=env).stdout
+    assert list(tmp_path.iterdir()) == [file]
