@@ -27,7 +27,7 @@ SAME_TABLE = {
     "tabs": f"时刻 1\tnorth\tsouth\n\n{A}\t1,5\t2\n{B}\t3\t4,5\n\n\n",
     "pipes and spaces": f"time | north | south\n{A} | 1.5 | 2\n{B} | 3 | 4.5\n",
     "quoted decimal commas": f'"time","north","south"\n"{A}","1,5","2"\n"{B}","3","4,5"\n',
-    "titles": f"Flow report\nExported,2024-04-01 08:00\nSites,2\n\nwhen,north,south\n{ROWS}",
+    "titles": f"Mountain View\nExported,2024-04-01 08:00 CET\nSites,2\n\nwhen,north,south\n{ROWS}",
     "units": f"when,north,south\n,L/s,m³/h\n{ROWS}",
     "group above": f",Flows,\ntime,north,south\n{ROWS}",
     "names above": f"Tag,north,south\ntime,Value,Value\n{ROWS}",

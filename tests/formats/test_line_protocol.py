@@ -120,7 +120,7 @@ def test_there_are_as_many_meters_as_series_at_one_instant(tag_sets):
 
 
 @pytest.mark.parametrize(
-    "line", ["m,meter=a,quality=bad f=1", "m f=1,valid=f", 'm f=1,status="Bad"']
+    "line", ["m,meter=a,quality=bad f=1", "m f=1,valid=f", 'm f=1,status="Bad",quality="ok"']
 )
 def test_a_tag_or_a_field_may_state_the_quality(line):
     assert [verdict for _, verdict in read(line).qualities] == [Verdict.BAD]

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from app.core.errors import TooLarge
 from app.formats.batch import ReadOptions, Rejection
 from app.formats.gateways.messages import Message, on_as_one, read_message
 from app.formats.headers import DESCRIPTIONS, column_as, is_unit, role_of
-from app.formats.limits import MAX_NAME
+from app.formats.limits import MAX_KEYS, MAX_NAME
 from app.formats.validation import UnvalidatedReadings
 from app.formats.values.quality import QUALITY_RULES
 
@@ -23,7 +24,7 @@ class Series(NamedTuple):
     key: str  # a digest of the measurement and every tag, and a space
     source: tuple[str, str | None]  # the measurement and the host
     names: list[str]  # what may stand before a field in a meter's id, the usual one first
-    statements: list[tuple[str, Any]]  # the role and the value of each tag that describes readings
+    statements: list[tuple[str, str, str]]  # role, key and value of tags that describe readings
     tags: tuple[tuple[str, str | None], ...]  # each key, and its role
 
 
@@ -41,7 +42,7 @@ def series_of(measurement: str, pairs: tuple[tuple[str, Any], ...]) -> Series:
         f"{digest} ",
         (measurement, tags.get("host")),
         names,
-        [(role, tags[key]) for key, role in roles.items() if role],
+        [(role, key, tags[key]) for key, role in roles.items() if role],
         tuple((key, role or ("name" if key in naming else None)) for key, role in roles.items()),
     )
 
@@ -53,7 +54,8 @@ def _describing_role(key: str, value: object) -> str | None:
         return role if isinstance(value, str) and is_unit(value) else None
     if role == "quality" and key.lower() != "quality":
         return role if isinstance(value, str) and not value.isdigit() else None
-    return role if role in QUALITY_RULES else None
+    is_count = role != "quality" and not isinstance(value, str) and value not in (0, 1)
+    return role if role in QUALITY_RULES and not is_count else None
 
 
 class Metrics:
@@ -63,14 +65,14 @@ class Metrics:
         self.rejected: list[Rejection] = []
         self.readings: list[Any] = []  # row, the series' key + the field, time, value; and so on
         self.series: dict[int, Series] = {}  # by row
-        self.statements: dict[str, dict[int, Any]] = defaultdict(dict)  # by role, then by row
+        self.statements: dict[Any, dict[int, Any]] = defaultdict(dict)  # by role and key, then row
         self.roles: dict[str, str | None] = {}  # by field
         self.plain: set[str] = set()  # fields that describe nothing, whatever they hold
 
     def add(self, row: int, field: str, time: Any, value: Any) -> None:
         role = "quality" if field == "Quality" else _describing_role(field, value)
         if role:
-            self.statements[role][row] = value
+            self.statements[role, field][row] = value
         elif field != "DataType":
             role = "value"
             self.readings += (row, self.series[row].key + field, time, value)
@@ -81,16 +83,16 @@ class Metrics:
     def read(self, options: ReadOptions, *, in_milliseconds: bool = False) -> UnvalidatedReadings:
         rows, names, times, values = (self.readings[start::4] for start in range(4))
         for row, series in self.series.items():
-            for role, value in series.statements:
-                self.statements[role].setdefault(row, value)
+            for role, key, value in series.statements:
+                self.statements[role, key].setdefault(row, value)
+        if len(self.statements) > MAX_KEYS:
+            raise TooLarge(f"More than {MAX_KEYS} tags and fields state a quality or a unit.")
         tags = chain.from_iterable(dict.fromkeys([series.tags for series in self.series.values()]))
         columns = [column_as(key, role) for key, role in chain(tags, self.roles.items())]
-        stated = [(role, list(map(by_row.get, rows))) for role, by_row in self.statements.items()]
+        stated = [(role, list(map(said.get, rows))) for (role, _), said in self.statements.items()]
         message = Message(self.rejected, rows, names, times, on_as_one(values), stated, columns)
         readings = read_message(message, options, in_milliseconds=in_milliseconds)
-        keys = (
-            [options.prefix + key for key in readings.meters] if options.prefix else readings.meters
-        )
+        keys = [options.prefix + key for key in readings.meters]
         meters: list[Any] = options.history.meters_of(keys)
         if None in meters:
             self._assign(meters, readings, options)

@@ -1,24 +1,21 @@
 """Column mapping: which columns hold meters' values, which name them, and which describe them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from app.core.errors import BadInput
-from app.core.names import normal_name
 from app.formats.batch import Column, Question, ReadOptions, shown
 from app.formats.headers import (
     DESCRIPTIONS,
     column_as,
     header_key,
     is_unit,
-    is_units_row,
     role_of,
-    unit_in,
 )
 from app.formats.limits import MAX_LITERAL, MAX_NAME
+from app.formats.tables import titles
 from app.formats.tables.header_detection import (
     Table,
     are_times,
@@ -31,13 +28,12 @@ from app.formats.tables.sheet import Block
 from app.formats.values.date_formats import weekdays
 from app.formats.values.numbers import is_blank, is_number
 from app.formats.values.quality import QUALITY_RULES, is_quality, is_state
-from app.formats.values.timezones import ABBREVIATION, is_timezone, timezone_in
+from app.formats.values.timezones import ABBREVIATION, is_timezone
 
 _ON_OFF = ("on", "off", "true", "false", "open", "closed", "running", "stopped", "yes", "no")
 _WITH_UNIT = re.compile(r" *([-+]?\d[\d.,' ]*?) *([^\d.,' ].*)")
 _NAME_AND_WORD = re.compile(rf"(.{{1,{MAX_NAME}}}?)[ _.:(\[-]+([^\W_]+(?i:[ _]code)?)[)\]]?")
 _SPEAKS_OF_QUALITY = re.compile(r"(validity)|quality", re.IGNORECASE)
-_SPEAKS_OF_TIMES = re.compile(r"\b(times|time ?zone|timestamps|zeitzone|tijdzone)\b", re.IGNORECASE)
 _SPARSE, _FULL = 0.5, 0.9  # shares of a column's cells that are filled
 _MOST_DISTINCT_TIMES = 0.75  # as a share of the rows, in a long table
 
@@ -104,21 +100,16 @@ def map_columns(
     }
     if not known:
         values, names = _values_and_names(table, roles, values, names)
-    titles = known.values() if known else _meter_names(table, values)
+    own_names = known.values() if known else titles.meter_names(table, values)
     described = _descriptions(values, roles, header)
     dates = [p for p in roles if values[0] < p < values[-1] and mostly(is_date, sample[p])]
-    timezones = {
-        p: _timezone(table, [p] if p else table.time_columns, options) for p in (0, *dates)
-    }
+    shared_timezone = titles.timezone(table, table.time_columns, options)
     columns = []
-    for place, name, unit in zip(values, titles, _units(table, values), strict=True):
-        time = max((p for p in dates if p < place and not names), default=0)
+    for place, name, unit in zip(values, own_names, titles.units(table, values), strict=True):
+        time = max((p for p in dates if p < place and not names), default=None)
+        timezone = titles.timezone(table, [time], options) if time else shared_timezone
         in_cells = any(_number_and_unit(cell)[1] for cell in set(sample[place]))
-        columns.append(
-            ValueColumn(
-                place, name, described[place], time or None, timezones[time], unit, in_cells
-            )
-        )
+        columns.append(ValueColumn(place, name, described[place], time, timezone, unit, in_cells))
     used = [p for p, cells in enumerate(sample) if header[p] or _share_filled(cells) > _SPARSE]
     return ColumnMapping(columns, names, max(*used, *values, *table.time_columns) + 1)
 
@@ -127,8 +118,8 @@ def _chosen(table: Table, options: ReadOptions, option: str) -> list[int]:
     wanted = list(dict.fromkeys(getattr(options, option)))
     if (places := places_of(wanted, table.header) if wanted else []) is None:
         absent = next(title for title in wanted if not places_of([title], table.header))
-        titles = list(map(table.title, range(len(table.header))))
-        raise Question(f"The file has no column {shown(absent)}.", option, titles)
+        choices = list(map(table.title, range(len(table.header))))
+        raise Question(f"The file has no column {shown(absent)}.", option, choices)
     return sorted(set(places)) if option == "columns" else places
 
 
@@ -184,72 +175,6 @@ def _descriptions(
             for value in described.keys() & beside:
                 described[value].append((role, place))
     return described
-
-
-def _timezone(table: Table, places: list[int], options: ReadOptions) -> str | None:
-    """What the titles over those columns state, or a title such as "All times are UTC"."""
-    for row in reversed(table.title_rows):
-        text = " ".join(filter(None, row))
-        if row is table.header or not _SPEAKS_OF_TIMES.search(text):
-            text = " ".join(row[place] for place in places)
-        if not re.search(r"\d{4}\b.*\d:\d\d", text) and (
-            stated := timezone_in(text[:MAX_NAME], options.timezone)
-        ):
-            return stated
-    return None
-
-
-def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
-    """Each title row's cell over each value column, or else over the marker column on its left."""
-    starts = [max(table.time_columns) + 1, *(place + 1 for place in values[:-1])]
-    spans = [slice(min(start, end), end + 1) for start, end in zip(starts, values, strict=True)]
-    return [[next(filter(None, row[s][::-1]), "") for s in spans] for row in table.title_rows]
-
-
-def _units(table: Table, values: list[int]) -> list[str | None]:
-    """What a row of units states, or else each column's titles."""
-    units: list[str | None] = [None] * len(values)
-    for row, over in zip(table.title_rows, _titles_over(table, values), strict=True):
-        own = [row[place] for place in values]
-        cells = own if any(own) else over
-        if row is table.header:  # meters may be called L and M
-            stated = [cell if "/" in cell and is_unit(cell) else unit_in(cell) for cell in own]
-        elif role_of(row[0]) == "unit" or mostly(is_unit, cells):
-            stated = list(cells)
-        else:
-            stated = list(map(unit_in, own))
-        units = [new or old for new, old in zip(stated, units, strict=True)]
-    return units
-
-
-def _meter_names(table: Table, values: list[int]) -> list[str]:
-    own = [table.header[place] for place in values]
-    if len(values) == 1:
-        return ["" if role_of(own[0]) == "value" else own[0]]
-    if _distinct(own):
-        return own
-    # Under "Value, Value" the names are in a title row, often over each value's marker column.
-    for above in _titles_over(table, values):
-        if is_units_row(above) or mostly(is_unit, above):
-            continue
-        if len(set(own)) == 1 and _distinct(above):
-            return above
-        for place in range(1, len(above)):
-            above[place] = above[place] or above[place - 1]  # a merged cell
-        joined = [f"{top}.{name}" for top, name in zip(above, own, strict=True)]
-        if all(above) and all(own) and _distinct(joined):
-            return joined
-    if "" in own:
-        raise BadInput(
-            f"Column {values[own.index('')] + 1} holds numbers and has no name. Give the file a "
-            "header row that names each meter."
-        )
-    [(twice, _)] = Counter(map(normal_name, own)).most_common(1)
-    raise BadInput(f"Two columns are named {shown(twice)}. Give each meter its own name.")
-
-
-def _distinct(names: list[str]) -> bool:
-    return all(names) and len(set(map(normal_name, names))) == len(names)
 
 
 def _role_of_column(table: Table, place: int) -> str:
