@@ -75,6 +75,14 @@ def day_at(instant: Instant, timezone: str) -> int:
 
 def local_time(instants: np.ndarray, timezone: str) -> np.ndarray:
     """What the zone's clock shows at those instants, as milliseconds since 1970."""
+    # Between clock changes one offset serves, and pandas takes long to start.
+    first, last = (int(instants.min()), int(instants.max())) if instants.size else ALWAYS
+    if 0 <= first <= last < min(first + 60 * DAY, 2**42):
+        days = [*range(first, last, DAY), last]
+        if len(offsets := {moment.utcoffset() for moment in moments_of(days, timezone)}) == 1:
+            return instants.astype(np.int64) + (offsets.pop() or timedelta()) // timedelta(
+                milliseconds=1
+            )
     utc = pd.DatetimeIndex(instants.ravel().astype("datetime64[ms]"), tz="UTC")
     return (
         utc.tz_convert(timezone)

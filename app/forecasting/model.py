@@ -1,7 +1,7 @@
 """The forecasting methods behind one interface, and how a fitted one is stored."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -17,7 +17,7 @@ from app.forecasting.features.design_matrix import (
     build_features,
 )
 from app.forecasting.features.residuals import ResidualHistory
-from app.forecasting.features.seasonal_profile import ProfileState
+from app.forecasting.features.seasonal_profile import ProfileState, profiles_on
 from app.forecasting.forecast import CONTEXT, Week, forecast, without_band
 from app.forecasting.migration import from_format_2
 from app.forecasting.network import Parameters, fit_before_holdout, fit_on_all_days
@@ -80,6 +80,10 @@ class Model(Forecaster):
     def predict(self, data: ZoneData, start: Instant) -> Week:
         return forecast(self, data, start)
 
+    def updated(self, days: Days) -> Self:
+        """With what it can learn from later days without being fitted again."""
+        return self
+
     def to_json(self) -> dict[str, Any]:
         fitted = {"step": self.step, "usual": asdict(self.profile)} | self.parameters._asdict()
         return super().to_json() | _rounded(fitted) | {"config": asdict(self.config)}
@@ -109,6 +113,10 @@ class DefaultModel(Model):
 
     def features(self, days: Days, samples: Samples) -> tuple[DesignMatrix, ResidualHistory]:
         return build_features(self.profile, days, samples, self.config)[:2]
+
+    def updated(self, days: Days) -> Self:
+        last_day = np.array([len(days.flow) - 1])
+        return replace(self, profile=profiles_on(self.profile, days, last_day, self.config)[2])
 
 
 class ClassicModel(Model):
