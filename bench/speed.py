@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from bench import features, fleet, forecasting, ingestion
+from bench import features, fleet, forecasting, ingestion, supply
 from bench.rig import Figure, serving, storage
 
 ON_ONE_SERVER = {
@@ -19,6 +19,7 @@ ON_ONE_SERVER = {
     "gateways": ingestion.gateways,
     "forecasts": forecasting.forecasts,
     "features": features.features,
+    "plans": supply.plans,
     "backup": features.backup,
 }
 WITHOUT_DATABASE = {"help": features.start_up, "study": features.study}

@@ -18,10 +18,11 @@ def routes(api):
 
 def roles_for(method, path):
     """Stated apart from the routes, so that a route which forgets its guard fails here."""
-    if method == "POST" and path in WRITE:
+    if method == "POST" and (path in WRITE or path.endswith("/prices")):
         return {"write", "admin"}
     settings = re.fullmatch(r"/v1/(zones/{zone}|meters/{meter}|readings|imports/{id})", path)
     changes = settings or path == "/v1/zones" or path.endswith("/weather")
+    changes = changes or path.startswith(("/v1/reservoirs", "/v1/tariffs"))
     if "/channels" in path or (changes and method != "GET"):
         return {"admin"}
     return {"read", "operate", "admin"} if method == "GET" else {"operate", "admin"}

@@ -16,6 +16,7 @@ from app.service.catalog.keys import GRANTS, Key, Role
 from app.service.catalog.schemas import Name
 from app.service.catalog.zones import Zone
 from app.service.runtime.resources import Runtime
+from app.service.supply import reservoirs
 
 
 def runtime_of(request: Request) -> Runtime:
@@ -81,7 +82,10 @@ def check_sees_group(key: Key, members: list[str]) -> None:
 
 def meters_of(runtime: Runtime, key: Key) -> set[str] | None:
     """The meters that a key is limited to, if it is."""
-    return None if key.zones is None else meters.in_zones(runtime.database, key.zones)
+    if key.zones is None:
+        return None
+    database = runtime.database
+    return meters.in_zones(database, key.zones) | reservoirs.meters_seen_by(database, key)
 
 
 def check_meter(runtime: Runtime, key: Key, meter: str) -> None:

@@ -1,0 +1,1 @@
+"""Reservoirs, tariffs, and the plans and alerts that come of them."""

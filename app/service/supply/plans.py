@@ -1,0 +1,207 @@
+"""A reservoir's plan from a given start: its settings, readings and forecasts meet the maths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from app.core.errors import BadInput, NotFound, NotReady
+from app.core.time import DAY, HOUR, SLOT, Instant, instant_of, local_time, midnight, moment_of
+from app.core.units import to_m3h
+from app.metering.zone_data import MeterSeries
+from app.service.catalog import meters, zones
+from app.service.catalog.schemas import MeterSettings
+from app.service.forecasting import forecasts
+from app.service.supply import reservoirs, tariffs
+from app.service.supply.reservoirs import Site
+from app.service.supply.schemas import Hours, Outage
+from app.store import readings
+from app.store.engine.database import Database
+from app.supply import plan as planning
+from app.supply.config import HORIZON, STEP, STEPS
+from app.supply.flow_range import FlowRange
+from app.supply.gauges import Gauges, fresh_for
+from app.supply.pumps import Pumps
+from app.supply.reservoir import Outflow, Reservoir
+from app.supply.tariff import minutes_of
+
+MOST_READINGS = 100_000  # a day's, a second apart
+CORRELATED_OVER = 6 * HOUR  # zones' errors of sums go together more than those of slots
+GAUGE_SLACK = 1.0  # m: a level further over the top or under the floor is the gauge's fault
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """All that a plan rests on. Its steps are the clock's quarters of an hour."""
+
+    site: Site
+    timezone: str
+    times: np.ndarray
+    gauges: Gauges
+    inflow: float | None
+    reservoir: Reservoir
+    station: planning.Station
+    outflow: Outflow
+    sound: bool  # every model behind it passed validation
+    currency: str | None
+    prices: np.ndarray | None
+
+    @cached_property
+    def plan(self) -> planning.Plan:
+        return planning.plan(self.reservoir, self.station, self.outflow, self.inflow, self.prices)
+
+    @cached_property
+    def hours_left(self) -> planning.HoursLeft:
+        """Counted from the instant that was asked for."""
+        elapsed = (self.gauges.now - int(self.times[0])) / HOUR
+        left = planning.hours_left(self.reservoir, self.station, self.outflow, self.inflow)
+        return planning.HoursLeft(*(hours and max(hours - elapsed, 0) for hours in left))
+
+
+def timezone_of(database: Database, site: Site) -> str:
+    return site.settings.timezone or _zone(database, site, site.settings.zones[0]).settings.timezone
+
+
+def outlook(database: Database, site: Site, start: Instant) -> Outlook:
+    """From the readings up to and including `start`. Raises `NotReady` if any are stale."""
+    settings, timezone = site.settings, timezone_of(database, site)
+    origin = start - start % STEP
+    times = np.arange(origin, origin + HORIZON, STEP)
+    gauges = _gauges(database, site, start, timezone)
+    issued = [_forecast(database, site, name, start) for name in settings.zones]
+    outflow, sound = _demand(database, issued, start), all(part.sound for part in issued)
+    for fed in (outlook(database, each, start) for each in site.fed):
+        # Its later plans will pass its own errors on.
+        outflow += replace(fed.outflow, flow=fed.plan.flow)
+        sound &= fed.sound
+    area, draw = settings.area, float(outflow.flow[0])
+    level = min(gauges.level_at(origin, area, draw), max(gauges.level.metres, settings.max_level))
+    tariff = tariffs.get(database, settings.tariff) if settings.tariff else None
+    return Outlook(
+        site=site,
+        timezone=timezone,
+        times=times,
+        gauges=gauges,
+        inflow=gauges.inflow(area, draw),
+        reservoir=Reservoir(area, settings.min_level, settings.max_level, level),
+        station=_station(site, times, timezone, gauges),
+        outflow=outflow,
+        sound=sound,
+        currency=tariff.settings.currency if tariff else None,
+        prices=tariffs.prices_at(database, tariff, times) if tariff else None,
+    )
+
+
+def _gauges(database: Database, site: Site, start: Instant, timezone: str) -> Gauges:
+    settings = site.settings
+    levels, *inflows = (_series(database, site, name, start) for name in settings.meters)
+    usable = ~np.isnan(levels.values)
+    levels = replace(levels, times=levels.times[usable], values=levels.values[usable])
+    subject = f"The level of {site.name!r}"
+    if not len(levels.times) or start - levels.times[-1] > fresh_for(levels.meter):
+        raise NotReady(
+            f"{subject} is stale: meter {settings.level_meter!r} has no usable reading in the "
+            f"{fresh_for(levels.meter) / HOUR:g} hours up to {_shown(start, timezone)}."
+        )
+    gauges = Gauges(levels, inflows[0] if inflows else None, start)
+    level, floor = gauges.level.metres, min(settings.min_level, 0)
+    if not floor - GAUGE_SLACK <= level <= settings.max_level + GAUGE_SLACK:
+        raise NotReady(
+            f"{subject} reads {level:g} m, and its top is at {settings.max_level:g} m. "
+            f"Check meter {settings.level_meter!r} and its unit."
+        )
+    return gauges
+
+
+def _series(database: Database, site: Site, name: str, start: Instant) -> MeterSeries:
+    """The last readings that tell the meter's present, and its last day."""
+    found = meters.every(database, [name])
+    if not found or not found[0].settings:
+        raise NotReady(f"Meter {name!r} was deleted. PUT reservoir {site.name!r} again.")
+    settings = MeterSettings(**found[0].settings)
+    if (settings.kind == "level") != (name == site.settings.level_meter):
+        raise NotReady(reservoirs.wrong_kind(name, settings.kind))
+    meter, ua = settings.meter(name), settings.quality == "ua"
+    period = (start - DAY - HOUR - fresh_for(meter), start + 1)
+    with database.read() as connection:
+        samples = readings.samples(connection, found[0].id, period, MOST_READINGS, ua=ua, last=True)
+    return MeterSeries(meter, *samples)
+
+
+def _demand(database: Database, issued: list[forecasts.Issued], start: Instant) -> Outflow:
+    if not issued:
+        return Outflow(*np.zeros((3, STEPS)))
+    try:
+        forecasts.refuse_shared_meters([part.zone for part in issued], start)
+    except BadInput as error:
+        raise NotReady(str(error)) from error
+    ends = 1 + np.arange(HORIZON // SLOT)
+    means = forecasts.summed(database, issued, (0 * ends, ends), CORRELATED_OVER)
+    volumes = np.stack([means.p10, means.flow, means.p90]) * ends * SLOT / HOUR
+    return Outflow.of(np.maximum.accumulate(volumes, axis=1), start % STEP // SLOT)
+
+
+def _forecast(database: Database, site: Site, name: str, start: Instant) -> forecasts.Issued:
+    zone = _zone(database, site, name)
+    try:
+        issued = forecasts.issue(database, zone, start)
+    except NotReady as error:
+        raise NotReady(f"Zone {name!r} has no forecast. {error}") from error
+    if issued.stale:
+        newest = _shown(issued.newest_reading, zone.settings.timezone)
+        raise NotReady(
+            f"The forecast of zone {name!r} is stale: its newest reading is of {newest}."
+        )
+    return issued
+
+
+def _zone(database: Database, site: Site, name: str) -> zones.Zone:
+    try:
+        return zones.get(database, name)
+    except NotFound as error:
+        raise NotReady(f"Zone {name!r} was deleted. Take it out of {site.name!r}.") from error
+
+
+def _station(site: Site, times: np.ndarray, timezone: str, gauges: Gauges) -> planning.Station:
+    settings, unit = site.settings, to_m3h(site.settings.unit)
+    if works := settings.range:
+        available = _available(works.unavailable, times, timezone)
+        least, most = works.min_flow * unit, works.max_flow * unit
+        specific_energy = None if works.power is None else works.power / most
+        return FlowRange(available * least, available * most, specific_energy)
+
+    modes = sorted(settings.modes or (), key=lambda mode: mode.flow)
+    numbered = [f"pump {number + 1}" for number in range(len(modes))]
+    running = (mode.pumps or numbered[:count] for count, mode in enumerate(modes, 1))
+    unavailable = ([], *(mode.unavailable for mode in modes))
+    days = local_time(times, timezone) // DAY
+    today = midnight(moment_of(int(times[0]), timezone).date(), timezone)
+    return Pumps(
+        flows=unit * np.array([0, *(mode.flow for mode in modes)]),
+        powers=np.array([0, *(mode.power for mode in modes)]),
+        running=(frozenset(), *map(frozenset, running)),
+        available=np.column_stack([_available(each, times, timezone) for each in unavailable]),
+        new_day=np.diff(days, prepend=days[0]) > 0,
+        max_starts=settings.max_starts,
+        inflow_today=gauges.metered_inflow(today - 2 * SLOT),
+    )
+
+
+def _available(periods: Sequence[Outage | Hours], times: np.ndarray, timezone: str) -> np.ndarray:
+    """Whether each step is wholly outside those periods."""
+    minutes = minutes_of(times)
+    local, out = local_time(minutes, timezone), np.zeros(minutes.shape, bool)
+    for period in periods:
+        if isinstance(period, Hours):
+            out |= period.weekly().covers(local)
+        else:
+            ends, clock = (period.start, period.end), ZoneInfo(timezone)
+            start, end = (instant_of(one.replace(tzinfo=one.tzinfo or clock)) for one in ends)
+            out |= (minutes >= start) & (minutes < end)
+    return ~out.any(axis=1)
+
+
+def _shown(instant: Instant, timezone: str) -> str:
+    return f"{moment_of(instant, timezone):%Y-%m-%d %H:%M}"

@@ -1,0 +1,145 @@
+"""Reservoirs: describing, finding and deleting them, and who may see them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from app.core.errors import BadInput, NotFound, NotReady
+from app.service.catalog import meters
+from app.service.catalog.keys import Key
+from app.service.catalog.schemas import MeterSettings
+from app.service.supply.schemas import ReservoirSettings
+from app.store import meters as stored_meters
+from app.store import supply, zones
+from app.store.engine.database import Connection, Database
+from app.store.engine.locks import one_at_a_time
+
+MAX_LINKED = 30  # reservoirs that draw from one, directly or not: its plan needs all of theirs
+
+
+@dataclass(frozen=True)
+class Site:
+    """A reservoir as it is described, with those that draw from it."""
+
+    id: int
+    name: str
+    settings: ReservoirSettings
+    fed: tuple["Site", ...]
+
+    def with_all_fed(self) -> Iterator["Site"]:
+        yield self
+        for site in self.fed:
+            yield from site.with_all_fed()
+
+    @property
+    def served_zones(self) -> list[str]:
+        """Its own, and then those of the reservoirs that it feeds."""
+        return [zone for site in self.with_all_fed() for zone in site.settings.zones]
+
+    def is_seen_by(self, key: Key) -> bool:
+        """Its plan shows the demand of every zone that it serves."""
+        served = self.served_zones
+        return all(map(key.sees, served)) if served else key.zones is None
+
+
+def by_name(connection: Connection) -> dict[str, Site]:
+    stored = supply.reservoirs.every(connection)
+    fed: dict[str | None, list[supply.Described]] = {}
+    for one in stored:
+        fed.setdefault(one.settings["source"], []).append(one)
+
+    def site(one: supply.Described) -> Site:
+        its_fed = tuple(map(site, fed.get(one.name, ())))
+        return Site(one.id, one.name, ReservoirSettings(**one.settings), its_fed)
+
+    sites = (each for head in fed.get(None, ()) for each in site(head).with_all_fed())
+    return {each.name: each for each in sorted(sites, key=lambda each: each.name)}
+
+
+def every(database: Database) -> list[Site]:
+    with database.read() as connection:
+        return list(by_name(connection).values())
+
+
+def get(database: Database, name: str) -> Site:
+    with database.read() as connection:
+        return _find(by_name(connection), name)
+
+
+def meters_seen_by(database: Database, key: Key) -> set[str]:
+    seen = (site for site in every(database) if site.is_seen_by(key))
+    return {meter for site in seen for meter in site.settings.meters}
+
+
+def put(database: Database, name: str, settings: ReservoirSettings) -> bool:
+    """Create or replace the reservoir, and say whether it is new."""
+    with meters.locked(database, settings.meters) as (connection, _):
+        one_at_a_time(connection)  # or two changes could close a circle between them
+        known = by_name(connection)
+        _check_source(known, name, settings.source)
+        _check_tariff(connection, settings.tariff)
+        clocks = [_timezone_of(connection, zone) for zone in settings.zones]
+        _adopt_meters(connection, settings, settings.timezone or clocks[0])
+        supply.reservoirs.save(connection, name, settings.model_dump(mode="json"))
+        for site in by_name(connection).values():
+            if len(list(site.with_all_fed())) > MAX_LINKED + 1:
+                raise BadInput(f"At most {MAX_LINKED} reservoirs may draw from {site.name!r}.")
+        return name not in known
+
+
+def delete(database: Database, name: str) -> None:
+    with database.write() as connection:
+        one_at_a_time(connection)
+        if fed := ", ".join(site.name for site in _find(by_name(connection), name).fed):
+            raise NotReady(f"Reservoir {name!r} is the source of {fed}. Change that first.")
+        supply.reservoirs.delete(connection, name)
+
+
+def _find(known: dict[str, Site], name: str) -> Site:
+    if name not in known:
+        raise NotFound(f"There is no reservoir {name!r}. PUT /v1/reservoirs/{{id}} makes one.")
+    return known[name]
+
+
+def _check_source(known: dict[str, Site], name: str, source: str | None) -> None:
+    chain = [name]
+    while source is not None:
+        chain.append(source)
+        if source == name:
+            raise BadInput(f"That would be a circle: {' draws from '.join(map(repr, chain))}.")
+        if source not in known:
+            raise BadInput(f"There is no reservoir {source!r} to draw from. Describe it first.")
+        source = known[source].settings.source
+
+
+def _check_tariff(connection: Connection, name: str | None) -> None:
+    if name and all(tariff.name != name for tariff in supply.tariffs.every(connection)):
+        raise BadInput(f"There is no tariff {name!r}. PUT /v1/tariffs/{{id}} makes one.")
+
+
+def _timezone_of(connection: Connection, zone: str) -> str:
+    if not (found := zones.named(connection, zone)):
+        raise BadInput(f"There is no zone {zone!r}. PUT /v1/zones/{{zone}} makes one.")
+    return found[0].settings["timezone"]
+
+
+def _adopt_meters(connection: Connection, settings: ReservoirSettings, timezone: str) -> None:
+    """Meters that are not yet described are a level in m, and a flow in the reservoir's unit."""
+    for meter in stored_meters.named(connection, settings.meters):
+        is_level = meter.name == settings.level_meter
+        default = (
+            MeterSettings(unit="m", kind="level") if is_level else MeterSettings(unit=settings.unit)
+        )
+        described = meter.settings or default.model_dump(mode="json")
+        if (described["kind"] == "level") != is_level:
+            raise BadInput(wrong_kind(meter.name, described["kind"]))
+        described = described | {"timezone": described["timezone"] or timezone}
+        if described != meter.settings:
+            stored_meters.revise(connection, meter.id, settings=described)
+
+
+def wrong_kind(meter: str, kind: str) -> str:
+    role = "inflow" if kind == "level" else "level"
+    return (
+        f"Meter {meter!r} measures a {kind}, so it cannot give a reservoir's {role}. "
+        "Name another, or correct it with PUT /v1/meters/{meter}."
+    )

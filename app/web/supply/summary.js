@@ -1,0 +1,46 @@
+// A plan in words and figures.
+
+import { amount, count, fixed, NONE, number, unitName } from "../lib/numbers.js";
+import { ago, duration, HOUR, when } from "../lib/time.js";
+import { figure, notice } from "../parts/states.js";
+
+export const metres = (level) => `${fixed(level, 2)}\u00a0m`;
+const lasts = (hours) => (hours === null ? "Over 48 h" : duration(hours * HOUR));
+
+export function advice({ min_level }, plan) {
+  if (plan.problem) return notice({ tone: "warning", title: "No plan", text: plan.problem });
+  const { shortfall, next_change, timezone } = plan;
+  return [
+    shortfall &&
+      notice({
+        tone: "danger",
+        title: `No schedule holds the minimum of ${metres(min_level)}`,
+        text: `At best the level is under it from ${when(shortfall.time, timezone)}, and ${amount(shortfall.volume, "m3")} short at ${when(shortfall.worst, timezone)}.`,
+      }),
+    !plan.sound &&
+      notice({ tone: "warning", text: "This plan rests on a model that failed its validation." }),
+    notice({
+      tone: "calm",
+      symbol: "clock",
+      title: next_change?.text ?? "No change in the next 48 hours",
+    }),
+  ];
+}
+
+export function levelFigures(plan) {
+  const { level, level_time, inflow, unit, hours_left } = plan;
+  const known = inflow !== null;
+  return [
+    figure("Level", fixed(level, 2), "m", ago(level_time)),
+    figure("Inflow", number(inflow), known && unitName(unit), !known && "Not known yet"),
+    figure("At this inflow", known ? lasts(hours_left.present) : NONE, null, "Until the minimum"),
+    figure("If pumping stops", lasts(hours_left.stopped), null, "Until the minimum"),
+  ];
+}
+
+export const costFigures = ({ energy, starts, cost, saving, currency }) => [
+  energy !== null &&
+    figure("Energy", number(energy), "kWh", starts !== null && count(starts, "start")),
+  cost !== null && figure("Cost", number(cost), currency, "For 48 hours"),
+  saving !== null && figure("Saving", number(saving), currency, "Against level control"),
+];
