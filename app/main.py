@@ -18,6 +18,7 @@ from app.api.common.middleware import LimitsMiddleware
 from app.api.forecasting import accuracy, backtests, exports, forecasts, models
 from app.api.ingestion import demand, imports, influxdb, ingest, readings, weather
 from app.api.leakage import zone_leakage
+from app.api.supply import reservoirs, tariffs
 from app.service.runtime.resources import Runtime
 from app.service.runtime.schedule import scheduled
 from app.settings import Settings
@@ -40,6 +41,8 @@ RESOURCES = (
     alerts,
     channels,
     zone_leakage,
+    reservoirs,
+    tariffs,
     exports,
     studies,
     health,

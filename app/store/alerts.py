@@ -43,6 +43,8 @@ class StoredAlert(NamedTuple):
     note: str | None  # the text of the last of `notes`, unless that was cleared
     notes: list[dict[str, Any]]  # each with its "time", the "key"'s name and its "text"
     exclusion_id: int | None  # set when an operator has marked it as a burst
+    reservoir: str | None
+    due: Instant | None  # when that is expected to fall under its minimum level
 
 
 class LockedZone(NamedTuple):

@@ -26,7 +26,7 @@ class Catalog:
         self._table = table
 
     def every(self, connection: Connection) -> list[Described]:
-        found = all_of(Described, connection.execute(self._table.select()))
+        found = all_of(Described, connection.execute(sa.select(*self._table.c[Described._fields])))
         return sorted(found, key=lambda one: one.name)
 
     def save(self, connection: Connection, name: str, settings: dict[str, Any]) -> None:
@@ -41,6 +41,16 @@ class Catalog:
 reservoirs, tariffs = Catalog(tables.reservoirs), Catalog(tables.tariffs)
 
 _PRICE = np.dtype([("time", "i8"), ("end", "i8"), ("price", "f8")])
+
+
+def checked_versions(connection: Connection) -> dict[str, str | None]:
+    query = sa.select(tables.reservoirs.c.name, tables.reservoirs.c.checked_version)
+    return {row.name: row.checked_version for row in connection.execute(query)}
+
+
+def note_checked(connection: Connection, name: str, version: str | None) -> None:
+    update = tables.reservoirs.update().where(tables.reservoirs.c.name == name)
+    connection.execute(update.values(checked_version=version))
 
 
 def prices_in(connection: Connection, tariff_id: int, period: Period) -> DatedPrices:

@@ -246,6 +246,8 @@ alerts = _table_with_id(
     Column("news", Text),
     Column("seen", Boolean, nullable=False, server_default=false()),
     Column("notes", JSON, nullable=False, server_default="[]"),
+    Column("reservoir", Text),
+    Column("due", BigInteger),  # when it is expected to fall under its minimum level
     Index("alerts_by_seen", "seen"),
     Index("alerts_by_zone", "zone_id", "ended"),
     Index("alerts_by_end", "ended"),
@@ -268,4 +270,27 @@ outbox = _table_with_id(
     _zero_at_first("attempts"),
     _zero_at_first("due"),
     Index("outbox_by_channel", "channel_id", "due"),
+)
+
+reservoirs = _table_with_id(
+    "reservoirs",
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", JSON, nullable=False),
+    Column("checked_version", Text),  # what the round of alerts last saw
+)
+
+tariffs = _table_with_id(
+    "tariffs",
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", JSON, nullable=False),
+)
+
+prices = Table(
+    "prices",
+    metadata,
+    Column("tariff_id", Integer, ForeignKey("tariffs.id", ondelete="CASCADE"), primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    Column("end", BigInteger, nullable=False),
+    Column("price", Double, nullable=False),  # of a kWh
+    sqlite_with_rowid=False,
 )

@@ -15,10 +15,12 @@ class SupplyConfig:
     """Costs are in m3: a cost of 1 is that of pumping a cubic metre at the mean price."""
 
     # The margins inside the limits cover the forecast's error until a later plan can correct it.
-    reaction_steps: int = 8
-    reserve_factor: float = 2.5  # times the distance to p90, of the demand summed over that time
+    reaction_steps: int = 12
+    reserve_factor: float = 1.5  # times the distance to p90, of the demand summed over that time
     headroom_factor: float = 0.5  # times the distance to p10
-    least_reserve: float = 0.04  # of the capacity, as are the next five
+    surge_quantile: float = 0.99
+    least_reserve: float = 0.04  # of the capacity, as are the next six
+    most_surge: float = 0.2
     low_storage: float = 0.35
     most_reserve: float = 0.5
     most_headroom: float = 0.1
@@ -29,6 +31,7 @@ class SupplyConfig:
     # For each m3 and hour beyond a margin or a limit.
     low_cost: float = 0.02  # it breaks ties, so that a sudden draw seldom meets a low level
     reserve_cost: float = 3.0
+    high_demand_cost: float = 30.0  # more, for the part of the reserve that p90 would take
     headroom_cost: float = 1.0
     shortfall_cost: float = 1000.0
     overflow_cost: float = 40.0

@@ -151,6 +151,7 @@ class Pumps:
 def _penalty(storage: np.ndarray, bounds: Bounds, step: int, config: SupplyConfig) -> np.ndarray:
     return STEP_HOURS * (
         config.shortfall_cost * np.maximum(-storage, 0)
+        + config.high_demand_cost * np.maximum(bounds.high_demand[step] - storage, 0)
         + config.reserve_cost * np.maximum(bounds.reserve[step] - storage, 0)
         + config.low_cost * np.maximum(config.low_storage * bounds.capacity - storage, 0)
         + config.headroom_cost * np.maximum(storage - bounds.ceiling, 0)

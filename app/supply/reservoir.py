@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.time import SLOT
-from app.supply.config import STEP, STEP_HOURS, STEPS, SupplyConfig
+from app.core.arrays import medians
+from app.core.time import HOUR, SLOT
+from app.supply.config import DEFAULTS, STEP, STEP_HOURS, STEPS, SupplyConfig
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,13 @@ class Outflow:
         flow: Expected in each step, in m3/h, shape (steps,).
         below, above: How far p10 and p90 of the volume summed from the start lie from the
             expected one, in m3, at the end of each step.
+        surge: The m3 that a sudden draw may take in an hour. It is too rare to show in p90.
     """
 
     flow: np.ndarray
     below: np.ndarray
     above: np.ndarray
+    surge: float = 0.0
 
     @classmethod
     def of(cls, cumulative_volume: np.ndarray, late_slots: int = 0) -> "Outflow":
@@ -36,12 +39,25 @@ class Outflow:
         return cls(np.diff(expected) / STEP_HOURS, (expected - p10)[1:], (p90 - expected)[1:])
 
     def __add__(self, other: "Outflow") -> "Outflow":
-        return Outflow(self.flow + other.flow, self.below + other.below, self.above + other.above)
+        below, above = self.below + other.below, self.above + other.above
+        return Outflow(self.flow + other.flow, below, above, max(self.surge, other.surge))
+
+
+def surge(past: np.ndarray, config: SupplyConfig = DEFAULTS) -> float:
+    """A high quantile of how far an hour's volume has jumped, beyond the usual for its time of day.
+
+    `past` holds the measured flow in each slot of some whole days, and NaN where it is unknown.
+    """
+    hourly = past.reshape(-1, HOUR // SLOT).mean(axis=1)
+    rises = np.diff(hourly, prepend=np.nan).reshape(-1, 24).T
+    jumps = (rises - medians(rises))[~np.isnan(rises)]
+    return float(np.quantile(jumps, config.surge_quantile)) if len(jumps) else 0.0
 
 
 class Bounds(NamedTuple):
     """Where a plan should keep the storage, in m3. Arrays hold for the end of each step."""
 
+    high_demand: np.ndarray  # the part of the reserve that p90 would take
     reserve: np.ndarray
     ceiling: float
     capacity: float
@@ -89,10 +105,13 @@ class Reservoir:
     def bounds(self, outflow: Outflow, config: SupplyConfig, *, steady: bool) -> Bounds:
         """The reserve keeps the minimum at p90 of demand, and at far more over the next hours."""
         capacity, above, soon = self.capacity, outflow.above, config.reaction_steps - 1
-        reserve = np.maximum(above, config.reserve_factor * np.minimum(above, above[soon]))
-        reserve = reserve.clip(config.least_reserve * capacity, config.most_reserve * capacity)
+        reserve = np.maximum(above, config.reserve_factor * above[soon])
+        least = np.clip(
+            outflow.surge, config.least_reserve * capacity, config.most_surge * capacity
+        )
+        reserve = reserve.clip(least, config.most_reserve * capacity)
         headroom = config.headroom_factor * outflow.below[soon]
         ceiling = capacity - min(headroom, config.most_headroom * capacity)
         refilled = max(self.storage, 0) + config.most_refill_hours * outflow.flow.mean()
         final = capacity * (config.steady_final_storage if steady else config.final_storage)
-        return Bounds(reserve, ceiling, capacity, min(final, refilled))
+        return Bounds(np.minimum(above, reserve), reserve, ceiling, capacity, min(final, refilled))

@@ -1,6 +1,8 @@
 // Every page, in the order of the navigation. Its address is `#page=NAME`, with its own fields.
 
 import { overviewPage } from "./overview/page.js";
+import { supplyPage } from "./supply/list.js";
+import { reservoirPage } from "./supply/reservoir.js";
 import { zonePage } from "./zone/page.js";
 
 /**
@@ -11,5 +13,10 @@ export const PAGES = {
   zones: {
     label: "Zones",
     open: (fields) => (fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage()),
+  },
+  supply: {
+    label: "Supply",
+    open: (fields) =>
+      fields.get("reservoir") ? reservoirPage(fields.get("reservoir")) : supplyPage(),
   },
 };

@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,10 @@ def test_a_plan_draws_on_the_forecast_and_waits_for_the_night(town, name):
     assert np.allclose(points.level.diff()[1:] * 270, (points.flow - forecast)[:-1] / 4, atol=0.1)
     assert set(points.flow) == {0, 120, 210} and points.level[0] == plan["level"] == 4.4
     assert points.low.min() > 1.49 and (points.low < points.level)[1:].all()
-    assert plan["next_change"]["text"].startswith("Start pump 1")
-    assert plan["next_change"]["text"].endswith(" at 22:00")
+    first = points[points.flow > 0].iloc[0]
+    assert (
+        first.price == 0.1 and plan["next_change"]["text"] == f"Start pump 1 at {first.time[11:16]}"
+    )
     lasts = np.interp(2.9 * 270, forecast.cumsum() / 4, np.arange(1, 193) / 4)
     hours = pytest.approx(lasts, abs=0.01)
     assert plan["hours_left"] == {"stopped": hours, "present": hours, "full": None}
@@ -151,7 +154,7 @@ def test_dated_prices_move_the_pumps_and_can_be_corrected(town, name):
 def test_a_plan_downloads_as_csv_and_xlsx(town, name):
     reservoir(town, name)
     points = planned(town, name)[1]
-    for format, read in ("csv", pd.read_csv), ("xlsx", pd.read_excel):
+    for format, read in ("csv", pd.read_csv), ("xlsx", partial(pd.read_excel, engine="openpyxl")):
         table = read(io.BytesIO(ask(town, name, format=format).content))
         assert np.allclose(table[["flow", "low", "price"]], points[["flow", "low", "price"]])
         assert set(table.unit) == {"m3/h"}

@@ -144,9 +144,8 @@ def test_replanning_every_step_on_noisy_demand_does_not_flip_the_pumps():
         rise = (flows[-1] - DEMAND[step] * rng.normal(1, 0.08)) * STEP_HOURS / tank.area
         tank = replace(tank, level=tank.level + rise)
         levels.append(tank.level)
-    planned_once = plan(TANK, PUMPS, outflow(), 0, PRICES).flow[:96]
-    assert PUMPS.count_starts(np.array(flows)) <= PUMPS.count_starts(np.append(0, planned_once))
-    assert np.diff(np.flatnonzero(np.diff(flows))).min() >= 2
+    changes = np.flatnonzero(np.diff(flows))
+    assert len(changes) <= 6 and np.diff(changes).min() * STEP_HOURS >= 1
     assert min(levels) > 1.5 and max(levels) < 4.52
 
 

@@ -13,20 +13,20 @@ from app.api.common.periods import When, period
 from app.api.common.replies import Time
 from app.core.time import ALWAYS
 from app.core.units import canonical, to_m3h
-from app.detection.alert import Kind
 from app.service.alerting import alerts
 from app.service.alerting.overview import UNCHECKED, status_of, why_unchecked, zones_with_alerts
 from app.service.catalog import zones
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import ZoneSettings
-from app.service.notifications.messages import Alert, shown
+from app.service.notifications.messages import Alert, AlertKind, shown
 
 router = APIRouter()
 
 
 class Standing(BaseModel, from_attributes=True):
     id: int
-    kind: Kind
+    kind: AlertKind
+    reservoir: str | None
     raised: Time
     acknowledged: Time | None
 
@@ -101,7 +101,7 @@ def list_all_alerts(
     chosen: ChosenZones,
     start: When = None,
     end: When = None,
-    kind: Annotated[list[Kind] | None, Query(description="It can be repeated.")] = None,
+    kind: Annotated[list[AlertKind] | None, Query(description="It can be repeated.")] = None,
     format: Format = "json",
     unit: Unit = None,
     limit: Annotated[int, Query(ge=1, le=100_000)] = 10_000,

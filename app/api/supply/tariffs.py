@@ -14,7 +14,8 @@ from app.api.common.periods import When, period, recent
 from app.api.common.replies import Json, Time
 from app.api.common.uploads import documented, upload
 from app.api.ingestion.ingest import Columns, ReceiptReply, TableOptions, receipt_reply
-from app.api.ingestion.readings import Deleted
+from app.api.ingestion.weather import DeletedRows
+from app.core.errors import BadInput
 from app.core.time import ALWAYS, MINUTE, WEEK, moments_of
 from app.formats.limits import MAX_WHOLE_BODY
 from app.formats.prices import PriceUnit, read_prices
@@ -155,8 +156,10 @@ def list_prices(
 
 
 @router.delete("/v1/tariffs/{tariff}/prices", dependencies=[ADMIN])
-def delete_prices(service: Service, tariff: TariffName, start: When, end: When) -> Deleted:
+def delete_prices(service: Service, tariff: TariffName, start: When, end: When) -> DeletedRows:
     """Remove the dated prices that begin in a period."""
+    if not start or not end:
+        raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
     found = tariffs.get(service.database, tariff)
     doomed = period(start, end, found.settings.timezone, ALWAYS)
-    return Deleted(deleted=tariffs.delete_prices(service.database, found, doomed))
+    return DeletedRows(deleted=tariffs.delete_prices(service.database, found, doomed))

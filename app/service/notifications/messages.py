@@ -1,6 +1,6 @@
 """An alert as users see it: in a reply, in a webhook's body, and in words."""
 
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 from pydantic import AwareDatetime, BaseModel, Field
@@ -13,6 +13,9 @@ from app.service.catalog.schemas import ZoneSettings
 from app.service.catalog.zones import Zone
 from app.store.alerts import StoredAlert
 
+ReservoirKind = Literal["reservoir_short", "reservoir_low"]
+AlertKind = Literal[Kind, ReservoirKind]
+
 TITLES = {
     "high_flow": "High flow",
     "low_flow": "Low flow",
@@ -20,6 +23,8 @@ TITLES = {
     "night_flow": "Rising night flow",
     "meter_silent": "Silent meter",
     "meter_stuck": "Stuck meter",
+    "reservoir_short": "Supply shortfall",
+    "reservoir_low": "Falling level",
 }
 TITLE_ENDS = {"growth": "has grown", "over": "has ended", "accepted": "was accepted as normal"}
 TEST = {"event": "test", "title": "A test from Diurnal", "text": "Alerts will arrive like this."}
@@ -33,8 +38,10 @@ class Note(BaseModel):
 
 class Alert(BaseModel):
     id: int | None = Field(description="Null in a replay.")
-    kind: Kind
+    kind: AlertKind
     meter: str | None
+    reservoir: str | None = None
+    due: AwareDatetime | None = Field(description="When that falls under its minimum level.")
     began: AwareDatetime
     raised: AwareDatetime = Field(description="The time of the reading that decided it.")
     shifted: AwareDatetime | None = Field(description="When it became a level_shift.")
@@ -55,7 +62,7 @@ def shown(
     """On the zone's clock, and by default in its unit. A replay's alert was never handled."""
     facts = alert._asdict() if isinstance(alert, StoredAlert) else {"note": None, **vars(alert)}
     timezone, m3h = settings.timezone, to_m3h(unit or settings.unit)
-    for name in ("began", "raised", "shifted", "ended", "acknowledged"):
+    for name in ("began", "raised", "shifted", "ended", "acknowledged", "due"):
         facts[name] = moment_of(time, timezone) if (time := facts.get(name)) else None
     sizes = {"size": alert.size, "present_size": None if alert.ended else alert.present_size}
     facts |= {name: size and float(f"{size / m3h:.4g}") for name, size in sizes.items()}
@@ -72,8 +79,12 @@ def about(zone: Zone, stored: StoredAlert, event: str) -> dict[str, Any]:
         reason = "accepted" if alert.accepted else "over"
     else:
         reason = stored.news if stored.announced and stored.news else "new"
-    title = f"{TITLES[alert.kind]} in {zone.name} {TITLE_ENDS.get(reason, '')}"
+    title = f"{TITLES[alert.kind]} in {alert.reservoir or zone.name} {TITLE_ENDS.get(reason, '')}"
     lines = [f"Meter: {alert.meter}"] if alert.meter else []
+    if alert.due and not alert.ended:
+        cause = "even with the best schedule" if alert.volume else "at the present inflow"
+        lines.append(f"Under the minimum level from {alert.due:%Y-%m-%d %H:%M %Z}, {cause}")
+        lines += [f"Missing at the worst: {-alert.volume:.10g} m3"] if alert.volume else []
     if alert.present_size is not None:
         lines.append(f"Now: {alert.present_size:+g} {unit}")
     if alert.size is not None:

@@ -20,6 +20,7 @@ from app.service.ingestion.undo import forget_expired
 from app.service.notifications.delivery import deliver_due
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
+from app.service.supply.alerts import check_due
 from app.store.engine.locks import Leadership
 
 Job = Callable[[Runtime, Callable[[], bool]], None]
@@ -28,6 +29,7 @@ Job = Callable[[Runtime, Callable[[], bool]], None]
 JOBS: dict[str, tuple[Job, int]] = {
     "training": (train_due, 3),
     "watch": (detect_due, 2),
+    "reservoirs": (check_due, 5),
     "delivery": (deliver_due, 1),
     "weather": (fetch_due, 10),
     "retention": (forget_old, 3600),

@@ -10,10 +10,13 @@ import numpy as np
 from app.core.errors import BadInput, NotFound, NotReady
 from app.core.time import DAY, HOUR, SLOT, Instant, instant_of, local_time, midnight, moment_of
 from app.core.units import to_m3h
+from app.forecasting.forecast import CONTEXT
+from app.metering.zone import demand
 from app.metering.zone_data import MeterSeries
 from app.service.catalog import meters, zones
 from app.service.catalog.schemas import MeterSettings
 from app.service.forecasting import forecasts
+from app.service.ingestion import zone_data
 from app.service.supply import reservoirs, tariffs
 from app.service.supply.reservoirs import Site
 from app.service.supply.schemas import Hours, Outage
@@ -24,7 +27,7 @@ from app.supply.config import HORIZON, STEP, STEPS
 from app.supply.flow_range import FlowRange
 from app.supply.gauges import Gauges, fresh_for
 from app.supply.pumps import Pumps
-from app.supply.reservoir import Outflow, Reservoir
+from app.supply.reservoir import Outflow, Reservoir, surge
 from app.supply.tariff import minutes_of
 
 MOST_READINGS = 100_000  # a day's, a second apart
@@ -120,9 +123,9 @@ def _series(database: Database, site: Site, name: str, start: Instant) -> MeterS
     found = meters.every(database, [name])
     if not found or not found[0].settings:
         raise NotReady(f"Meter {name!r} was deleted. PUT reservoir {site.name!r} again.")
+    if fault := reservoirs.wrong_kind(site.settings, found[0]):
+        raise NotReady(fault)
     settings = MeterSettings(**found[0].settings)
-    if (settings.kind == "level") != (name == site.settings.level_meter):
-        raise NotReady(reservoirs.wrong_kind(name, settings.kind))
     meter, ua = settings.meter(name), settings.quality == "ua"
     period = (start - DAY - HOUR - fresh_for(meter), start + 1)
     with database.read() as connection:
@@ -140,7 +143,16 @@ def _demand(database: Database, issued: list[forecasts.Issued], start: Instant) 
     ends = 1 + np.arange(HORIZON // SLOT)
     means = forecasts.summed(database, issued, (0 * ends, ends), CORRELATED_OVER)
     volumes = np.stack([means.p10, means.flow, means.p90]) * ends * SLOT / HOUR
-    return Outflow.of(np.maximum.accumulate(volumes, axis=1), start % STEP // SLOT)
+    outflow = Outflow.of(np.maximum.accumulate(volumes, axis=1), start % STEP // SLOT)
+    return replace(outflow, surge=max(_surge(database, part) for part in issued))
+
+
+def _surge(database: Database, issued: forecasts.Issued) -> float:
+    """From the flow as measured: what cleaning keeps from a model still left the reservoir."""
+    end = issued.start - issued.start % HOUR
+    with database.read() as connection:
+        data = zone_data.load(connection, issued.zone, end - CONTEXT, end)
+    return surge(demand(data, end - CONTEXT, end).flow)
 
 
 def _forecast(database: Database, site: Site, name: str, start: Instant) -> forecasts.Issued:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.core.errors import BadInput, NotFound, NotReady
-from app.service.catalog import meters
+from app.service.catalog import meters, zones
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import MeterSettings
 from app.service.supply.schemas import ReservoirSettings
 from app.store import meters as stored_meters
-from app.store import supply, zones
+from app.store import supply
+from app.store import zones as stored_zones
 from app.store.engine.database import Connection, Database
 from app.store.engine.locks import one_at_a_time
 
@@ -72,18 +73,16 @@ def meters_seen_by(database: Database, key: Key) -> set[str]:
 
 def put(database: Database, name: str, settings: ReservoirSettings) -> bool:
     """Create or replace the reservoir, and say whether it is new."""
+    with database.read() as connection:
+        _check(connection, name, settings)  # before any meter is made for it
     with meters.locked(database, settings.meters) as (connection, _):
         one_at_a_time(connection)  # or two changes could close a circle between them
-        known = by_name(connection)
-        _check_source(known, name, settings.source)
-        _check_tariff(connection, settings.tariff)
-        clocks = [_timezone_of(connection, zone) for zone in settings.zones]
-        _adopt_meters(connection, settings, settings.timezone or clocks[0])
+        _check(connection, name, settings)
+        is_new = name not in by_name(connection)
+        _adopt_meters(connection, settings)
         supply.reservoirs.save(connection, name, settings.model_dump(mode="json"))
-        for site in by_name(connection).values():
-            if len(list(site.with_all_fed())) > MAX_LINKED + 1:
-                raise BadInput(f"At most {MAX_LINKED} reservoirs may draw from {site.name!r}.")
-        return name not in known
+        supply.note_checked(connection, name, None)
+        return is_new
 
 
 def delete(database: Database, name: str) -> None:
@@ -100,6 +99,18 @@ def _find(known: dict[str, Site], name: str) -> Site:
     return known[name]
 
 
+def _check(connection: Connection, name: str, settings: ReservoirSettings) -> None:
+    _check_source(by_name(connection), name, settings.source)
+    if settings.tariff not in (None, *(one.name for one in supply.tariffs.every(connection))):
+        raise BadInput(f"There is no tariff {settings.tariff!r}. PUT /v1/tariffs/{{id}} makes one.")
+    for zone in settings.zones:
+        if not stored_zones.named(connection, zone):
+            raise BadInput(f"There is no zone {zone!r}. PUT /v1/zones/{{zone}} makes one.")
+    for meter in stored_meters.named(connection, settings.meters):
+        if fault := wrong_kind(settings, meter):
+            raise BadInput(fault)
+
+
 def _check_source(known: dict[str, Site], name: str, source: str | None) -> None:
     chain = [name]
     while source is not None:
@@ -109,37 +120,29 @@ def _check_source(known: dict[str, Site], name: str, source: str | None) -> None
         if source not in known:
             raise BadInput(f"There is no reservoir {source!r} to draw from. Describe it first.")
         source = known[source].settings.source
+    ends = (known[end] for end in (name, chain[-1]) if end in known)
+    linked = {name, *(site.name for end in ends for site in end.with_all_fed())}
+    if len(linked) > 1 + MAX_LINKED:
+        raise BadInput(f"At most {MAX_LINKED} reservoirs may draw from {chain[-1]!r}.")
 
 
-def _check_tariff(connection: Connection, name: str | None) -> None:
-    if name and all(tariff.name != name for tariff in supply.tariffs.every(connection)):
-        raise BadInput(f"There is no tariff {name!r}. PUT /v1/tariffs/{{id}} makes one.")
+def wrong_kind(settings: ReservoirSettings, meter: stored_meters.StoredMeter) -> str | None:
+    kind, is_gauge = meter.settings.get("kind"), meter.name == settings.level_meter
+    if kind is None or (kind == "level") == is_gauge:
+        return None
+    return (
+        f"Meter {meter.name!r} measures a {kind}, so it cannot give a reservoir's "
+        f"{'level' if is_gauge else 'inflow'}. Name another, or correct its kind."
+    )
 
 
-def _timezone_of(connection: Connection, zone: str) -> str:
-    if not (found := zones.named(connection, zone)):
-        raise BadInput(f"There is no zone {zone!r}. PUT /v1/zones/{{zone}} makes one.")
-    return found[0].settings["timezone"]
-
-
-def _adopt_meters(connection: Connection, settings: ReservoirSettings, timezone: str) -> None:
+def _adopt_meters(connection: Connection, settings: ReservoirSettings) -> None:
     """Meters that are not yet described are a level in m, and a flow in the reservoir's unit."""
+    timezone = settings.timezone or zones.find(connection, settings.zones[0]).settings.timezone
+    level, flow = MeterSettings(unit="m", kind="level"), MeterSettings(unit=settings.unit)
     for meter in stored_meters.named(connection, settings.meters):
-        is_level = meter.name == settings.level_meter
-        default = (
-            MeterSettings(unit="m", kind="level") if is_level else MeterSettings(unit=settings.unit)
-        )
+        default = level if meter.name == settings.level_meter else flow
         described = meter.settings or default.model_dump(mode="json")
-        if (described["kind"] == "level") != is_level:
-            raise BadInput(wrong_kind(meter.name, described["kind"]))
         described = described | {"timezone": described["timezone"] or timezone}
         if described != meter.settings:
-            stored_meters.revise(connection, meter.id, settings=described)
-
-
-def wrong_kind(meter: str, kind: str) -> str:
-    role = "inflow" if kind == "level" else "level"
-    return (
-        f"Meter {meter!r} measures a {kind}, so it cannot give a reservoir's {role}. "
-        "Name another, or correct it with PUT /v1/meters/{meter}."
-    )
+            stored_meters.revise(connection, meter.id, settings=described, declared=True)

@@ -5,6 +5,8 @@ import { duration, now, when } from "../lib/time.js";
 
 // The most urgent first. One that is `lasting` stands until an operator accepts it.
 const KINDS = {
+  reservoir_low: { label: "Falling level", advice: "Start a pump, or see why it has stopped." },
+  reservoir_short: { label: "Supply shortfall", advice: "No pump schedule holds the minimum." },
   high_flow: { label: "High flow", advice: "This may be a burst." },
   low_flow: { label: "Low flow", advice: "A valve may be shut, or supply lost." },
   meter_silent: { label: "Silent meter", advice: "A burst would go unseen." },
@@ -25,7 +27,12 @@ export const byUrgency = (one, other) => urgency(one) - urgency(other);
 export const standing = (alerts) => alerts.filter((alert) => !alert.ended).sort(byUrgency);
 
 /** Such as "12.0 L/s above the forecast, 86.4 m³ in all". */
-export function extent({ kind, meter, size, volume }, unit) {
+export function extent({ kind, meter, size, volume, reservoir, due, ended }, unit) {
+  if (reservoir) {
+    const left = Date.parse(due) - now();
+    const time = left > 0 ? `reaches its minimum in ${duration(left)}` : "is under its minimum";
+    return ended ? reservoir : `${reservoir} ${time}`;
+  }
   if (meter) return meter;
   const side = size < 0 ? "below" : "above";
   const usual = kind === "night_flow" ? "earlier nights" : "the forecast";

@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0008"
-down_revision = "0007"
+revision = "0009"
+down_revision = "0008"
 
 
 def upgrade() -> None:
@@ -18,6 +18,7 @@ def upgrade() -> None:
             sa.Column("settings", sa.JSON, nullable=False),
             sqlite_autoincrement=True,
         )
+    op.add_column("reservoirs", sa.Column("checked_version", sa.Text))
     owner = sa.ForeignKey("tariffs.id", ondelete="CASCADE")
     op.create_table(
         "prices",

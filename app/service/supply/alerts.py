@@ -1,0 +1,153 @@
+"""The round that raises and ends reservoirs' alerts. They belong to a reservoir's first zone."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import structlog
+
+from app import clock
+from app.core.errors import NotFound, NotReady, Unavailable
+from app.core.time import HOUR, Instant, slot_of
+from app.service.alerting.alerts import announce_change
+from app.service.catalog import meters, zones
+from app.service.notifications.messages import ReservoirKind
+from app.service.runtime import metrics
+from app.service.runtime.resources import Runtime
+from app.service.runtime.workers import outcome
+from app.service.supply import plans, reservoirs
+from app.service.supply.plans import Outlook
+from app.service.supply.reservoirs import Site
+from app.store import alerts, supply
+from app.store import zones as stored_zones
+from app.store.engine.database import Connection, Database
+from app.supply.config import STEP
+
+BATCH = 10  # reservoirs for one call of the worker, which the zones' live round shares
+# An alert ends only once the minimum would hold if it were higher by this share of the depth.
+HYSTERESIS = 0.05
+LAGGING = 0.9  # of the planned inflow
+
+log = structlog.get_logger()
+
+
+class Threat(NamedTuple):
+    due: Instant  # when the level falls under the minimum
+    volume: float | None  # m3, negative: what is missing at the worst
+
+
+def check_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
+    """Each reservoir is checked once a slot, and again when its level for that slot has come."""
+    database, slot = runtime.database, slot_of(clock.now())
+    sites = reservoirs.every(database)
+    gauges = meters.every(database, [site.settings.level_meter for site in sites])
+    arrived = {meter.name for meter in gauges if meter.watermark >= slot}
+    with database.read() as connection:
+        checked = supply.checked_versions(connection)
+    versions = {site.name: f"{slot}.{site.settings.level_meter in arrived}" for site in sites}
+    due = [(name, version) for name, version in versions.items() if checked.get(name) != version]
+    for first in range(0, len(due), BATCH):
+        if leading():
+            batch = due[first : first + BATCH]
+            work = runtime.detectors.submit(_check_each, database, batch, clock.now())
+            metrics.JOB_FAILURES.labels("reservoirs").inc(outcome(work))
+    end_orphans(database)
+
+
+def check(database: Database, site: Site, now: Instant) -> None:
+    """Without a fresh level and forecast nothing is known, so what stands is left standing."""
+    if not site.served_zones:
+        return
+    zone, outlook = zones.get(database, site.served_zones[0]), plans.outlook(database, site, now)
+    threats: dict[ReservoirKind, Threat | None] = {
+        "reservoir_short": _shortfall(outlook),
+        "reservoir_low": _running_low(database, outlook),
+    }
+    with database.write() as connection:
+        if not (locked := alerts.lock_zone(connection, zone.id)):
+            return
+        ours = (one for one in _standing(connection) if one.reservoir == site.name)
+        standing = {alert.kind: alert for alert in ours if alert.zone_id == zone.id}
+        for kind, threat in threats.items():
+            alert = before = standing.get(kind)
+            if threat and before:
+                alert = alerts.update(connection, before.id, **threat._asdict())
+            elif threat:
+                facts = {"kind": kind, "reservoir": site.name, "began": now, "raised": now}
+                alert = alerts.add(connection, zone.id, **facts, **threat._asdict())
+            elif before and _is_over(kind, outlook):
+                alert = alerts.update(connection, before.id, ended=max(now, before.raised))
+            if alert:
+                announce_change(connection, zone, before, alert, now, locked.muted_until)
+
+
+def end_orphans(database: Database) -> None:
+    """End the alerts of a reservoir that was deleted, or whose first zone is now another."""
+    with database.read() as connection:
+        if not (standing := _standing(connection)):
+            return
+        sites = reservoirs.by_name(connection)
+        names = {zone.id: zone.name for zone in stored_zones.every(connection)}
+    for alert in standing:
+        site, name = sites.get(alert.reservoir or ""), names.get(alert.zone_id)
+        if name and not (site and site.served_zones[:1] == [name]):
+            with suppress(NotFound), database.write() as connection:
+                zone, now = zones.find(connection, name), max(clock.now(), alert.raised)
+                ended = alerts.update(connection, alert.id, ended=now)
+                announce_change(connection, zone, alert, ended, now, zone.state.muted_until)
+
+
+def _check_each(database: Database, due: list[tuple[str, str]], now: Instant) -> int:
+    """It runs in the worker, and counts the failures."""
+    failures = 0
+    for name, version in due:
+        try:
+            with suppress(NotFound, NotReady):
+                check(database, reservoirs.get(database, name), now)
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception("checking a reservoir failed", reservoir=name)
+            failures += 1
+        with database.write() as connection:
+            supply.note_checked(connection, name, version)
+    return failures
+
+
+def _standing(connection: Connection) -> list[alerts.StoredAlert]:
+    return [one for one in alerts.standing(connection) if one.kind in get_args(ReservoirKind)]
+
+
+def _shortfall(outlook: Outlook) -> Threat | None:
+    short = outlook.plan.shortfall
+    return short and Threat(int(outlook.times[0] + short.hours * HOUR), -short.volume)
+
+
+def _running_low(database: Database, outlook: Outlook) -> Threat | None:
+    settings, hours = outlook.site.settings, outlook.hours_left.present
+    if hours is None or hours >= settings.warning_hours:
+        return None
+    if settings.follows_plan and hours and not _lags_plan(database, outlook):
+        return None
+    return Threat(outlook.gauges.now + int(hours * HOUR), None)
+
+
+def _lags_plan(database: Database, outlook: Outlook) -> bool:
+    """Whether the inflow is less than both this plan and that of a step ago have called for."""
+    wanted = outlook.plan.flow[0]
+    with suppress(NotReady):
+        earlier = plans.outlook(database, outlook.site, outlook.gauges.now - STEP)
+        wanted = min(wanted, earlier.plan.flow[0])
+    return bool((outlook.inflow or 0) < LAGGING * wanted)
+
+
+def _is_over(kind: ReservoirKind, outlook: Outlook) -> bool:
+    reservoir = outlook.reservoir
+    margin = HYSTERESIS * (reservoir.max_level - reservoir.min_level)
+    stricter = replace(reservoir, min_level=reservoir.min_level + margin)
+    left = replace(outlook, reservoir=stricter).hours_left
+    if kind == "reservoir_short":
+        return left.full is None
+    lasts = left.present is None or left.present >= outlook.site.settings.warning_hours
+    return lasts and outlook.inflow is not None
