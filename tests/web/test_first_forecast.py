@@ -34,6 +34,7 @@ def test_an_empty_database_leads_to_a_forecast_from_an_old_export(new_database, 
         text = export(TIMES, {"FT-101": FLOWS})
         file = {"name": "export.csv", "mimeType": "text/csv", "buffer": text.encode()}
         page.locator("input[type=file]").set_input_files(file)
+        press(page, "Load the file")
         expect(page.get_by_role("dialog")).to_contain_text("240 readings stored")
         press(page, "See the forecast")
 
@@ -48,6 +49,7 @@ def test_an_empty_database_leads_to_a_forecast_from_an_old_export(new_database, 
 
 def test_a_utilitys_export_needs_no_questions(page, measured, expect):
     page.locator("input[type=file]").set_input_files(measured / "exports/pi-dutch-months.csv")
+    press(page, "Load the file")
     expect(page.get_by_role("dialog")).to_contain_text("300 readings stored")
     expect(page.get_by_role("dialog")).to_contain_text("Training needs two days")
     press(page, "Close")
@@ -63,7 +65,8 @@ def test_the_page_asks_for_what_the_file_cannot_tell(api, page, name, expect):
     page.keyboard.type("cp1252\n")
     expect(page.get_by_label("Date order")).to_be_focused()
     page.get_by_label("Date order").select_option("dmy")
-    press(page, "Try again")
+    press(page, "Read it again")
+    press(page, "Load the file")
     press(page, "See the forecast")
     assert stored(api, name) == sent(TIMES, FLOWS)
 
@@ -72,7 +75,8 @@ def test_an_unclear_decimal_mark_is_asked_for(api, page, name, expect):
     drop(page, "20-06-2024 10:00\t1,250\n20-06-2024 11:00\t2,500\n")
     expect(page.get_by_label("Decimal mark")).to_be_focused()
     page.get_by_label("Decimal mark").select_option(",")
-    press(page, "Try again")
+    press(page, "Read it again")
+    press(page, "Load the file")
     expect(page.get_by_role("dialog")).to_contain_text("Training needs two days")
     assert [value for _, value in stored(api, name)] == [1.25, 2.5]
 
@@ -80,6 +84,7 @@ def test_an_unclear_decimal_mark_is_asked_for(api, page, name, expect):
 def test_a_file_of_several_meters_asks_which_supply_the_zone(api, page, name, expect):
     total = (3 * FLOWS).cumsum()
     drop(page, export(TIMES, {"in/1": total, "<b>out</b>": FLOWS, "other": FLOWS}))
+    press(page, "Load the file")
     page.get_by_label("Use of in/1").select_option("Inflow")
     page.get_by_label("Kind of in/1").select_option("Running total")
     page.get_by_label("Unit of in/1").select_option("m3")
@@ -93,6 +98,7 @@ def test_a_file_of_several_meters_asks_which_supply_the_zone(api, page, name, ex
 
 def test_a_tank_counts_by_its_area(api, page, name, expect):
     drop(page, export(TIMES, {"pump": FLOWS, "tank": 3 + FLOWS / 1000}))
+    press(page, "Load the file")
     for meter in ("pump", "tank"):
         page.get_by_label(f"Use of {meter}").select_option("Inflow")
     page.get_by_label("Kind of tank").select_option("Tank level")
@@ -110,6 +116,7 @@ def test_rejected_rows_are_named_and_the_rest_is_used(page, expect):
     drop(page, "\n".join(lines))
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text("Row 101: '<i>noon</i>' is not a time")
+    press(page, "Load the file")
     expect(dialog).to_contain_text("239 readings stored")
     expect(dialog.get_by_role("button", name="See the forecast")).to_be_focused()
 
@@ -120,9 +127,13 @@ def test_a_file_replaces_no_reading_until_the_user_has_seen_where_it_goes(api, v
     page = visit(api.base_url, f"zone={name}")
     expect(page.get_by_text("No forecast yet")).to_be_visible()
     press(page, "Add readings")
-    drop(page, export(TIMES, {"flow": FLOWS + 1}))
-    expect(page.get_by_role("combobox", name="Meter")).to_have_value(name)
+    drop(page, export(TIMES, {"FT-7": FLOWS + 1}))
+    page.get_by_label("Store it in").select_option(f"{name}, which feeds {name}")
+    expect(page.get_by_role("dialog")).to_contain_text("240 stored values would be replaced")
+    press(page, "Load the file")
+    expect(page.get_by_label("Replace them")).to_be_focused()
     assert stored(api, name) == sent(TIMES, FLOWS)
+    page.get_by_label("Replace them").check()
     press(page, "Load the file")
     expect(page.get_by_role("dialog")).to_contain_text("They replaced 240")
 

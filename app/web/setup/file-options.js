@@ -1,9 +1,7 @@
-// What a file cannot say about itself, and what the service made of it.
+// What a file cannot say about itself.
 
 import { h } from "../lib/dom.js";
-import { count } from "../lib/numbers.js";
 import { field, select, suggesting } from "../parts/controls.js";
-import { notice } from "../parts/states.js";
 import { timezoneInput } from "./inputs.js";
 
 const AUTOMATIC = ["", "As the file shows"];
@@ -15,49 +13,38 @@ const ORDERS = [
 ];
 const MARKS = [AUTOMATIC, [".", "Point, as in 1.5"], [",", "Comma, as in 1,5"]];
 const ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "gb18030", "shift_jis"];
+const LISTS = ["time_columns", "columns"];
+const LIST_HINT = "Headers, or numbers from 1, with semicolons between them.";
 
-/** The fields are named as in the query of POST /v1/readings. */
-export function optionFields(zone, options) {
-  const own = Object.keys(zone.meters).map((meter) => [meter, meter]);
+/** The fields are named as in the query of POST /v1/readings. `offered` are answers, by field. */
+export function optionFields(zone, options, offered) {
+  const text = (name, placeholder, values = []) =>
+    suggesting(name, offered[name]?.length ? offered[name] : values, {
+      value: [options[name] ?? []].flat().join("; "),
+      placeholder,
+    });
+  const skipped = { name: "skip_rows", type: "number", min: 0, value: options.skip_rows };
   return h(
     ".pair",
-    field(
-      "Encoding",
-      suggesting("encoding", ENCODINGS, { value: options.encoding, placeholder: "utf-8" }),
-    ),
+    field("The file's time zone", timezoneInput(options.timezone)),
     field("Date order", select("date_order", ORDERS, options.date_order)),
     field("Decimal mark", select("decimal", MARKS, options.decimal)),
-    field("The file's time zone", timezoneInput(options.timezone)),
-    field("Meter", select("meter", [["", "As the file names them"], ...own], options.meter)),
+    field("Encoding", text("encoding", "utf-8", ENCODINGS)),
+    field("Time columns", text("time_columns", AUTOMATIC[1]), LIST_HINT),
+    field("Time format", text("time_format", AUTOMATIC[1]), "Such as %d.%m.%Y %H:%M."),
+    field("Columns to take", text("columns", "All that hold numbers"), LIST_HINT),
+    field("Rows to skip", h("input", skipped), "Lines above the table."),
+    field("Meter", text("meter", "As the file names it", Object.keys(zone.meters))),
+    field("Prefix", text("prefix"), "Put before each meter's name."),
   );
 }
 
-/** The option that a refusal asks for, if any. */
-export const optionAskedFor = (detail) => detail.match(/\((\w+)= [^)]*in a request\)/)?.[1];
+/** The query that those fields' values make. */
+export function optionsOf(values) {
+  const listOf = (text) => text.split(";").map((part) => part.trim()).filter(Boolean);
+  return { ...values, ...Object.fromEntries(LISTS.map((name) => [name, listOf(values[name])])) };
+}
 
 /** The service's advice names command-line options, where this page has fields. */
-export const forThisPage = (detail) =>
-  detail.replace(/with --[\w-]+ \([^)]*in a request\)/g, "below");
-
-export function receiptNotices({ accepted, replaced, rejected, rejected_count }) {
-  const rows = rejected
-    .slice(0, 100)
-    .map(({ row, reason }) => h("li", `Row ${row}: ${forThisPage(reason)}`));
-  return [
-    accepted > 0 &&
-      notice({
-        tone: "good",
-        title: `${count(accepted, "reading")} stored`,
-        text:
-          replaced > 0 &&
-          `They replaced ${count(replaced, "other value")}, which the database keeps.`,
-      }),
-    rejected_count > 0 &&
-      notice({
-        tone: "warning",
-        symbol: "alert",
-        title: `${count(rejected_count, "row")} rejected`,
-        text: h("ul.rejected", { tabindex: 0, "aria-label": "Rejected rows" }, rows),
-      }),
-  ];
-}
+export const forThisPage = (detail, where = "below") =>
+  detail.replace(/with --[\w-]+ \([^)]*in a request\)/g, where);

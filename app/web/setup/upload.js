@@ -1,135 +1,157 @@
-// From a file to a forecast: store it, settle which meters it feeds, and train at once.
+// From a file to a forecast: preview it, store it, settle which meters it feeds, and train at once.
 
 import { call, get, zonePath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { changed } from "../lib/news.js";
-import { number } from "../lib/numbers.js";
+import { count, number } from "../lib/numbers.js";
+import { undoImport, undoneNotice } from "../meters/imports.js";
 import { button } from "../parts/controls.js";
 import { form, openDialog } from "../parts/dialog.js";
 import { failure, loading, notice } from "../parts/states.js";
+import { destinationOf } from "./destination.js";
 import { dropTarget } from "./drop.js";
-import { forThisPage, optionAskedFor, optionFields, receiptNotices } from "./file-options.js";
+import { forThisPage, optionFields, optionsOf } from "./file-options.js";
 import { meterForm } from "./meters.js";
+import { previewOf } from "./preview.js";
 
 export function addReadings(name, dropped) {
   const [done, step] = [h(".stack.tight", { role: "status" }), h(".stack.tight")];
   const dialog = openDialog(`Add readings to ${name}`, done, step);
   dialog.addEventListener("close", changed);
-  const another = () => button("Another file", choose, { look: "bare" });
+  const another = () => button("Another file", () => choose(), { look: "bare" });
+  const post = (file, query) => call("POST", "readings", { query, body: file });
 
   function show(...content) {
     step.replaceChildren(...content.flat().filter(Boolean));
-    step.querySelector(".primary, input")?.focus();
+    (step.querySelector(".primary") ?? step.querySelector("input"))?.focus({ preventScroll: true });
   }
 
-  function choose() {
-    fill(done);
+  function choose(news) {
+    fill(done, news);
     show(dropTarget(begin));
   }
 
   async function begin(file) {
+    fill(done);
     show(loading(`Reading ${file.name}…`));
     try {
       const [zone, { meters }] = await Promise.all([get(zonePath(name)), get("meters")]);
       const own = meters.filter((meter) => Object.hasOwn(zone.meters, meter.id));
-      // A lone column is the zone's whatever its heading: two zones' exports may share one.
-      const meter = own.length === 1 ? own[0].id : "";
-      const options = { meter, timezone: own[0].timezone ?? zone.timezone };
-      const job = { zone, file, known: new Set(meters.map((meter) => meter.id)) };
-      const { points } = await get(zonePath(name, "/demand"));
-      job.fed = points.some((point) => point.flow !== null);
-      // Stored readings could be replaced, so the user first sees where the file goes.
-      if (job.fed) askOptions(job, options, { action: "Load the file" });
-      else await store(job, options);
+      const { timezone } = own.find((meter) => meter.state.last) ?? zone;
+      await preview({ zone, own, file }, { timezone });
     } catch (error) {
       show(failure(error.message), h("footer", another()));
     }
   }
 
-  function askOptions(job, options, { action = "Try again", problem, others }) {
-    const fields = [
-      h("p", h("strong", job.file.name)),
-      problem && failure(forThisPage(problem)),
-      optionFields(job.zone, options),
-    ];
-    const node = form({
-      fields,
-      action,
-      others: [another(), others],
-      submit: (values) => store(job, values),
-    });
-    show(node);
-    const wanted = node.elements[optionAskedFor(problem ?? "")];
-    wanted?.setAttribute("aria-invalid", "true");
-    wanted?.focus();
-  }
-
-  async function store(job, options) {
-    fill(done);
+  /** Read the file and store nothing. The first reading that works settles where it may go. */
+  async function preview(job, options) {
     show(loading(`Reading ${job.file.name}…`));
     let receipt;
     try {
-      receipt = await call("POST", "readings", { query: options, body: job.file });
+      receipt = await post(job.file, { ...options, dry_run: true, chart: true });
     } catch (error) {
-      const namesItsOwn = options.meter && optionAskedFor(error.message) === "meter";
-      return namesItsOwn
-        ? store(job, { ...options, meter: "" })
-        : askOptions(job, options, { problem: error.message });
+      if (error.document?.option !== "meter" || options.meter) {
+        return askOptions(job, options, error);
+      }
+      job.unnamed = true;
+      return preview(job, { ...options, meter: job.file.name.replace(/\.\w+$/, "") });
     }
-    fill(done, receiptNotices(receipt));
-    if (!receipt.accepted)
-      return askOptions(job, options, {
-        problem: !receipt.rejected_count && "The file holds no readings.",
-      });
-    const { meters = [] } = options.meter ? {} : await get("meters").catch(() => ({}));
-    const added = meters.map((meter) => meter.id).filter((id) => !job.known.has(id));
-    const redo =
-      receipt.rejected_count > 0 &&
-      button("Change how it is read", () => askOptions(job, options, {}));
-    if (added.length || (meters.length && !job.fed)) askMeters(job, meters, added, redo);
-    else await train(redo);
-  }
-
-  function askMeters({ zone, fed }, meters, added, redo) {
-    // A new zone's meter is a mere namesake, which this file has not fed.
-    const shares = Object.fromEntries(
-      Object.entries(zone.meters).filter(([id]) => fed || id !== name),
-    );
-    const { fields, action, submit } = meterForm(zone, meters, shares, added);
-    const question = h("h3", `The file names its own meters. Which of them supply ${name}?`);
+    if (!job.destination && receipt.accepted) {
+      job.destination = destinationOf(job, receipt.meters, options);
+      if (job.destination.preset) return preview(job, { ...options, ...job.destination.preset });
+    }
+    const { fields, declare } = previewOf(job, receipt, options);
+    const reread = button("Change how it is read", () => askOptions(job, options));
+    const where = job.destination?.field((choice) => preview(job, { ...options, ...choice }));
+    if (!receipt.accepted) return show(fields, h("footer", another(), reread));
     show(
       form({
-        fields: [question, fields],
-        action,
-        others: redo,
-        submit: () => submit().then(() => train()),
+        fields: [fields[0], where, fields.slice(1)],
+        action: "Load the file",
+        others: [another(), reread],
+        async submit({ replace }) {
+          const query = { ...options, file: job.file.name, replace: String(Boolean(replace)) };
+          await loaded(job, await post(job.file, query), declare);
+        },
       }),
     );
   }
 
-  async function train(redo) {
-    show(loading("Cleaning the readings and training a model…"));
-    try {
-      const report = await call("POST", zonePath(name, "/train"), { query: { wait: true } });
-      const title = report.accepted
-        ? `Trained on ${number(report.days)} days`
-        : "The model in use stays";
-      const finish = button("See the forecast", () => dialog.close(), { look: "primary" });
-      show(
-        notice({ tone: report.accepted ? "good" : "calm", title, text: report.reason }),
-        h("footer", another(), redo, finish),
+  function askOptions(job, options, problem) {
+    const { doubt, option, choices } = problem?.document ?? {};
+    const node = form({
+      fields: [
+        h("p", h("strong", job.file.name)),
+        problem && failure(doubt ? `${doubt} Answer below.` : forThisPage(problem.message)),
+        optionFields(job.zone, options, { [option]: choices }),
+      ],
+      action: "Read it again",
+      others: another(),
+      submit(values) {
+        const answers = optionsOf(values);
+        const same = (field) => answers[field] === (options[field] ?? "");
+        // Other columns are other meters, and a name that the user typed needs no question.
+        if (!["meter", "prefix"].every(same) || String(answers.columns) !== String(options.columns ?? "")) {
+          Object.assign(job, { destination: null, named: !["meter", "prefix"].every(same) });
+        }
+        return preview(job, answers);
+      },
+    });
+    show(node);
+    const wanted = node.elements[option ?? problem?.message.match(/\((\w+)= /)?.[1]];
+    wanted?.setAttribute("aria-invalid", "true");
+    wanted?.focus();
+  }
+
+  async function loaded({ zone }, receipt, declare) {
+    const undo = () =>
+      undoImport(receipt.import).then(
+        (undone) => choose(undoneNotice(undone)),
+        (error) => show(failure(error.message)),
       );
-    } catch (error) {
-      show(
+    fill(
+      done,
+      notice({
+        tone: "good",
+        title: `${count(receipt.accepted, "reading")} stored`,
+        text: receipt.replaced > 0 && `They replaced ${count(receipt.replaced, "other value")}.`,
+        actions: button("Undo", undo),
+      }),
+    );
+    await declare();
+    const others = receipt.meters.map(({ meter }) => meter).filter((id) => !Object.hasOwn(zone.meters, id));
+    if (others.length) askMeters(zone, (await get("meters")).meters, others);
+    else await train();
+  }
+
+  function askMeters(zone, meters, leading) {
+    // A new zone's meter is a mere namesake, which this file has not fed.
+    const isUnfed = (id) => id === name && !meters.find((meter) => meter.id === id).state.last;
+    const shares = Object.fromEntries(Object.entries(zone.meters).filter(([id]) => !isUnfed(id)));
+    const { fields, action, submit } = meterForm(zone, meters, shares, leading);
+    const question = h("h3", `What do the file's meters measure, and which of them supply ${name}?`);
+    show(form({ fields: [question, fields], action, submit: (values) => submit(values).then(train) }));
+  }
+
+  async function train() {
+    const waiting = loading("Cleaning the readings and training a model…");
+    show(waiting);
+    const outcome = await call("POST", zonePath(name, "/train"), { query: { wait: true } }).then(
+      ({ accepted, days, reason }) => [
+        notice({
+          tone: accepted ? "good" : "calm",
+          title: accepted ? `Trained on ${number(days)} days` : "The model in use stays",
+          text: reason,
+        }),
+        h("footer", another(), button("See the forecast", () => dialog.close(), { look: "primary" })),
+      ],
+      (error) => [
         notice({ tone: "calm", title: "No forecast yet", text: error.message }),
-        h(
-          "footer",
-          another(),
-          redo,
-          button("Train again", () => train(redo)),
-        ),
-      );
-    }
+        h("footer", another(), button("Train again", train)),
+      ],
+    );
+    if (waiting.isConnected) show(outcome); // or the import was undone meanwhile
   }
 
   if (dropped) begin(dropped);
