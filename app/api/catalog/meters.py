@@ -8,14 +8,14 @@ from app.api.common.replies import Json, Time
 from app.core.time import moment_of
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
-from app.service.catalog.schemas import MeterSettings, Name
+from app.service.catalog.schemas import MeterSettings, NormalName
 from app.service.ingestion import readings
 from app.store.engine.database import Database
 from app.store.meters import StoredMeter
 
 router = APIRouter(tags=["meters"])
 
-MeterName = Annotated[Name, Path(examples=["north/inlet"])]
+MeterName = Annotated[NormalName, Path(examples=["north/inlet"])]
 
 
 class MeterState(BaseModel):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from app.api.common.access import ADMIN, READ, Service, check_meter, meters_of
 from app.api.common.replies import Time
 from app.service.catalog.keys import Key
-from app.service.catalog.schemas import Name
+from app.service.catalog.schemas import NormalName
 from app.service.ingestion import undo
 from app.service.ingestion.undo import Undone
 from app.store.imports import Kind
@@ -41,7 +41,7 @@ class ImportList(BaseModel):
 def list_imports(
     service: Service,
     key: Annotated[Key, READ],
-    meter: Name | None = None,
+    meter: NormalName | None = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
 ) -> ImportList:
     """The files and the deletions of readings that can still be undone, newest first."""

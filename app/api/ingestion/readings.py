@@ -12,7 +12,7 @@ from app.core.errors import BadInput
 from app.core.time import moment_of
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
-from app.service.catalog.schemas import Name
+from app.service.catalog.schemas import NormalName
 from app.service.ingestion import readings
 from app.store.readings import Reading as StoredReading
 
@@ -48,7 +48,7 @@ def list_readings(
     request: Request,
     service: Service,
     key: Annotated[Key, READ],
-    meter: Name,
+    meter: NormalName,
     start: When = None,
     end: When = None,
     limit: Limit = 10_000,
@@ -65,7 +65,11 @@ def list_readings(
 
 @router.delete("/v1/readings", response_model=Deleted)
 def delete_readings(
-    service: Service, key: Annotated[Key, ADMIN], meter: Name, start: When = None, end: When = None
+    service: Service,
+    key: Annotated[Key, ADMIN],
+    meter: NormalName,
+    start: When = None,
+    end: When = None,
 ) -> Response:
     """Remove the meter's readings from `start` up to `end`. It can be undone like an import."""
     if not start or not end:

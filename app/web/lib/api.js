@@ -7,9 +7,9 @@ const PATIENCE = 30_000;
 
 /** What the service refused, in its own words. The status is 0 if it did not answer. */
 export class Problem extends Error {
-  constructor(status, detail) {
+  constructor(status, detail, document) {
     super(detail);
-    this.status = status;
+    Object.assign(this, { status, document });
   }
 }
 
@@ -17,10 +17,17 @@ export const zonePath = (zone, rest = "") => `zones/${encodeURIComponent(zone)}$
 
 export const get = (path, query) => call("GET", path, { query, patience: PATIENCE });
 
-/** The reply's JSON or, with `blob`, its bytes. Empty fields of `query` are left out. */
+/** The reply's JSON or, with `blob`, its bytes. In `query`, a list repeats and what is empty goes. */
 export async function call(method, path, { query = {}, json, body, patience, blob } = {}) {
   if (/[^ -~]/.test(session.key)) throw new Problem(401, "That is not a key.");
-  const fields = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
+  const fields = new URLSearchParams(
+    Object.entries(query).flatMap(([name, values]) =>
+      [values]
+        .flat()
+        .filter(Boolean)
+        .map((value) => [name, value]),
+    ),
+  );
   const headers = { Authorization: `Bearer ${session.key}` };
   if (json) headers["Content-Type"] = "application/json";
   let reply, content;
@@ -39,7 +46,7 @@ export async function call(method, path, { query = {}, json, body, patience, blo
   const answer = parsed ? JSON.parse(await content.text()) : null;
   if (!reply.ok) {
     const fromProxy = `The service cannot be reached: its proxy says ${reply.status}.`;
-    throw new Problem(reply.status, answer?.detail ?? fromProxy);
+    throw new Problem(reply.status, answer?.detail ?? fromProxy, answer);
   }
   setClock(Date.parse(reply.headers.get("Date")));
   return blob ? content : answer;

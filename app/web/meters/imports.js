@@ -42,7 +42,9 @@ export function importRow(one, onundone) {
         h("p", `${extentOf(one)}.`),
         h(
           "p",
-          one.kind === "deletion" ? "They come back." : "What it added goes, and what it replaced comes back.",
+          one.kind === "deletion"
+            ? "They come back."
+            : "What it added goes, and what it replaced comes back.",
           " What was written since stays.",
         ),
       ],
@@ -52,7 +54,11 @@ export function importRow(one, onundone) {
   const sender = one.key ? `the key ${one.key}` : "the command line";
   return h(
     "li.row",
-    h("div", h("strong", titleOf(one)), h("p.quiet", `${extentOf(one)} · ${ago(one.created)}, by ${sender}`)),
+    h(
+      "div",
+      h("strong", titleOf(one)),
+      h("p.quiet", `${extentOf(one)} · ${ago(one.created)}, by ${sender}`),
+    ),
     isAdmin() && button("Undo", confirm, { id: `undo-${one.id}` }),
   );
 }

@@ -39,7 +39,10 @@ export function metersPage(fields) {
     );
     table.hidden = !meters.length;
     fill(rows, meters.slice(0, limits.meter).map(meterRow));
-    fill(importRows, imports.slice(0, limits.import).map((one) => importRow(one, (said) => fill(news, said))));
+    fill(
+      importRows,
+      imports.slice(0, limits.import).map((one) => importRow(one, (said) => fill(news, said))),
+    );
     fill(moreMeters, rest("meter", meters.length));
     fill(moreImports, rest("import", imports.length));
   }
@@ -63,7 +66,9 @@ export function metersPage(fields) {
       unit ? unitName(unit) : NONE,
       stamp,
       timezone ?? NONE,
-      state.last ? [state.first, state.last].map((time) => fullDate(time, timezone)).join(" to ") : NONE,
+      state.last
+        ? [state.first, state.last].map((time) => fullDate(time, timezone)).join(" to ")
+        : NONE,
       state.zones.length
         ? state.zones.flatMap((zone) => [", ", h("a", { href: zoneLink(zone) }, zone)]).slice(1)
         : NONE,

@@ -36,7 +36,12 @@ export function measureFields(meter, { fixedUnit } = {}) {
     if (!fixedUnit) unit.replaceWith((unit = unitSelect("", kind.value, unit.value)));
   };
   return {
-    node: h(".measures", field("Kind", kind), field("Unit", unit), field("A time marks the", stamp)),
+    node: h(
+      ".measures",
+      field("Kind", kind),
+      field("Unit", unit),
+      field("A time marks the", stamp),
+    ),
     edits: () => ({ kind: kind.value, unit: unit.value, stamp: stamp.value }),
   };
 }
@@ -74,19 +79,28 @@ export function editMeter(meter) {
       ),
     ],
     action: "Save",
-    others: [last && risky("Delete readings", deleteReadings), !zones.length && risky("Delete meter", deleteMeter)],
-    submit: (values) => saveMeter(meter, { ...measures.edits(), timezone: values.timezone.trim() || null }),
+    others: [
+      last && risky("Delete readings", deleteReadings),
+      !zones.length && risky("Delete meter", deleteMeter),
+    ],
+    submit: (values) =>
+      saveMeter(meter, { ...measures.edits(), timezone: values.timezone.trim() || null }),
   });
 }
 
 function deleteReadings({ id, timezone, state }) {
-  const [min, max] = [state.first, state.last].map((time) => iso(wall(time, timezone ?? "UTC")).slice(0, 10));
+  const [min, max] = [state.first, state.last].map((time) =>
+    iso(wall(time, timezone ?? "UTC")).slice(0, 10),
+  );
   const dayInput = (name) => h("input", { type: "date", name, min, max, required: true });
   const midnight = (time) => `${iso(time).slice(0, 10)}T00:00${timezone ? "" : "Z"}`;
   ask(`Delete readings of ${id}`, {
     fields: [
       h(".pair", field("First day", dayInput("first")), field("Last day", dayInput("last"))),
-      h("small", `Whole days, in ${timezone ?? "UTC"}. It can be undone for 30 days, under Imports.`),
+      h(
+        "small",
+        `Whole days, in ${timezone ?? "UTC"}. It can be undone for 30 days, under Imports.`,
+      ),
     ],
     action: "Delete",
     look: "primary.risky",

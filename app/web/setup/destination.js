@@ -21,7 +21,12 @@ export function destinationOf({ zone, own, unnamed, named }, found, { meter = ""
   const asNamed = { meter, prefix };
   if (found.length > 1) {
     if (!elsewhere) return settled();
-    const taken = listed(found.filter((one) => one.zones.length).slice(0, 5).map((one) => one.meter));
+    const taken = listed(
+      found
+        .filter((one) => one.zones.length)
+        .slice(0, 5)
+        .map((one) => one.meter),
+    );
     const choices = [
       [`New meters of ${zone.id}`, apart],
       [`The same meters as ${elsewhere}`, asNamed],
@@ -46,7 +51,11 @@ function question(choices, chosen, hint) {
     preset: choices[chosen]?.[1],
     field(onchoose) {
       const labels = choices.map(([label], place) => [String(place), label]);
-      const menu = select("", chosen === null ? [["", "Choose…"], ...labels] : labels, String(chosen));
+      const menu = select(
+        "",
+        chosen === null ? [["", "Choose…"], ...labels] : labels,
+        String(chosen),
+      );
       menu.required = true;
       menu.onchange = () => onchoose(choices[(chosen = Number(menu.value))][1]);
       return field("Store it in", menu, hint);

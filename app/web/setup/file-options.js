@@ -41,7 +41,11 @@ export function optionFields(zone, options, offered) {
 
 /** The query that those fields' values make. */
 export function optionsOf(values) {
-  const listOf = (text) => text.split(";").map((part) => part.trim()).filter(Boolean);
+  const listOf = (text) =>
+    text
+      .split(";")
+      .map((part) => part.trim())
+      .filter(Boolean);
   return { ...values, ...Object.fromEntries(LISTS.map((name) => [name, listOf(values[name])])) };
 }
 

@@ -20,7 +20,8 @@ const ROLES = {
 };
 
 const some = (names) =>
-  names.slice(0, SHOWN).join(", ") + (names.length > SHOWN ? ` and ${names.length - SHOWN} more` : "");
+  names.slice(0, SHOWN).join(", ") +
+  (names.length > SHOWN ? ` and ${names.length - SHOWN} more` : "");
 
 /** A form's `fields`, the file's name first, and `declare`, which saves what they say of meters. */
 export function previewOf({ file, own }, receipt, { timezone }) {
@@ -30,9 +31,12 @@ export function previewOf({ file, own }, receipt, { timezone }) {
   const questions = new Map();
   for (const { meter, stated_unit } of meters) {
     const stored = blank.find(({ id }) => id === meter);
-    if (stored) questions.set(meter, { stored, ...measureFields(stored, { fixedUnit: stated_unit }) });
+    if (stored)
+      questions.set(meter, { stored, ...measureFields(stored, { fixedUnit: stated_unit }) });
   }
-  const rows = meters.slice(0, SHOWN).map((one) => meterRow(one, timezone, questions.get(one.meter)));
+  const rows = meters
+    .slice(0, SHOWN)
+    .map((one) => meterRow(one, timezone, questions.get(one.meter)));
   return {
     fields: [
       h("p", h("strong", file.name), h("span.quiet", ` · ${count(accepted, "reading")}`)),
@@ -40,7 +44,10 @@ export function previewOf({ file, own }, receipt, { timezone }) {
       h("ul.preview", rows),
       meters.length > SHOWN && h("small", `And ${count(meters.length - SHOWN, "more meter")}.`),
       unknown_qualities.length > 0 &&
-        warning("These words of quality are not known, and are taken for good", some(unknown_qualities)),
+        warning(
+          "These words of quality are not known, and are taken for good",
+          some(unknown_qualities),
+        ),
       rejections(receipt),
       replacement(receipt),
       !accepted && failure("The file holds no reading that can be stored."),
@@ -87,7 +94,11 @@ function sparkline({ meter, chart }) {
   const scaled = (column) => {
     const values = chart.map((point) => point[column]);
     const [low, high] = [Math.min(...values), Math.max(...values)];
-    return { low, high, parts: values.map((value) => (high > low ? (value - low) / (high - low) : 0.5)) };
+    return {
+      low,
+      high,
+      parts: values.map((value) => (high > low ? (value - low) / (high - low) : 0.5)),
+    };
   };
   const [x, y] = [scaled(0), scaled(1)];
   const [svg, line] = ["svg", "polyline"].map((tag) =>
@@ -95,17 +106,28 @@ function sparkline({ meter, chart }) {
   );
   svg.setAttribute("viewBox", "0 0 1 1");
   svg.setAttribute("preserveAspectRatio", "none");
-  line.setAttribute("points", x.parts.map((part, place) => `${part},${1 - y.parts[place]}`).join(" "));
+  line.setAttribute(
+    "points",
+    x.parts.map((part, place) => `${part},${1 - y.parts[place]}`).join(" "),
+  );
   svg.append(line);
   const [low, high] = [number(y.low), number(y.high)];
   const label = `${meter} runs from ${low} to ${high}`;
-  return h(".sparkline", { role: "img", "aria-label": label }, svg, h("small", high), h("small", low));
+  return h(
+    ".sparkline",
+    { role: "img", "aria-label": label },
+    svg,
+    h("small", high),
+    h("small", low),
+  );
 }
 
 function rejections({ rejected, rejected_count }) {
   const rows = rejected
     .slice(0, 100)
-    .map(({ row, reason }) => h("li", `Row ${row}: ${forThisPage(reason, "under “Change how it is read”")}`));
+    .map(({ row, reason }) =>
+      h("li", `Row ${row}: ${forThisPage(reason, "under “Change how it is read”")}`),
+    );
   const list = h("ul.rejected", { tabindex: 0, "aria-label": "Rejected rows" }, rows);
   return rejected_count > 0 && warning(`${count(rejected_count, "row")} will be left out`, list);
 }

@@ -90,11 +90,10 @@ export function addReadings(name, dropped) {
       others: another(),
       submit(values) {
         const answers = optionsOf(values);
-        const same = (field) => answers[field] === (options[field] ?? "");
+        const edited = (field) => String(answers[field]) !== String(options[field] ?? "");
         // Other columns are other meters, and a name that the user typed needs no question.
-        if (!["meter", "prefix"].every(same) || String(answers.columns) !== String(options.columns ?? "")) {
-          Object.assign(job, { destination: null, named: !["meter", "prefix"].every(same) });
-        }
+        job.named ||= edited("meter") || edited("prefix");
+        if (job.named || edited("columns")) job.destination = null;
         return preview(job, answers);
       },
     });
@@ -120,7 +119,9 @@ export function addReadings(name, dropped) {
       }),
     );
     await declare();
-    const others = receipt.meters.map(({ meter }) => meter).filter((id) => !Object.hasOwn(zone.meters, id));
+    const others = receipt.meters
+      .map(({ meter }) => meter)
+      .filter((id) => !Object.hasOwn(zone.meters, id));
     if (others.length) askMeters(zone, (await get("meters")).meters, others);
     else await train();
   }
@@ -130,8 +131,13 @@ export function addReadings(name, dropped) {
     const isUnfed = (id) => id === name && !meters.find((meter) => meter.id === id).state.last;
     const shares = Object.fromEntries(Object.entries(zone.meters).filter(([id]) => !isUnfed(id)));
     const { fields, action, submit } = meterForm(zone, meters, shares, leading);
-    const question = h("h3", `What do the file's meters measure, and which of them supply ${name}?`);
-    show(form({ fields: [question, fields], action, submit: (values) => submit(values).then(train) }));
+    const question = h(
+      "h3",
+      `What do the file's meters measure, and which of them supply ${name}?`,
+    );
+    show(
+      form({ fields: [question, fields], action, submit: (values) => submit(values).then(train) }),
+    );
   }
 
   async function train() {
@@ -144,7 +150,11 @@ export function addReadings(name, dropped) {
           title: accepted ? `Trained on ${number(days)} days` : "The model in use stays",
           text: reason,
         }),
-        h("footer", another(), button("See the forecast", () => dialog.close(), { look: "primary" })),
+        h(
+          "footer",
+          another(),
+          button("See the forecast", () => dialog.close(), { look: "primary" }),
+        ),
       ],
       (error) => [
         notice({ tone: "calm", title: "No forecast yet", text: error.message }),
