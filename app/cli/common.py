@@ -30,6 +30,10 @@ Columns = Annotated[
     list[str] | None,
     typer.Option(help="A column of values to take. Repeatable.", rich_help_panel=_FILE),
 ]
+NameColumns = Annotated[
+    list[str] | None,
+    typer.Option(help="A column that names a row's meter. Repeatable.", rich_help_panel=_FILE),
+]
 TimeColumns = Annotated[
     list[str] | None,
     typer.Option(help="A header, or a number from 1. Repeatable.", rich_help_panel=_FILE),

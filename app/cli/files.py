@@ -41,6 +41,7 @@ def forecast(
     kind: Kind = None,
     stamp: common.Stamp = None,
     columns: common.Columns = None,
+    name_columns: common.NameColumns = None,
     time_columns: common.TimeColumns = None,
     time_format: common.TimeFormat = None,
     skip_rows: common.SkipRows = 0,
@@ -89,6 +90,7 @@ def backtest(
     kind: Kind = None,
     stamp: common.Stamp = None,
     columns: common.Columns = None,
+    name_columns: common.NameColumns = None,
     time_columns: common.TimeColumns = None,
     time_format: common.TimeFormat = None,
     skip_rows: common.SkipRows = 0,
@@ -148,7 +150,7 @@ def _zone_data(given: dict[str, Any]) -> "ZoneData":
     data, options = read_file(given, files.zone_data_of), common.read_options(given)
     if not given.get("weather"):
         return data
-    options = replace(options, columns=(), time_columns=(), time_format=None, skip_rows=0)
+    options = replace(options, time_columns=(), time_format=None, skip_rows=0)
     with Path(given["weather"]).open("rb") as source:
         weather, rejected = files.weather_of(source, options)
     common.report_rejections(given["weather"], len(rejected), rejected)

@@ -40,6 +40,7 @@ def import_files(
         list[str] | None, _by_meter("A time marks its interval's start or end.")
     ] = None,
     columns: common.Columns = None,
+    name_columns: common.NameColumns = None,
     time_columns: common.TimeColumns = None,
     time_format: common.TimeFormat = None,
     skip_rows: common.SkipRows = 0,
@@ -156,7 +157,7 @@ def _import(
     database: "Database", file: Path, read: "ReadOptions", options: "ImportOptions", several: bool
 ) -> tuple["Summary", bool]:
     """The file's summary, and whether it was held back because it would replace values."""
-    from app.formats.batch import Question
+    from app.formats.tables.files import Unnamed
     from app.service.ingestion import importing
     from app.service.ingestion.ingest import WouldReplace
 
@@ -164,8 +165,8 @@ def _import(
         with common.progress_bar(file.name) as progress:
             batches = _batches(file, read, progress)
             return importing.load(database, batches, replace(options, file=file.name)), False
-    except Question as question:
-        if question.option != "meter" or read.meter or not several:
+    except Unnamed:
+        if not several:
             raise
         return _import(database, file, replace(read, meter=file.stem), options, several)
     except WouldReplace:

@@ -1,12 +1,13 @@
 """Statements that take or give many rows at once, in each database's fastest form."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 import orjson
+import sqlalchemy as sa
 
 from app.store.engine.database import Connection
 
@@ -17,6 +18,15 @@ LOCKED_METER = np.dtype([("name", "O"), ("id", "i8"), ("watermark", "i8")])
 _COLUMNS = list(READING.names or ())
 _ROWS_A_STATEMENT = 100
 _WORTH_A_COPY = 5000  # rows: PostgreSQL's COPY is slower to start than an INSERT
+
+
+def among(connection: Connection, column: sa.Column, values: Iterable) -> sa.ColumnElement:
+    """`column IN values`, for any number of them: they go as one parameter."""
+    sent = sa.literal(_json(list(values)))
+    if _on_sqlite(connection):
+        return column.in_(sa.select(sa.func.json_each(sent).table_valued("value")))
+    cells = sa.func.json_array_elements_text(sa.cast(sent, sa.JSON))
+    return column.in_(sa.select(sa.cast(cells, column.type)))
 
 
 def lock_meters(connection: Connection, names: Sequence[str]) -> np.ndarray:
@@ -49,6 +59,27 @@ def note_writes(
             "FROM unnest(%s::int[], %s::int8[], %s::int8[]) AS sent(meter, latest, changed) "
             "WHERE id = meter",
             [_array(column) for column in (ids, watermarks, history_changed)],
+        )
+
+
+def changes_of(connection: Connection, ids: Sequence[int]) -> list[tuple[int, int, list]]:
+    """The id, the revision and the changes of each of these meters."""
+    select = "SELECT id, revision, CAST(changes AS TEXT) FROM meters WHERE id "
+    if _on_sqlite(connection):
+        rows = _run(connection, select + "IN (SELECT value FROM json_each(?))", _json(ids))
+    else:
+        rows = _run(connection, select + "= ANY(%s::int[])", _array(np.array(ids)))
+    return [(id, revision, orjson.loads(changes)) for id, revision, changes in rows]
+
+
+def set_changes(connection: Connection, changes: Mapping[int, list]) -> None:
+    if _on_sqlite(connection):
+        rows = [(_json(its), id) for id, its in changes.items()]
+        _cursor(connection).executemany("UPDATE meters SET changes = ? WHERE id = ?", rows)
+    else:
+        _cursor(connection).execute(
+            "UPDATE meters SET changes = value FROM json_each(%s::json) WHERE id = key::int",
+            [_json(changes)],
         )
 
 

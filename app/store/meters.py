@@ -8,8 +8,9 @@ import sqlalchemy as sa
 
 from app import clock
 from app.core.time import Instant
+from app.store import bulk
 from app.store.engine.database import Connection, upsert
-from app.store.records import all_of, in_parts
+from app.store.records import all_of
 from app.store.tables import meters, replaced_readings, zone_meters, zones
 
 _KEPT_CHANGES = 16  # of each meter
@@ -52,10 +53,10 @@ def create_missing(connection: Connection, names: Collection[str]) -> None:
 
 def named(connection: Connection, names: Collection[str] | None = None) -> list[StoredMeter]:
     """Those that exist of the named meters, or all."""
-    if names is None:
-        return all_of(StoredMeter, connection.execute(meters.select()))
-    queries = (meters.select().where(meters.c.name.in_(some)) for some in in_parts(list(names)))
-    return [meter for query in queries for meter in all_of(StoredMeter, connection.execute(query))]
+    query = meters.select()
+    if names is not None:
+        query = query.where(bulk.among(connection, meters.c.name, names))
+    return all_of(StoredMeter, connection.execute(query))
 
 
 def in_zones(connection: Connection, zone_names: Collection[str] | None) -> set[str]:
@@ -101,14 +102,9 @@ def rewind(
 
 def note_changes(connection: Connection, earliest: Mapping[int, Instant]) -> None:
     """Note, by meter id, the earliest time that each meter's newest revision altered."""
-    query = sa.select(meters.c.id, meters.c.revision, meters.c.changes)
-    update = meters.update().where(meters.c.id == sa.bindparam("meter"))
-    for ids in in_parts(list(earliest)):
-        rows = [
-            {"meter": id, "changes": _with_change(changes, revision, earliest[id])}
-            for id, revision, changes in connection.execute(query.where(meters.c.id.in_(ids)))
-        ]
-        connection.execute(update, rows)
+    found = bulk.changes_of(connection, list(earliest))
+    fresh = {id: _with_change(changes, revision, earliest[id]) for id, revision, changes in found}
+    bulk.set_changes(connection, fresh)
 
 
 def _with_change(changes: list[list[int]], revision: int, time: Instant) -> list[list[int]]:

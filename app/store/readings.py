@@ -8,9 +8,8 @@ import sqlalchemy as sa
 
 from app.core.time import Instant, Period
 from app.formats.batch import Verdict
-from app.store.bulk import READING
+from app.store.bulk import READING, among
 from app.store.engine.database import Connection
-from app.store.records import in_parts
 from app.store.tables import meters, readings, replaced_readings, undo_log
 
 
@@ -87,12 +86,8 @@ def periods(connection: Connection, meter_ids: Sequence[int]) -> dict[int, tuple
     query = sa.select(
         meters.c.id, _own(sa.func.min, readings.c.time), _own(sa.func.max, readings.c.time)
     )
-    return {
-        id: (first, last)
-        for some in in_parts(meter_ids)
-        for id, first, last in connection.execute(query.where(meters.c.id.in_(some)))
-        if first is not None
-    }
+    rows = connection.execute(query.where(among(connection, meters.c.id, meter_ids)))
+    return {id: (first, last) for id, first, last in rows if first is not None}
 
 
 def watermarks(connection: Connection, meter_ids: Sequence[int]) -> dict[int, Instant]:
@@ -100,7 +95,7 @@ def watermarks(connection: Connection, meter_ids: Sequence[int]) -> dict[int, In
     query = sa.select(
         meters.c.id, _own(sa.func.max, readings.c.time), _own(sa.func.max, undo_log.c.last)
     )
-    rows = connection.execute(query.where(meters.c.id.in_(meter_ids)))
+    rows = connection.execute(query.where(among(connection, meters.c.id, meter_ids)))
     return {id: max(stored or 0, logged or 0) for id, stored, logged in rows}
 
 

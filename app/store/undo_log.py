@@ -13,9 +13,8 @@ import orjson
 import sqlalchemy as sa
 
 from app.core.time import Instant
-from app.store.bulk import READING
+from app.store.bulk import READING, among
 from app.store.engine.database import Connection
-from app.store.records import in_parts
 from app.store.tables import meters, undo_log
 
 ABSENT = -1  # in place of a verdict: the instant held no reading
@@ -62,10 +61,10 @@ def newest(connection: Connection, import_id: int, limit: int) -> list[Heading]:
 def entries(connection: Connection, ids: Sequence[int]) -> Iterator[Entry]:
     """Those that are still there, oldest first."""
     query = sa.select(*undo_log.c[Entry._fields]).order_by(undo_log.c.id)
-    for some in in_parts(sorted(ids)):
-        for row in connection.execute(query.where(undo_log.c.id.in_(some))).all():
-            before = _unpack(row.before, row.meter_id)
-            yield Entry(row.id, row.import_id, row.meter_id, row.written, before)
+    for row in connection.execute(query.where(among(connection, undo_log.c.id, ids))).all():
+        yield Entry(
+            row.id, row.import_id, row.meter_id, row.written, _unpack(row.before, row.meter_id)
+        )
 
 
 def sharing(
@@ -74,15 +73,18 @@ def sharing(
     """Entries that have instants of `rows`, oldest first, with their places in each of the two."""
     if not len(rows):
         return
-    parts, times = _by_meter(rows), rows["time"]
-    spans = sa.select(*undo_log.c["id", "meter_id", "first", "last"])
-    spans = spans.where(undo_log.c.last >= int(times.min()), undo_log.c.first <= int(times.max()))
+    times = rows["time"]
+    query = sa.select(*undo_log.c["id", "meter_id", "first", "last"]).where(
+        among(connection, undo_log.c.meter_id, np.unique(rows["meter_id"]).tolist()),
+        undo_log.c.last >= int(times.min()),
+        undo_log.c.first <= int(times.max()),
+    )
+    if not (spans := connection.execute(query).all()):
+        return
+    parts = _by_meter(rows)
     ids = [
         id
-        for some in in_parts(list(parts))
-        for id, meter_id, first, last in connection.execute(
-            spans.where(undo_log.c.meter_id.in_(some))
-        )
+        for id, meter_id, first, last in spans
         if first <= times[parts[meter_id].stop - 1] and last >= times[parts[meter_id].start]
     ]
     for entry in entries(connection, ids):
@@ -106,8 +108,7 @@ def rewrite(connection: Connection, entry_id: int, before: np.ndarray) -> None:
 
 
 def delete(connection: Connection, ids: Sequence[int]) -> None:
-    for some in in_parts(ids):
-        connection.execute(undo_log.delete().where(undo_log.c.id.in_(some)))
+    connection.execute(undo_log.delete().where(among(connection, undo_log.c.id, ids)))
 
 
 def _by_meter(rows: np.ndarray) -> dict[int, slice]:

@@ -270,3 +270,35 @@ def test_influxdbs_clients_find_the_service_and_can_log_its_errors(api):
     for headers, code in ({}, "unprocessable entity"), (nobody, "unauthorized"):
         error = api.post("/api/v2/write", content="nonsense", headers=headers).json()
         assert (error["code"], error["message"]) == (code, error["detail"])
+
+
+def test_a_question_names_its_option_and_the_answers_reach_the_reader(api, name):
+    body = "Pump report\nday,hour,site,flow,speed\n20260302,1,a,41.5,900\n20260302,2,a,42.5,900\n"
+    question = api.post("/v1/readings?time_columns=when", content=body).json()
+    assert (question["status"], question["option"]) == (422, "time_columns")
+    assert "--" not in question["doubt"]
+    answers = {
+        "skip_rows": 1,
+        "time_columns": ["day", "hour"],
+        "time_format": "%Y%m%d %H",
+        "name_columns": "site",
+        "columns": "flow",
+        "prefix": f"{name}/",
+        "timezone": "UTC",
+    }
+    assert ok(api.post("/v1/readings", params=answers, content=body))["ignored"] == ["speed"]
+    assert stored(api, f"{name}/a") == {at("2026-03-02T01:00"): 41.5, at("2026-03-02T02:00"): 42.5}
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+def test_a_stated_unit_is_converted_or_becomes_the_meters(api, name, as_file):
+    ok(api.put(f"/v1/meters/{name}", json={"unit": "L/s"}))
+    rows = [{"meter": one, "time": NOON, "value": 36, "unit": "m3/h"} for one in (name, f"{name}b")]
+    ok(
+        api.post(
+            "/v1/readings", params={"file": "a.json"} if as_file else {}, json={"readings": rows}
+        )
+    )
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"unit": "gpm", "meters": {f"{name}b": 1}}))
+    assert (stored(api, name), stored(api, f"{name}b")) == ({NOON: pytest.approx(10)}, {NOON: 36})
+    assert ok(api.get(f"/v1/meters/{name}b"))["unit"] == "m3/h"

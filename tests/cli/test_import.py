@@ -100,6 +100,28 @@ def test_a_month_of_another_zone_is_held_back_and_can_be_undone(database_url, tm
         assert march() == [26.5] * 742
 
 
+def test_each_file_names_its_meter_and_units_go_by_column(new_database, tmp_path):
+    bodies = {
+        "burgum.csv": "13-10-2014\t132\n13-10-2014 0:05:00\t156\n",
+        "grou.csv": "13-10-2014\t252\n13-10-2014 0:05:00\t372\n",
+        "station.csv": "time,pump,T1\n2014-10-13 00:00,44,3.41\n",
+    }
+    for file, body in bodies.items():
+        (tmp_path / file).write_text(body)
+    files, units = sorted(tmp_path.glob("*.csv")), ("--unit", "m3/h", "--unit", "T1=m")
+    with new_database("sqlite") as url, running(url) as api:
+        run = diurnal("import", *files, "--timezone", "UTC", *units, env=environment(url))
+        assert run.returncode == 0, run.stderr
+        found = {
+            one["id"]: (one["kind"], one["unit"]) for one in ok(api.get("/v1/meters"))["meters"]
+        }
+        assert found == {"T1": ("level", "m")} | dict.fromkeys(
+            ("burgum", "grou", "pump"), ("flow", "m3/h")
+        )
+        ok(api.delete("/v1/imports/3"))
+        assert [one["id"] for one in ok(api.get("/v1/meters"))["meters"]] == ["burgum", "grou"]
+
+
 def test_a_dry_run_makes_no_database(database_url, tmp_path):
     (file := tmp_path / "export.csv").write_text(as_csv("inlet", [at("2026-03-02")], [1.5]))
     run = diurnal("import", file, "--dry-run", env=environment(database_url))

@@ -46,6 +46,7 @@ class TableOptions(BaseModel):
 
 class FileOptions(TableOptions):
     meter: Name | None = Field(None, description="The meter of a file with one column of values.")
+    name_columns: Columns = Field(None, description="Those that name a row's meter. Repeatable.")
     columns: Columns = Field(None, description="The columns of values to take. Repeatable.")
     prefix: Text = Field(None, description="Put before each meter's name.")
     dry_run: bool = Field(False, description="Give the receipt, and store nothing.")

@@ -80,10 +80,12 @@ export function addReadings(name, dropped) {
 
   function askOptions(job, options, problem) {
     const { doubt, option, choices } = problem?.document ?? {};
+    const headers =
+      option?.endsWith("columns") && choices.length > 0 && ` Choose among: ${choices.join("; ")}`;
     const node = form({
       fields: [
         h("p", h("strong", job.file.name)),
-        problem && failure(doubt ? `${doubt} Answer below.` : forThisPage(problem.message)),
+        problem && failure(doubt ? [doubt, headers] : forThisPage(problem.message)),
         optionFields(job.zone, options, { [option]: choices }),
       ],
       action: "Read it again",
@@ -93,7 +95,7 @@ export function addReadings(name, dropped) {
         const edited = (field) => String(answers[field]) !== String(options[field] ?? "");
         // Other columns are other meters, and a name that the user typed needs no question.
         job.named ||= edited("meter") || edited("prefix");
-        if (job.named || edited("columns")) job.destination = null;
+        if (job.named || edited("columns") || edited("name_columns")) job.destination = null;
         return preview(job, answers);
       },
     });
@@ -135,9 +137,7 @@ export function addReadings(name, dropped) {
       "h3",
       `What do the file's meters measure, and which of them supply ${name}?`,
     );
-    show(
-      form({ fields: [question, fields], action, submit: (values) => submit(values).then(train) }),
-    );
+    show(form({ fields: [question, fields], action, submit: () => submit().then(train) }));
   }
 
   async function train() {
