@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -13,7 +14,7 @@ from app.store.engine.database import Connection, upsert
 from app.store.records import all_of
 from app.store.tables import meters, replaced_readings, zone_meters, zones
 
-_KEPT_CHANGES = 16  # of each meter
+_KEPT_CHANGES = 12  # of each meter
 
 
 class StoredMeter(NamedTuple):
@@ -108,12 +109,17 @@ def note_changes(connection: Connection, earliest: Mapping[int, Instant]) -> Non
 
 
 def _with_change(changes: list[list[int]], revision: int, time: Instant) -> list[list[int]]:
-    """It covers those that began later. To keep the list short, the two oldest become one."""
-    kept = [change for change in changes if change[1] < time] + [[revision, time]]
-    if len(kept) > _KEPT_CHANGES:
-        (_, earlier_time), (later_revision, _) = kept[:2]
-        kept[:2] = [[later_revision, earlier_time]]
-    return kept
+    """It covers those that began later. To keep the list short, two neighbours become one.
+
+    As in an exponential histogram, they are the two that are closest for their age. So a bookmark
+    of a minute ago gets a close answer, and only an old one a rough answer.
+    """
+    kept = [change for change in changes if change[1] < time]
+    if len(kept) >= _KEPT_CHANGES:
+        losses = [(later - earlier) / (time - later) for (_, earlier), (_, later) in pairwise(kept)]
+        at = losses.index(min(losses))
+        kept[at : at + 2] = [[kept[at + 1][0], kept[at][1]]]
+    return [*kept, [revision, time]]
 
 
 def delete(connection: Connection, meter_id: int) -> None:

@@ -45,9 +45,11 @@ def test_each_kind_of_change_gives_its_own_time(api, name):
 def test_no_change_is_missed_though_few_are_kept(api, delays):
     name = uuid.uuid4().hex
     times = [NOON + (turn - delay) * SLOT for turn, delay in enumerate(delays)]
+    ok(api.put(f"/v1/meters/{name}", json={"unit": "L/s"}))  # a change from time 0 on
     states = [write(api, name, NOON + 99 * SLOT)]
     states += [write(api, name, time, turn) for turn, time in enumerate(times)]
-    assert len(states[-1].changes) <= 16
+    assert len(states[-1].changes) <= 12
     for turn, state in enumerate(states[:-1]):
         found = states[-1].changed_since(state.bookmark)
-        assert found == min(times[turn:]) or (turn < 10 and found < min(times[turn:]))
+        assert min(times) <= found <= min(times[turn:])
+    assert found == times[-1]
