@@ -112,7 +112,7 @@ def test_volumes_can_be_stamped_at_their_end(api, visit, name, expect):
     drop(page, export(TIMES, {"flow_1": ONES}))
     page.get_by_label("Kind").select_option("Volume per reading")
     page.get_by_role("combobox", name="Unit").select_option("m3")
-    page.get_by_label("A time marks the").select_option("End of its interval")
+    page.get_by_label("A time marks").select_option("End")
     press(page, "Load the file")
     expect(page.get_by_role("dialog")).to_contain_text("No forecast yet")
     meter = ok(api.get(f"/v1/meters/{name}"))

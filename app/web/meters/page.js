@@ -8,8 +8,9 @@ import { isAdmin } from "../lib/session.js";
 import { date, wall } from "../lib/time.js";
 import { button } from "../parts/controls.js";
 import { card, empty } from "../parts/states.js";
+import { KINDS, STAMPS } from "../setup/inputs.js";
 import { importRow, titleOf } from "./imports.js";
-import { editMeter, KINDS } from "./settings.js";
+import { editMeter } from "./settings.js";
 
 const PAGE = 25;
 const COLUMNS = ["Kind", "Unit", "Stamp", "Time zone", "Readings", "Zones", "Imports"];
@@ -64,7 +65,7 @@ export function metersPage(fields) {
     const cells = [
       KINDS[kind],
       unit ? unitName(unit) : NONE,
-      stamp,
+      STAMPS[stamp],
       timezone ?? NONE,
       state.last
         ? [state.first, state.last].map((time) => fullDate(time, timezone)).join(" to ")

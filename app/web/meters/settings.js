@@ -7,15 +7,7 @@ import { DAY, iso, wall } from "../lib/time.js";
 import { button, checkbox, field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { notice } from "../parts/states.js";
-import { timezoneInput, unitSelect } from "../setup/inputs.js";
-
-export const KINDS = {
-  flow: "Flow",
-  volume: "Volume per reading",
-  totalizer: "Running total",
-  level: "Tank level",
-};
-export const STAMPS = { start: "Start of its interval", end: "End of its interval" };
+import { KINDS, STAMPS, timezoneInput, unitSelect } from "../setup/inputs.js";
 
 const pathOf = (meter) => `meters/${encodeURIComponent(meter.id)}`;
 const differ = (meter, edits) => Object.keys(edits).some((name) => edits[name] !== meter[name]);
@@ -40,7 +32,7 @@ export function measureFields(meter, { fixedUnit } = {}) {
       ".measures",
       field("Kind", kind),
       field("Unit", unit),
-      field("A time marks the", stamp),
+      field("A time marks an interval's", stamp),
     ),
     edits: () => ({ kind: kind.value, unit: unit.value, stamp: stamp.value }),
   };

@@ -3,6 +3,14 @@
 import { unitName } from "../lib/numbers.js";
 import { select, suggesting } from "../parts/controls.js";
 
+export const KINDS = {
+  flow: "Flow",
+  volume: "Volume per reading",
+  totalizer: "Running total",
+  level: "Tank level",
+};
+export const STAMPS = { start: "Start", end: "End" };
+
 const VOLUMES = ["m3", "L", "ML", "gal", "kgal", "MG", "impgal", "ft3", "CCF", "AF"];
 const UNITS = {
   flow: "m3/h L/s L/min L/h m3/s m3/min m3/d ML/d gpm gph gpd MGD igpm IMGD cfs AF/d".split(" "),

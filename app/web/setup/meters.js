@@ -5,21 +5,11 @@ import { fill, h } from "../lib/dom.js";
 import { field, select } from "../parts/controls.js";
 import { ask, openDialog } from "../parts/dialog.js";
 import { failure } from "../parts/states.js";
-import { unitSelect } from "./inputs.js";
+import { KINDS, STAMPS, unitSelect } from "./inputs.js";
 import { saveZone } from "./questions.js";
 
 const SHOWN = 30;
 const SIDES = { 0: "Not used", 1: "Inflow", "-1": "Outflow" };
-const KINDS = [
-  ["flow", "Flow"],
-  ["volume", "Volume per reading"],
-  ["totalizer", "Running total"],
-  ["level", "Tank level"],
-];
-const STAMPS = [
-  ["start", "Interval's start"],
-  ["end", "Interval's end"],
-];
 
 /** The service gives a meter without dates as its coefficient alone. */
 const termOf = (share) => (typeof share === "number" ? { coefficient: share } : share);
@@ -72,9 +62,9 @@ export function meterForm(zone, meters, shares, leading = []) {
     const isTank = kind === "level";
     const use = isTank ? areaInput(share, edits.has(meter.id)) : sideSelect(share);
     const measures = {
-      Kind: select("", KINDS, kind),
+      Kind: select("", Object.entries(KINDS), kind),
       Unit: unitSelect("", kind, unit),
-      Stamp: select("", STAMPS, stamp),
+      Stamp: select("", Object.entries(STAMPS), stamp),
     };
     const dates = {
       From: h("input", { type: "date", value: term.from }),
