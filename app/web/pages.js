@@ -1,5 +1,6 @@
 // Every page, in the order of the navigation. Its address is `#page=NAME`, with its own fields.
 
+import { metersPage } from "./meters/page.js";
 import { overviewPage } from "./overview/page.js";
 import { supplyPage } from "./supply/list.js";
 import { reservoirPage } from "./supply/reservoir.js";
@@ -19,4 +20,5 @@ export const PAGES = {
     open: (fields) =>
       fields.get("reservoir") ? reservoirPage(fields.get("reservoir")) : supplyPage(),
   },
+  meters: { label: "Meters", open: metersPage },
 };
