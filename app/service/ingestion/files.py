@@ -66,8 +66,10 @@ def _read_series(
     parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
     for batch in batches:
         values = np.where(is_good(batch.verdict, meter.quality == "ua"), batch.value, np.nan)
-        for place, rows in pd.Series(values).groupby(batch.meter).indices.items():
-            parts[batch.meters[place]].append(np.stack([batch.time[rows], values[rows]]))
+        rows_by_meter = pd.Series(values).groupby(batch.meter).indices
+        for place, name in enumerate(batch.meters):
+            rows = rows_by_meter[place]
+            parts[name].append(np.stack([batch.time[rows], values[rows]]))
     found = {name: _series(meter.meter(name), parts[name], options.arrived) for name in parts}
     return found, receipt
 
