@@ -36,8 +36,8 @@ def test_the_real_influxdb_client_writes_with_gzip(api, name, require):
     key = keys.create(api.runtime.database, name, "write")
     point = Point(name).tag("site", "north, upper").tag("host", "gateway").field("flow", 41.3)
     with InfluxDBClient(str(api.base_url), key, org="any", enable_gzip=True) as client:
-        client.write_api(SYNCHRONOUS).write("any", data=[point.time(SECONDS * 10**9), "no line"])
-        client.write_api(SYNCHRONOUS).write("any", data=point.time(SECONDS + 300, "s"))
+        client.write_api(SYNCHRONOUS).write("any", record=[point.time(SECONDS * 10**9), "no line"])
+        client.write_api(SYNCHRONOUS).write("any", record=point.time(SECONDS + 300, "s"))
     assert stored(api, f"{name}.north, upper.flow") == [
         ("12:00:00", 41.3, True),
         ("12:05:00", 41.3, True),
