@@ -17,7 +17,7 @@ from app.api.common import problems, uploads
 from app.api.common.middleware import LimitsMiddleware
 from app.api.forecasting import accuracy, backtests, exports, forecasts, models
 from app.api.ingestion import demand, imports, influxdb, ingest, readings, weather
-from app.api.leakage import zone_leakage
+from app.api.leakage import league, repairs, volumes, zone_leakage
 from app.api.supply import reservoirs, tariffs
 from app.service.runtime.resources import Runtime
 from app.service.runtime.schedule import scheduled
@@ -40,7 +40,10 @@ RESOURCES = (
     backtests,
     alerts,
     channels,
+    league,
     zone_leakage,
+    repairs,
+    volumes,
     reservoirs,
     tariffs,
     exports,

@@ -11,7 +11,7 @@ back. A residual is always measured less forecast flow, in m3/h. Read in this or
 5. `residuals`: window residuals, and the residual scale that says how large they usually are.
 6. `change_points`: the tests for an event's onset and for its recovery.
 7. `flow`: high and low flow, from onset to recovery. `baseline`: what it is measured against.
-8. `night_flow` and `meter_faults`: the other checks, which need no forecast.
+8. `night_flow`, `night_rise` and `meter_faults`: the other checks, which need no forecast.
 
-`config` holds the tuning constants of them all.
+`config` holds the tuning constants of them all, but for those of `night_rise`.
 """

@@ -95,24 +95,6 @@ class DetectionConfig:
     aligned_readings: int = 1000
     """How many of its latest readings that is tested on."""
 
-    # Night flow
-    high_nights: int = 3
-    """Nights in a row that must be high."""
-    baseline_nights: int = 21
-    """The nights before those, whose median they are compared with."""
-    min_baseline_nights: int = 7
-    """How many of them must have been measured."""
-    night_threshold: float = 3.0
-    """The rise that is high, in standard deviations of the nights."""
-    min_night_rise: float = 0.03
-    """The least such rise, as a share of the last week's median flow."""
-    recovery_nights: int = 2
-    """Nights in a row that must be back to end the alert."""
-    night_recovery_share: float = 0.5
-    """A night is back below this share of the rise."""
-    max_night_missing: float = 0.25
-    """The share of a night that may be unmeasured."""
-
     # Meter faults
     silent_steps: int = 2
     """A meter is silent after this many of its steps without a reading, and the grace."""

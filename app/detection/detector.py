@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal, NamedTuple
 
 from app.core.errors import NotReady
@@ -13,12 +14,15 @@ from app.detection.flow import FlowDetector
 from app.detection.late_readings import Checksums, checksums_of, hours_in, reconcile, rewind
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, detect_stuck, without_error_codes
-from app.detection.night_flow import detect_night_rise
+from app.detection.night_flow import Nights
+from app.detection.night_rise import HISTORY, LoadNights, detect_night_rise
 from app.detection.reference import LEAD, References, day_of
 from app.detection.reference_maker import LoadPeriod, ReferenceMaker
 from app.forecasting.forecast import CONTEXT
 from app.forecasting.model import Method, Model
 from app.forecasting.training import train
+from app.metering import zone
+from app.metering.throughput import throughput
 from app.metering.zone_data import ZoneData
 
 Unchecked = Literal[
@@ -58,6 +62,7 @@ def detect(
     state: DetectorState,
     data: ZoneData,
     load_period: LoadPeriod,
+    load_nights: LoadNights,
     model: Model | None,
     now: Instant,
     config: DetectionConfig,
@@ -66,6 +71,7 @@ def detect(
 
     `data` runs from `state.needs_from` to `now`. `load_period` gives older readings, which are
     needed once a day for the reference forecast. Without a model, no new one is made.
+    `load_nights` gives the nights before today's, which are needed at dawn.
     """
     data, oldest = without_error_codes(data, config), slot_of(now - config.max_lateness)
     until = complete_until(data, now - config.on_change_delay)
@@ -92,7 +98,7 @@ def detect(
         since, undone = changed, rewind(state.alerts, state.references, measured, changed)
 
     first_new = len(state.alerts)
-    _check(state, measured, load_period, model, since, until, config)
+    _check(state, measured, load_period, load_nights, model, since, until, config)
     found, live_since = state.alerts[first_new:], state.live_since
     found = reconcile(undone, found, config)
     state.alerts[first_new:] = [a for a in found if a.id or a.overlaps(live_since, None)]
@@ -120,12 +126,18 @@ def replay(
         detect_silence(state.alerts, series, start, end - 1, config)
     until = complete_until(checked, end) or since
     measured, model = MeasuredFlow.of(checked, since - CONTEXT, max(until, since)), None
+
+    @cache
+    def load_nights() -> Nights:
+        first = max(slot_of(start) - HISTORY * DAY, slot_of(zone.oldest(data)))
+        return Nights.of(first, throughput(data, first, until), data.calendar.timezone)
+
     while since < until:
         day = day_of(since, measured.timezone)
         with suppress(NotReady):
             model = train(data, day - LEAD, method=method).model
         stop = min(day + (config.replay_retraining if model else DAY), until)
-        _check(state, measured, data.between, model, since, stop, config)
+        _check(state, measured, data.between, load_nights, model, since, stop, config)
         since = stop
     return sorted((a for a in state.alerts if a.overlaps(start, None)), key=lambda a: a.raised)
 
@@ -134,6 +146,7 @@ def _check(
     state: DetectorState,
     measured: MeasuredFlow,
     load_period: LoadPeriod,
+    load_nights: LoadNights,
     model: Model | None,
     since: Instant,
     until: Instant,
@@ -149,7 +162,7 @@ def _check(
     for day in range(day_of(since, measured.timezone), until, DAY):
         first, last = max(since, day), min(until, day + DAY)
         flow_detector.detect(first, last)
-        detect_night_rise(alerts, trusted, first, last, config)
+        detect_night_rise(alerts, trusted, load_nights, first, last, config.sensitivity)
         # The area that these were about is another one now.
         for alert in standing(alerts, *EVENT_KINDS, "night_flow"):
             for moved, learned in moves:

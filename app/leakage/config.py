@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from app.core.time import HOUR, WEEK, Duration
+from app.core.time import DAY, HOUR, Duration
 
 
 @dataclass(frozen=True)
@@ -28,5 +28,5 @@ class LeakageConfig:
     """The weight of the other days of its class, such as Tuesday's for a Friday."""
     other_class_weight: float = 0.001
     """The weight of all other days, which count only where there is nothing better."""
-    level_window: tuple[Duration, Duration] = (HOUR, WEEK)
+    level_window: tuple[Duration, Duration] = (HOUR, 2 * DAY)
     """The level on each side of a gap is taken over the gap's length, within these bounds."""

@@ -3,14 +3,12 @@
 Learning leaves out bursts and excluded periods. Volumes and night flows must not.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import ndimage
 
 from app.core.time import MINUTE, SLOT, Instant
 from app.metering.cleaning.extent import usual_peak
-from app.metering.zone import Flag, demand
+from app.metering.zone import Flag, metered
 from app.metering.zone_data import ZoneData
 
 SHORTEST_BURST = 30 * MINUTE  # of a flow that cleaning takes for a spike
@@ -19,9 +17,8 @@ LARGEST_BURST = 50  # usual peaks
 
 def throughput(data: ZoneData, start: Instant, end: Instant) -> np.ndarray:
     """Each slot's flow in m3/h, shape (slots,): NaN in a gap, and where a meter was faulty."""
-    # An exclusion's flag would hide that of a fault.
-    found = demand(replace(data, excluded=()), start, end)
-    sound = np.isin(found.flag, (Flag.USED, Flag.OUTLIER))
+    found = metered(data, start, end)
+    sound = found.flag == Flag.USED
     largest = LARGEST_BURST * usual_peak(found.flow[sound]) if sound.any() else np.inf
     high = (found.flag == Flag.SPIKE) & (found.flow > 0) & (found.flow < largest)
     runs, _ = ndimage.label(high)

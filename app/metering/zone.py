@@ -79,6 +79,15 @@ def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
     return Demand(start, flow[period], flag[period], step[period], steps)
 
 
+def metered(data: ZoneData, start: Instant, end: Instant) -> Demand:
+    """As `demand`, with only the gaps and the meters' faults flagged."""
+    first, last = _extent(data, start, end)
+    flow, flag, step = _summed(data.meter_series, first, last)
+    flag[np.isnan(flow)] = Flag.GAP
+    period = slice(*np.searchsorted(np.arange(first, last, SLOT), [start, end]))
+    return Demand(start, flow[period], flag[period], step[period])
+
+
 def meter_parts(
     meter_series: tuple[MeterSeries, ...], start: Instant, end: Instant
 ) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -294,3 +294,30 @@ prices = Table(
     Column("price", Double, nullable=False),  # of a kWh
     sqlite_with_rowid=False,
 )
+
+# What a zone's daily figures were worked out from.
+figure_sources = Table(
+    "figure_sources",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("settings_hash", Text, nullable=False),
+    Column("bookmarks", JSON, nullable=False),
+    Column("cutoff", BigInteger, nullable=False),
+    Column("until", BigInteger, nullable=False),
+)
+
+daily_figures = Table(
+    "daily_figures",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("first_day", Integer, primary_key=True),  # counted from 1970, on the zone's clock
+    Column("numbers", LargeBinary, nullable=False),  # a block of `leakage.daily`
+)
+
+repairs = _table_with_id(
+    "repairs",
+    _zone_id(),
+    Column("day", Integer, nullable=False),
+    Column("note", Text, nullable=False),
+    Index("repairs_by_zone", "zone_id"),
+)

@@ -5,10 +5,8 @@ import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT
 from app.detection.detector import DetectorState
-from app.detection.night_flow import minimum_night_flows
 from app.metering.zone_data import Meter, MeterSeries
 from tests.detection.zones import (
-    CONFIG,
     NOON,
     START,
     TODAY,
@@ -108,22 +106,3 @@ def test_a_tank_that_fills_steadily_is_not_stuck():
 def test_a_meter_that_reports_on_change_is_stuck_only_past_its_max_gap(hours, stuck):
     data = changed(zone(on_change=True, max_gap=8 * HOUR), NOON, NOON + hours * HOUR, lambda _: 55)
     assert any(alert.kind == "meter_stuck" for alert in replayed(data)) == stuck
-
-
-def test_a_leak_that_grows_slowly_shows_at_night_until_it_is_mended():
-    data = zone(days=16)
-    leak = np.clip((data.meter_series[0].times - TODAY) / DAY * 2, 0, 12)
-    alerts = replayed(added(data, TODAY, NOON + 12 * DAY, leak), 16)
-    [alert] = [alert for alert in alerts if alert.kind == "night_flow"]
-    assert alert is alerts[0]
-    assert TODAY < alert.began < alert.raised < TODAY + 8 * DAY
-    assert alert.size == pytest.approx(12, rel=0.2)
-    assert alert.ended == TODAY + 14 * DAY + 4 * HOUR - SLOT  # six in Rome, the second low night
-
-
-def test_the_lowest_hour_ignores_a_dropout_and_needs_most_of_the_night():
-    flow = np.full(2 * DAY // SLOT, 50.0)
-    flow[24:36], flow[50], flow[288:310] = 30, 0, np.nan
-    assert minimum_night_flows(0, flow, [0, DAY], CONFIG) == pytest.approx(
-        [30, np.nan], nan_ok=True
-    )

@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 
 from app.core.calendar import Calendar
-from app.core.time import DAY, HOUR, SLOT
+from app.core.time import DAY, HOUR, SLOT, slot_of
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, detect, replay
+from app.detection.night_flow import Nights
 from app.detection.reference import LEAD
 from app.forecasting.training import train
+from app.metering import zone as zone_maths
 from app.metering.simulation import simulated_flow
+from app.metering.throughput import throughput
 from app.metering.zone_data import Meter, MeterSeries, ZoneData
 from tests.support import at
 
@@ -73,7 +76,12 @@ def replayed(data, days=2, **settings):
 def detect_at(state, data, now):
     """One live round, which knows `data` up to `now`."""
     known = data.between(state.needs_from(now, CONFIG), now + 1)
-    detect(state, known, data.between, training().model, now, CONFIG)
+
+    def load_nights():
+        return Nights.of(first, throughput(data.between(first, now), first, now), TIMEZONE)
+
+    first = slot_of(zone_maths.oldest(data))
+    detect(state, known, data.between, load_nights, training().model, now, CONFIG)
     return state.alerts
 
 

@@ -77,13 +77,13 @@ def export_demand(
     step: Step = "5",
     unit: Unit = None,
 ) -> Response:
-    """Cleaned demand: what cleaning left out is empty, and `minutes` says how much remains."""
+    """`flow` is empty for gaps and faults. `measured` is all that was read, beside its `flag`."""
     first, last = slots(service.database, zone, start, end)
     if last - first > LONGEST:
         raise BadInput("Export at most five years at a time.")
-    found, settings = demand.between(service.database, zone, first, last), zone.settings
-    flows, unit = {"flow": found.used}, canonical(unit or settings.unit)
-    table = tables.flow_table(found.times, flows, settings.timezone, unit, step)
+    found, flow = demand.with_throughput(service.database, zone, first, last)
+    unit = canonical(unit or zone.settings.unit)
+    table = tables.demand_table(found, flow, zone.settings.timezone, unit, step)
     return table_download(f"{zone.name}-demand", table, format, "flow")
 
 

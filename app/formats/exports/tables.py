@@ -8,6 +8,7 @@ import pandas as pd
 from app.core.time import DAY, HOUR, MINUTE, SLOT, local_time, moments_of
 from app.core.units import to_m3h
 from app.forecasting.sums import Estimate
+from app.metering.zone import Demand, Flag
 
 Step = Literal["5", "15", "60", "day"]
 _DECIMALS = 9
@@ -31,6 +32,22 @@ def forecast_table(
     first, end = intervals(times, timezone, step)
     flows = {name: values.repeat(end - first) for name, values in means._asdict().items()}
     return flow_table(times, flows, timezone, unit, step)
+
+
+def demand_table(
+    demand: Demand, throughput: np.ndarray, timezone: str, unit: str, step: Step
+) -> pd.DataFrame:
+    """`flow` is the `throughput`. Beside it are the flow as measured, and an interval's flags."""
+    flows = {"flow": throughput, "measured": demand.flow}
+    table = flow_table(demand.times, flows, timezone, unit, step)
+    first, _ = intervals(demand.times, timezone, step)
+    found = np.bitwise_or.reduceat(1 << demand.flag.astype(int), first)  # a bit for each flag
+    names = {
+        bits: " ".join(flag.name.lower() for flag in Flag if flag and bits >> flag & 1) or None
+        for bits in set(found.tolist())
+    }
+    measured = table.pop("measured")
+    return table.assign(measured=measured, flag=[names[bits] for bits in found])
 
 
 def flow_table(

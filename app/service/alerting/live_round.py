@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 import structlog
 
@@ -16,6 +17,7 @@ from app.service.alerting import detector_state, overview
 from app.service.catalog import zones
 from app.service.forecasting import accuracy, models
 from app.service.ingestion import zone_data
+from app.service.leakage import nights
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import outcome
@@ -59,7 +61,8 @@ def detect_zone(database: Database, name: str, now: Instant) -> None:
         with database.read() as connection:
             return zone_data.load(connection, zone, start, end)
 
-    measured, unchecked = detect(state, data, load_period, model, now, config)
+    load_nights = cache(lambda: nights.history(database, zone, now))
+    measured, unchecked = detect(state, data, load_period, load_nights, model, now, config)
     status = overview.forecast_status(database, zone, data, model, now)
     status = overview.with_flow(status, measured, state.references)
     status = status._replace(error=overview.status_of(zone.state).error, unchecked=unchecked)

@@ -1,10 +1,14 @@
 """A zone's measured demand."""
 
+import numpy as np
+
 from app import clock
 from app.core.errors import NotReady
 from app.core.time import WEEK, Instant, slot_of
 from app.forecasting.forecast import CONTEXT
+from app.metering.throughput import throughput
 from app.metering.zone import Demand, demand
+from app.metering.zone_data import ZoneData
 from app.service.catalog.zones import Zone
 from app.service.ingestion import zone_data
 from app.store.engine.database import Database
@@ -12,9 +16,20 @@ from app.store.engine.database import Database
 
 def between(database: Database, zone: Zone, start: Instant, end: Instant) -> Demand:
     """The period's slots, cleaned in the light of the weeks around them."""
+    return demand(around(database, zone, start, end), start, end)
+
+
+def around(database: Database, zone: Zone, start: Instant, end: Instant) -> ZoneData:
+    """The readings that it takes to clean the period."""
     with database.read() as connection:
-        data = zone_data.load_with_past(connection, zone, start - CONTEXT, end + WEEK)
-    return demand(data, start, end)
+        return zone_data.load_with_past(connection, zone, start - CONTEXT, end + WEEK)
+
+
+def with_throughput(
+    database: Database, zone: Zone, start: Instant, end: Instant
+) -> tuple[Demand, np.ndarray]:
+    data = around(database, zone, start, end)
+    return demand(data, start, end), throughput(data, start, end)
 
 
 def latest(database: Database, zone: Zone) -> Instant:

@@ -1,26 +1,36 @@
-"""A zone's night flows."""
+"""A zone's night flows, for people and for its alerts."""
 
 from datetime import date
 
 import numpy as np
 
 from app.core.errors import BadInput
-from app.core.time import DAY, Instant, slot_of
+from app.core.time import DAY, Instant, day_at, slot_of
 from app.detection import night_flow
-from app.detection.config import DetectionConfig
+from app.detection.night_flow import Nights
+from app.detection.night_rise import HISTORY
+from app.metering.throughput import throughput
 from app.service.catalog.zones import Zone
 from app.service.ingestion import demand
+from app.service.leakage import figures
 from app.store.engine.database import Database
 
 MOST_NIGHTS = 3 * 366
 
 
 def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[date, float]:
-    """In m3/h, for the nights that end in the period and were measured."""
+    """In m3/h, for the nights that end in the period and were measured. Today's is among them."""
     if end - start > MOST_NIGHTS * DAY:
         raise BadInput("Ask for at most three years at a time.")
     nights = night_flow.nights(start, end, zone.settings.timezone)
-    found = demand.between(database, zone, slot_of(start - night_flow.NIGHT), slot_of(end))
-    midnights = list(nights.values())
-    lows = night_flow.minimum_night_flows(found.start, found.used, midnights, DetectionConfig())
+    first, last = slot_of(start - night_flow.NIGHT), slot_of(end)
+    flow = throughput(demand.around(database, zone, first, last), first, last)
+    lows = night_flow.minimum_night_flows(first, flow, list(nights.values()))
     return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}
+
+
+def history(database: Database, zone: Zone, now: Instant) -> Nights:
+    """The nights before today's that the `night_flow` alert compares with."""
+    today = day_at(now, zone.settings.timezone)
+    figures.update(database, [zone.state])
+    return figures.load(database, [zone.state], today - HISTORY, today)[0].nights

@@ -17,6 +17,7 @@ from app.service.forecasting.training import train_due
 from app.service.ingestion.open_meteo import fetch_due
 from app.service.ingestion.readings import forget_old
 from app.service.ingestion.undo import forget_expired
+from app.service.leakage.figures import update_due
 from app.service.notifications.delivery import deliver_due
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
@@ -32,6 +33,7 @@ JOBS: dict[str, tuple[Job, int]] = {
     "reservoirs": (check_due, 5),
     "delivery": (deliver_due, 1),
     "weather": (fetch_due, 10),
+    "figures": (update_due, 30),
     "retention": (forget_old, 3600),
     "imports": (forget_expired, 3600),
 }

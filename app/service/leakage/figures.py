@@ -1,0 +1,160 @@
+"""Keeping zones' daily figures in step with their readings.
+
+The scheduler does it ahead of time. Whoever reads them checks too, so they are never outdated.
+"""
+
+import hashlib
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+import orjson
+import structlog
+
+from app import clock
+from app.core.errors import NotFound, NotReady, Unavailable
+from app.core.time import ALWAYS, Instant, Period, date_of, day_at, midnight
+from app.leakage import daily
+from app.leakage.config import LeakageConfig
+from app.leakage.daily import DailyFigures
+from app.service.catalog import zones
+from app.service.catalog.zones import Zone
+from app.service.ingestion import zone_data
+from app.service.runtime import metrics
+from app.service.runtime.resources import Runtime
+from app.service.runtime.workers import outcome
+from app.store import figures, meters
+from app.store.engine.database import Connection, Database
+from app.store.figures import Source
+from app.store.meters import StoredMeter
+from app.store.zones import ZoneState
+
+BATCH = 20  # zones for one call of a worker
+# The zone's settings that bear on its figures. Its meters' own are in their bookmarks.
+SETTINGS = ("timezone", "meters", "country", "subdivision", "days_off", "working_days")
+
+log = structlog.get_logger()
+_updating = threading.Lock()  # so that requests which come together share the work
+
+
+def load(
+    database: Database, chosen: Sequence[ZoneState], first_day: int, end_day: int
+) -> list[DailyFigures]:
+    """Each zone's figures for those days, as they were stored by the last `update`."""
+    with database.read() as connection:
+        ids = [zone.id for zone in chosen]
+        blocks = figures.blocks(connection, ids, daily.block_of(first_day), end_day)
+    return [DailyFigures.of_blocks(blocks[zone.id], first_day, end_day) for zone in chosen]
+
+
+def update(database: Database, chosen: Sequence[ZoneState]) -> int:
+    """Bring the zones' figures up to date. Returns the day after the newest, or else today."""
+    for name in _outdated(database, chosen):
+        with _updating:
+            _update_zone(database, name)
+    with database.read() as connection:
+        sources = figures.sources(connection, [zone.id for zone in chosen])
+    ends = (
+        day_at(source.until - 1, zone.settings["timezone"]) + 1
+        for zone in chosen
+        if (source := sources.get(zone.id)) and source.until
+    )
+    timezone = chosen[0].settings["timezone"] if chosen else "UTC"
+    return max(ends, default=day_at(clock.now(), timezone))
+
+
+def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
+    names = _outdated(runtime.database, zones.every(runtime.database))
+    for first in range(0, len(names), BATCH):
+        if leading():
+            task = (_update_each, runtime.database, names[first : first + BATCH])
+            metrics.JOB_FAILURES.labels("figures").inc(outcome(runtime.trainers.submit(*task)))
+
+
+def _update_each(database: Database, names: list[str]) -> int:
+    """It runs in a worker, and counts the failures. No zone's fault holds up the others."""
+    failures = 0
+    for name in names:
+        try:
+            _update_zone(database, name)
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception("daily figures failed", zone=name)
+            failures += 1
+    return failures
+
+
+def _outdated(database: Database, chosen: Sequence[ZoneState]) -> list[str]:
+    with database.read() as connection:
+        sources = figures.sources(connection, [zone.id for zone in chosen])
+        by_name = _meters(connection, chosen)
+    return [
+        zone.name
+        for zone in chosen
+        if _changed_since(zone, by_name, sources.get(zone.id)) < _cutoff(zone)
+    ]
+
+
+def _update_zone(database: Database, name: str) -> None:
+    """It holds no lock in the database while it computes."""
+    with suppress(NotFound):
+        with database.read() as connection:
+            # The bookmarks come first, so that whatever changes meanwhile counts as new.
+            by_name = _meters(connection, [zones.find(connection, name).state])
+            zone = zones.find(connection, name)
+            old = figures.sources(connection, [zone.id]).get(zone.id)
+            since, cutoff = _changed_since(zone.state, by_name, old), _cutoff(zone.state)
+            if since >= cutoff:
+                return
+            record = _record(connection, zone, cutoff)
+            # Where the record's end has moved, a gap may have gained or lost its far side.
+            since = min(since, record[1], old.until if old else 0)
+            load_period = partial(zone_data.load_with_past, connection, zone)
+            timezone = zone.settings.timezone
+            fresh = dict(daily.daily_blocks(load_period, record, timezone, LeakageConfig(), since))
+        bookmarks = {name: meter.bookmark for name, meter in by_name.items()}
+        source = Source(zone.id, _settings_hash(zone.state), bookmarks, cutoff, record[1])
+        with database.write() as connection:
+            figures.replace(connection, source, daily.first_changed_block(since), fresh)
+
+
+def _changed_since(
+    zone: ZoneState, by_name: Mapping[str, StoredMeter], source: Source | None
+) -> Instant:
+    """The time of the earliest reading that the stored figures have not taken in."""
+    its_meters = [by_name.get(name) for name in zone.settings["meters"]]
+    if not source or source.settings_hash != _settings_hash(zone) or not all(its_meters):
+        return 0
+    times = []
+    for meter in filter(None, its_meters):
+        times.append(meter.changed_since(source.bookmarks.get(meter.name)))
+        if meter.watermark >= source.cutoff:  # that day was not over yet
+            times.append(source.cutoff)
+    return min((time for time in times if time is not None), default=ALWAYS[1])
+
+
+def _record(connection: Connection, zone: Zone, cutoff: Instant) -> Period:
+    """From the zone's first reading to its last, or to the cutoff."""
+    try:
+        start, end = zone_data.oldest(connection, zone, 0), zone_data.latest(connection, zone)
+    except NotReady:
+        return 0, 0
+    return (start, min(end, cutoff)) if start < cutoff else (0, 0)
+
+
+def _meters(connection: Connection, chosen: Sequence[ZoneState]) -> dict[str, StoredMeter]:
+    names = {name for zone in chosen for name in zone.settings["meters"]}
+    return {meter.name: meter for meter in meters.named(connection, names)}
+
+
+def _cutoff(zone: ZoneState) -> Instant:
+    """A day has its figures once it is over. So a live zone's are updated daily, and not hourly."""
+    timezone = zone.settings["timezone"]
+    return midnight(date_of(day_at(clock.now(), timezone)), timezone)
+
+
+def _settings_hash(zone: ZoneState) -> str:
+    described = [daily.FORMAT_VERSION, *(zone.settings.get(name) for name in SETTINGS)]
+    return hashlib.sha256(orjson.dumps(described, option=orjson.OPT_SORT_KEYS)).hexdigest()

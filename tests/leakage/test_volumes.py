@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.core.time import DAY, HOUR, SLOT
+from app.leakage.volumes import volume_table
+from tests.leakage.zones import END, END_DAY, TIMEZONE, figures_of, readings, zone_data
+
+MAY = range(END_DAY - 31, END_DAY)
+TENTH = END - 22 * DAY
+
+
+def table(data, days=MAY, step="month"):
+    return volume_table({"z": (figures_of(data, days.start, days.stop), TIMEZONE)}, days, step)
+
+
+def may(times, flow, **fields):
+    return table(zone_data(times, flow, **fields)).iloc[0]
+
+
+def volume(times, flow):
+    return flow[times >= END - 31 * DAY].sum() * (times[1] - times[0]) / HOUR
+
+
+def during(times, start, length):
+    return (times >= start) & (times < start + length)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 24 * 16), st.integers(1, 24 * 5))
+def test_a_gap_is_estimated_and_kept_apart(offset, hours):
+    times, flow = readings(70)
+    gap = during(times, TENTH + offset * HOUR, hours * HOUR)
+    month = may(times, np.where(gap, np.nan, flow))
+    assert month.measured_m3 == pytest.approx(volume(times, flow * ~gap))
+    assert month.estimated_m3 == pytest.approx(flow[gap].sum(), rel=0.1)
+    assert month.total_m3 == pytest.approx(volume(times, flow), rel=0.01)
+    assert month.coverage == pytest.approx(1 - hours / 744)
+    assert month.complete
+
+
+def test_a_gap_takes_the_level_around_it_and_the_shape_of_its_weekdays():
+    times, flow = readings(70)
+    weekend = (times - END) // DAY % 7 >= 5
+    flow = flow * np.where(weekend, 0.5, 1) + 40 * (times > TENTH - 5 * DAY)
+    gap = during(times, TENTH + 6 * DAY, 2 * DAY)
+    assert weekend[gap].all()
+    estimate = may(times, np.where(gap, np.nan, flow)).estimated_m3
+    assert estimate == pytest.approx(flow[gap].sum(), rel=0.05)
+
+
+def test_a_gap_is_not_estimated_across_a_change_of_boundary():
+    times, flow = readings(70)
+    flow *= np.where(times < TENTH, 1, 2)
+    gap = during(times, TENTH - 3 * DAY, 3 * DAY)
+    month = may(times, np.where(gap, np.nan, flow), boundary_changes=(TENTH,))
+    assert month.estimated_m3 == pytest.approx(flow[gap].sum(), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("value", "length"), [(0, 3 * DAY), (55.5, DAY), (65535, SLOT), (-6900, SLOT), (1e9, HOUR)]
+)
+@pytest.mark.parametrize("excluded", [(), ((TENTH - DAY, TENTH + 4 * DAY),)])
+def test_a_faulty_meter_is_estimated_even_in_an_excluded_period(value, length, excluded):
+    times, flow = readings(70, SLOT)
+    faulty = np.where(during(times, TENTH + 9 * HOUR, length), value, flow)
+    month = may(times, faulty, excluded=excluded)
+    assert month.total_m3 == pytest.approx(volume(times, flow), rel=0.005)
+    assert month.coverage == pytest.approx(1 - length / (31 * DAY))
+
+
+@pytest.mark.parametrize(("size", "length"), [(90, 4 * SLOT), (50, 2 * DAY), (2500, 3 * HOUR)])
+@pytest.mark.parametrize("excluded", [(), ((TENTH, TENTH + 3 * DAY),)])
+def test_a_burst_is_measured_water(size, length, excluded):
+    times, flow = readings(70, SLOT)
+    flow += size * during(times, TENTH + 2 * HOUR, length)
+    month = may(times, flow, excluded=excluded)
+    assert (month.measured_m3, month.estimated_m3) == (pytest.approx(volume(times, flow)), 0)
+
+
+def test_nothing_is_made_up_before_the_first_reading_or_after_the_last():
+    times, flow = readings(20)
+    rows = table(zone_data(times, flow), range(END_DAY - 28, END_DAY + 7), "week")
+    assert list(rows.complete) == [False, False, True, True, False]
+    assert list(rows.coverage) == pytest.approx([0, 6 / 7, 1, 1, 0])
+    assert list(rows.total_m3.isna()) == [True, False, False, False, True]
+    assert not rows.estimated_m3.any()
+
+
+def test_every_step_adds_up_to_the_same_through_clock_changes_and_blocks():
+    times, flow = readings(400)
+    data, days = zone_data(times, flow), range(END_DAY - 400, END_DAY)
+    for step in "day", "week", "month":
+        rows = table(data, days, step)
+        assert rows.total_m3.sum() == pytest.approx(flow.sum())
+        assert (rows.coverage == 1).all()
+    steady = replace(data.meter_series[0], values=10 + 0.001 * flow)
+    daily = table(replace(data, meter_series=(steady,)), days, "day")
+    assert sorted(set((daily.total_m3 / 10.1).round())) == [23, 24, 25]
