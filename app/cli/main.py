@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import backup, files, importing, keys, serve, study, zones
+from app.cli import backup, files, importing, keys, leakage, serve, study, zones
 from app.core.errors import DiurnalError, explain
 
 commands = typer.Typer(
@@ -22,6 +22,7 @@ commands.command("imports")(importing.list_imports)
 commands.command("undo")(importing.undo_import)
 commands.command()(files.forecast)
 commands.command()(files.backtest)
+commands.command()(leakage.leakage)
 commands.command(cls=study.StudyCommand)(study.study)
 commands.command()(backup.backup)
 commands.command()(backup.restore)
