@@ -1,6 +1,8 @@
 // Every page, in the order of the navigation. Its address is `#page=NAME`, with its own fields.
 
 import { metersPage } from "./meters/page.js";
+import { leaguePage } from "./leakage/league.js";
+import { zoneLeakagePage } from "./leakage/zone.js";
 import { overviewPage } from "./overview/page.js";
 import { supplyPage } from "./supply/list.js";
 import { reservoirPage } from "./supply/reservoir.js";
@@ -14,6 +16,11 @@ export const PAGES = {
   zones: {
     label: "Zones",
     open: (fields) => (fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage()),
+  },
+  leakage: {
+    label: "Leakage",
+    open: (fields) =>
+      fields.get("zone") ? zoneLeakagePage(fields.get("zone")) : leaguePage(fields),
   },
   supply: {
     label: "Supply",

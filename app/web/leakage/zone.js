@@ -1,0 +1,98 @@
+// One zone's leakage: where it stands, how it came there, and what repairs have saved.
+
+import { kindOf } from "../alerts/kinds.js";
+import { pageLink, zoneLink } from "../lib/address.js";
+import { get, zonePath } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { whenNew } from "../lib/news.js";
+import { number, signed, unitName } from "../lib/numbers.js";
+import { mayOperate } from "../lib/session.js";
+import { DAY, day, iso } from "../lib/time.js";
+import { button } from "../parts/controls.js";
+import { icon } from "../parts/icons.js";
+import { figure } from "../parts/states.js";
+import { downloadLeakage } from "./download.js";
+import { recordRepair, repairsCard } from "./repairs.js";
+import { weeksCard } from "./weeks.js";
+
+export function zoneLeakagePage(name) {
+  const [title, tools, numbers] = [h("div"), h(".actions.tools"), h("dl.card.figures")];
+  const cards = [weeksCard(), repairsCard()];
+  const board = h(
+    ".stack.leakage",
+    numbers,
+    cards.map((card) => card.node),
+  );
+  const loadIfNew = whenNew(loadLeakage);
+
+  function load(summaries) {
+    const summary = summaries.find((zone) => zone.id === name);
+    return summary ? loadIfNew(summary) : null;
+  }
+
+  function show(data) {
+    const about = data
+      ? [
+          `Leakage in the week to ${day(iso(Date.parse(data.date) - DAY))} · `,
+          h("a", { href: zoneLink(name) }, "Flow and alerts"),
+        ]
+      : "There is no such zone, or this key may not see it.";
+    fill(
+      title,
+      h("a.back", { href: pageLink("leakage") }, icon("back"), "League table"),
+      h("h1", name),
+      h("p.quiet", about),
+    );
+    board.hidden = tools.hidden = !data;
+    if (!data) return;
+    fill(
+      tools,
+      button("Download", () => downloadLeakage({ zone: name }), { id: "save", symbol: "download" }),
+      mayOperate() &&
+        button("Record a repair", () => recordRepair(data.summary), {
+          id: "repair",
+          symbol: "plus",
+        }),
+    );
+    fill(numbers, figures(data.standing));
+    for (const card of cards) card.show(data);
+  }
+
+  const node = h(".stack", h("header.heading", title, tools), board);
+  return { node, title: `Leakage in ${name}`, load, show };
+}
+
+async function loadLeakage(summary) {
+  const [{ date, zones }, weeks, { repairs }, { alerts }] = await Promise.all([
+    get("leakage", { zone: summary.id }),
+    ...["/leakage", "/repairs", "/alerts"].map((path) => get(zonePath(summary.id, path))),
+  ]);
+  // Those that can move a week's night flow.
+  const lasting = alerts.filter(
+    (alert) => alert.size > 0 && (kindOf(alert).lasting || alert.burst),
+  );
+  return { summary, date, standing: zones[0], ...weeks, repairs, alerts: lasting };
+}
+
+function figures(zone) {
+  const [unit, cost] = [unitName(zone.unit), zone.excess_cost_per_day];
+  const optional = (value, words) => value !== null && `${number(value)} ${words}`;
+  const perConnection = optional(zone.loss_litres_per_connection_day, "L a connection");
+  const perKm = optional(zone.loss_m3_per_km_day, "m³ a km");
+  const lossNote =
+    zone.loss_m3_per_day === null
+      ? "It needs the zone's night use"
+      : [perConnection, perKm].filter(Boolean).join(", ");
+  return [
+    figure("Night flow", number(zone.night_flow), unit, optional(zone.last_year, "a year ago")),
+    figure("Best", number(zone.best), unit, "Held for four weeks"),
+    figure(
+      "Excess",
+      number(zone.excess_m3_per_day),
+      "m³/d",
+      cost !== null && `It costs ${number(cost)} a day`,
+    ),
+    figure("Rise a month", signed(number(zone.monthly_rise_m3_per_day)), "m³/d", "Over 13 weeks"),
+    figure("Loss", number(zone.loss_m3_per_day), "m³/d", lossNote),
+  ];
+}
