@@ -1,11 +1,12 @@
 """The demo's simulated zones, which go through the same calls as real ones."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
 from app import clock
-from app.core.time import DAY, MINUTE, SLOT, WEEK, Instant, midnight, moment_of, slot_of
+from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK, Instant, midnight, moment_of, slot_of
 from app.formats.batch import Batch, Verdict
 from app.metering.simulation import simulated_flow, with_faults
 from app.service.alerting import live_round
@@ -13,12 +14,29 @@ from app.service.catalog import zones
 from app.service.catalog.schemas import ZoneSettings
 from app.service.forecasting import accuracy, training
 from app.service.ingestion.ingest import ingest
+from app.service.leakage import repairs
 from app.store.engine.database import Database
 
+
+class Leak(NamedTuple):
+    """It grows steadily to a share of the zone's mean flow. Its times are days ago."""
+
+    share: float
+    began: int
+    repaired: int | None = None
+
+
 TIMEZONE, UNIT = "Europe/Amsterdam", "L/s"
-MEAN_FLOWS = {"simulated-centre": 86, "simulated-harbour": 41, "simulated-hills": 23}
+# Those trained before the demo starts. The scheduler trains the outskirts, just afterwards.
+TOWN = {"simulated-centre": 86, "simulated-harbour": 41, "simulated-hills": 23}
+OUTSKIRTS = {"simulated-meadows": 31, "simulated-mill": 18, "simulated-orchards": 12}
+MEAN_FLOWS = TOWN | OUTSKIRTS
 HISTORY, SCORED_DAYS = 10 * WEEK, 10
+ARCHIVE = 80 * WEEK  # of the outskirts, which is hourly before `HISTORY`
 BURSTING, BURST_SHARE, BURST_AGE = "simulated-harbour", 0.45, 50 * MINUTE
+LEAKS = {"simulated-meadows": Leak(0.3, 150), "simulated-mill": Leak(0.35, 230, repaired=45)}
+# For each L/s of a zone's mean flow.
+CONNECTIONS, MAINS_KM, NIGHT_USE = 210, 3.1, 0.2
 
 
 def create(database: Database) -> Instant:
@@ -26,18 +44,24 @@ def create(database: Database) -> Instant:
     now = clock.now()
     earlier = now - (SCORED_DAYS + 1) * DAY
     for name in MEAN_FLOWS:
-        zones.put(database, name, ZoneSettings(timezone=TIMEZONE, unit=UNIT))
+        zones.put(database, name, _settings(name))
     # In two parts, so that the last days are forecast by a model that had not seen them.
-    for start, end in ((now - HISTORY, earlier), (earlier, now)):
+    for start, end in ((now - ARCHIVE, earlier), (earlier, now)):
         send(database, start, end, now)
-        for name in MEAN_FLOWS:
+        for name in TOWN:
             training.train_zone(database, name)
-    for name in MEAN_FLOWS:
+    for name in TOWN:
         for days in range(1, SCORED_DAYS + 1):
             day = moment_of(now - days * DAY, TIMEZONE).date()
             accuracy.keep_forecast(database, zones.get(database, name), midnight(day, TIMEZONE))
         live_round.detect_zone(database, name, clock.now())
         live_round.begin_day(database, name, now)
+    for name, leak in LEAKS.items():
+        if leak.repaired:
+            day = moment_of(now - leak.repaired * DAY, TIMEZONE).date()
+            repairs.record(database, zones.get(database, name), day, "A cracked 150 mm main.")
+        else:  # live since yesterday, so that last night has raised its alert
+            live_round.detect_zone(database, name, now - DAY - HOUR)
     return now
 
 
@@ -56,14 +80,36 @@ def send(database: Database, start: Instant, end: Instant, created: Instant) -> 
         ingest(database, batches)
 
 
+def _settings(name: str) -> ZoneSettings:
+    mean = MEAN_FLOWS[name]
+    return ZoneSettings(
+        timezone=TIMEZONE,
+        unit=UNIT,
+        groups=["town" if name in TOWN else "outskirts"],
+        connections=CONNECTIONS * mean,
+        mains_km=round(MAINS_KM * mean),
+        night_use=round(NIGHT_USE * mean, 1),
+        water_cost=0.45,
+    )
+
+
 def _readings(name: str, seed: int, slots: np.ndarray, created: Instant) -> Batch:
+    slots = slots[(slots >= created - HISTORY) | ((slots % HOUR == 0) & (name in OUTSKIRTS))]
     flow = simulated_flow(slots, timezone=TIMEZONE, mean=MEAN_FLOWS[name], seed=seed)
-    if name == BURSTING:
-        flow += BURST_SHARE * MEAN_FLOWS[name] * (slots >= slot_of(created - BURST_AGE))
+    flow += MEAN_FLOWS[name] * _lost_share(name, slots, created)
     # The meters' faults stay in the past, where they cannot hide the burst.
-    past = slots < created - DAY
+    past = slots < created - 2 * DAY
     times, values = with_faults(slots[past], flow[past], seed)
     times, values = np.append(times, slots[~past]), np.append(values, flow[~past])
     count = len(times)
     first, quality, verdict = (np.full(count, same) for same in (0, None, Verdict.GOOD))
     return Batch([name], np.arange(count) + 1, first, times, values.round(2), quality, verdict, [])
+
+
+def _lost_share(name: str, slots: np.ndarray, created: Instant) -> np.ndarray:
+    """What the zone's burst or leak adds, as a share of its mean flow."""
+    if leak := LEAKS.get(name):
+        days_ago, largest = (created - slots) / DAY, leak.repaired or 0
+        share = np.interp(days_ago, [largest, leak.began], [leak.share, 0])
+        return share * (days_ago > leak.repaired) if leak.repaired else share
+    return BURST_SHARE * (name == BURSTING) * (slots >= slot_of(created - BURST_AGE))
