@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.core.time import ALWAYS, DAY, HOUR
-from tests.detection.zones import TODAY, replayed, zone
+from tests.detection.zones import TODAY, changed, replayed, zone
 
 CHANGE = TODAY + DAY
 
@@ -40,3 +40,8 @@ def test_a_new_meter_that_never_reports_is_silent():
         CHANGE,
         None,
     )
+
+
+def test_a_gained_area_is_no_rise_of_the_night_flow():
+    data = changed(zone(days=10), CHANGE, ALWAYS[1], lambda flow: 1.5 * flow)
+    assert replayed(replace(data, boundary_changes=(CHANGE,)), 10) == []
