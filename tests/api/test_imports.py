@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 
 from app import clock
 from app.core.errors import BadInput
-from app.core.time import DAY, SLOT
+from app.core.time import DAY, HOUR, SLOT
 from app.formats.batch import ReadOptions
 from app.formats.readings import read_readings
+from app.service.alerting import live_round
 from app.service.catalog import keys, meters
 from app.service.ingestion import importing, readings, undo
 from app.service.ingestion.importing import ImportOptions
 from tests.store.contents import contents
-from tests.support import ZONE, as_csv, at, bearer, iso, ok, post
+from tests.support import ZONE, as_csv, at, bearer, iso, ok, post, trained_zone
 
 NOON = at("2026-03-02T12:00")
 TIMES = NOON + SLOT * np.arange(4)
@@ -302,3 +303,13 @@ def test_a_stated_unit_is_converted_or_becomes_the_meters(api, name, as_file):
     ok(api.put(f"/v1/zones/{name}", json=ZONE | {"unit": "gpm", "meters": {f"{name}b": 1}}))
     assert (stored(api, name), stored(api, f"{name}b")) == ({NOON: pytest.approx(10)}, {NOON: 36})
     assert ok(api.get(f"/v1/meters/{name}b"))["unit"] == "m3/h"
+
+
+def test_a_zone_whose_only_file_is_undone_has_no_forecast_until_the_next(api, name):
+    trained_zone(api, name, NOON, days=4, step=HOUR)
+    [only] = ok(api.get("/v1/imports", params={"meter": name}))["imports"]
+    undone(api, {"import": only["id"]})
+    assert api.get(f"/v1/zones/{name}/forecast?start=latest").status_code == 409
+    live_round.detect_zone(api.runtime.database, name, NOON)
+    assert trained_zone(api, name, NOON, days=4, step=HOUR, seed=1)["accepted"]
+    ok(api.get(f"/v1/zones/{name}/forecast?start=latest"))
