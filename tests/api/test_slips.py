@@ -58,9 +58,9 @@ def test_a_file_whose_lines_curl_joined_is_refused(api, name, days):
 
 
 def test_an_unknown_option_is_named_and_nothing_stored(api, name):
-    reply = api.post("/v1/readings?dry_run=true", content=as_csv(name, [END], [1]))
+    reply = api.post("/v1/readings?dryrun=true", content=as_csv(name, [END], [1]))
     assert reply.status_code == 422
-    assert "'dry_run'. It takes timezone" in reply.json()["detail"]
+    assert "'dryrun'. It takes timezone" in reply.json()["detail"]
     assert api.get(f"/v1/meters/{name}").status_code == 404
     ok(api.get("/v1/zones?_=1"))
 
