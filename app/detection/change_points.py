@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.core.arrays import ratio
 from app.core.time import HOUR
 from app.detection.config import DetectionConfig
 from app.detection.residuals import ResidualScale, despike, window_residuals
@@ -17,6 +18,7 @@ class ChangePoint(NamedTuple):
 
 def find_onset(
     residuals: np.ndarray,
+    neighbours: np.ndarray,
     scale: ResidualScale,
     allowance: np.ndarray,
     skip: int,
@@ -24,23 +26,25 @@ def find_onset(
 ) -> ChangePoint | None:
     """The first step at which flow has left its forecast: a moving-average control chart.
 
-    From each window residual goes the part that the residuals before it predict, since a warm
-    day is no burst. The rest, in standard deviations, is compared with that window's threshold.
+    From each window residual go the parts that the residuals before it predict and that the
+    zone's neighbours share. The rest, in standard deviations, is compared with a threshold.
 
-    `residuals` is in m3/h, shape (steps,), and `scale` is at those steps. `allowance`, shape
-    (2, steps), is the m3/h by which flow may be under and over at no cost. The first `skip` steps
-    only fill the windows.
+    `residuals` is in m3/h, shape (steps,), and `scale` is at those steps. `neighbours` holds the
+    residuals that they tell, shape (neighbours, steps). `allowance`, shape (2, steps), is the m3/h
+    by which flow may be under and over at no cost. The first `skip` steps only fill the windows.
     """
     resolution, spike_limit = scale.resolution, config.spike_limit * scale.jitter
-    recent, prior, prior_missing = window_residuals(residuals, spike_limit, resolution)
-    predicted = (prior * scale.persistence[:, None]).sum(-1)  # by window and step, as all below
+    own = recent, prior, prior_missing = window_residuals(residuals, spike_limit, resolution)
+    unexplained = own.unexplained(scale.persistence)  # by window and step, as all below
+    shared, noise = _shared(neighbours, np.sign(unexplained), scale, config)
+    predicted = recent - unexplained + shared
     sign = np.sign(recent - predicted)
     excess = np.minimum(sign * (recent - predicted), sign * recent / config.share_beyond_forecast)
     excess -= np.where(sign > 0, allowance[1], allowance[0])
 
     # The noise is widened where the time before a window was far off, or was not measured.
     disturbance = np.minimum(np.abs(prior[..., 1:]).mean(-1) / scale.drift, config.max_disturbance)
-    noise = scale.noise * np.sqrt(1 + config.disturbance_weight * (disturbance**2 - 1))
+    noise = noise * np.sqrt(1 + config.disturbance_weight * (disturbance**2 - 1))
     z_scores = np.nan_to_num(excess / np.hypot(noise, prior_missing * scale.drift))
     low, high = scale.thresholds[..., None] / np.sqrt(config.sensitivity)
     exceedance = z_scores / np.where(sign > 0, high, low)
@@ -56,6 +60,27 @@ def find_onset(
     despiked = despike(residuals[: last + 1], spike_limit[: last + 1], resolution)[steps]
     gains = side * (despiked - half_way) * ~np.isnan(residuals[steps])
     return ChangePoint(last - int(np.cumsum(gains[::-1]).argmax()), last, bool(side > 0))
+
+
+def _shared(
+    neighbours: np.ndarray, sign: np.ndarray, scale: ResidualScale, config: DetectionConfig
+) -> tuple[np.ndarray, np.ndarray]:
+    """The part of each window residual that neighbours account for, and the noise of the rest.
+
+    Both are in m3/h, shape (windows, steps), as is the `sign` of the zone's own residual.
+    """
+    if np.isnan(neighbours).all():
+        return np.zeros_like(sign), scale.noise * scale.lone_factor[:, None]
+    windows = window_residuals(neighbours, config.spike_limit * scale.jitter, scale.resolution)
+    each = np.moveaxis(windows.unexplained(scale.persistence), 1, 0)
+    count = (~np.isnan(each)).sum(0)
+    noise = scale.noise * np.where(count, 1, scale.lone_factor[:, None])
+    shared = scale.sharing[:, None] * ratio(np.nansum(each, 0), count)
+    shared = sign * np.maximum(sign * shared, -config.max_neighbour_harm * noise)
+    # The lower median: a burst in one of two neighbours is not common to them.
+    [common] = np.take_along_axis(np.sort(each, 0), (count[None] - 1) // 2, 0)
+    is_common = (common > config.common_rise * noise) & (sign > 0)
+    return np.where(is_common, np.maximum(common, shared), shared), noise
 
 
 def find_recovery(

@@ -16,16 +16,26 @@ class DetectionConfig:
     """The flow and night flow thresholds are divided by its square root."""
 
     # The onset of a high or low flow
-    thresholds: tuple[float, ...] = (4.4, 4.3, 4.2, 4.15, 4.1)
+    thresholds: tuple[float, ...] = (5.2, 5.0, 4.7, 4.05, 3.55)
     """Standard deviations, for each of `residuals.WINDOWS`. A short one has more chances a day."""
     spike_limit: float = 3.0
     """Jitters by which one reading may stand out from its neighbours before it is clipped."""
-    share_beyond_forecast: float = 0.5
+    share_beyond_forecast: float = 0.7
     """The share of a rise that must lie above the forecast: the end of a dip is no burst."""
     disturbance_weight: float = 0.1
     """The share of the noise's variance that grows with the squared residual before a window."""
     max_disturbance: float = 6
     """Drifts. A larger residual before a window widens the noise no further."""
+
+    # What neighbours share
+    min_neighbour_days: int = 5
+    """A neighbour counts once each time of day was measured in both zones on this many days."""
+    max_sharing: float = 0.8
+    """At most this part of their residual is taken off, so a loss of supply to all is raised."""
+    common_rise: float = 2.5
+    """Standard deviations. A rise of this size in most of them is taken off in full."""
+    max_neighbour_harm: float = 1.5
+    """Standard deviations that they may add to a residual, as when one of them has an event."""
 
     # Its size and its recovery
     bias_window: Duration = 2 * HOUR
@@ -66,8 +76,10 @@ class DetectionConfig:
     """Median absolute residuals. What is larger was an event, and stays out of the regression."""
     clip_quantile: float = 0.9
     """Absolute residuals are clipped at a multiple of this quantile, so events count for little."""
-    clip_factor: float = 2
+    clip_factor: float = 1.5
     """That multiple."""
+    beside_hour_weight: float = 0.5
+    """The weight that the hours before and after have in an hour's standard deviation."""
     unmeasured_hour_factor: float = 2
     """An hour of the day without residuals is given this multiple of the mean one."""
     min_noise_share: float = 0.005
@@ -81,7 +93,9 @@ class DetectionConfig:
 
     # The reference forecast
     recurrence_window: Duration = 3 * WEEK
-    """An event that comes twice in this time, at one time of day, is demand to be learned."""
+    """The events of this last time are left out of it, unless they recur."""
+    recurrence_interval: Duration = 8 * DAY
+    """An event that comes again within this, at one time of day, is demand to be learned."""
     recurrence_tolerance: Duration = HOUR
     """How far apart those times of day may be."""
     shift_half_life: Duration = 2 * WEEK
@@ -118,5 +132,15 @@ class DetectionConfig:
     """History that ends this near the present is searched for an event that is still going on."""
     on_change_delay: Duration = MINUTE
     """How long a change may be on its way, before silence is taken to mean "unchanged"."""
-    replay_retraining: Duration = 30 * DAY
-    """How often a replay trains a new model."""
+    late_change: Duration = 3 * HOUR
+    """A change that comes this late casts doubt on that."""
+    doubt_time: Duration = 2 * DAY
+    """How long the doubt lasts."""
+    doubted_hold: Duration = 15 * MINUTE
+    """Meanwhile, how much of a silence is taken to mean "unchanged"."""
+
+    # A replay
+    replay_retraining: Duration = 26 * WEEK
+    """It fits a new model when the history has doubled, or has grown by this much."""
+    replay_updating: Duration = 2 * WEEK
+    """How often it brings that model's daily pattern up to date."""

@@ -1,12 +1,13 @@
 """All the checks, run over whatever has arrived since the last time. Live and replay share them."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal, NamedTuple
 
 from app.core.errors import NotReady
-from app.core.time import DAY, SLOT, Instant, Period, slot_of
+from app.core.time import DAY, HOUR, SLOT, Duration, Instant, Period, slot_of
 from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
@@ -14,16 +15,20 @@ from app.detection.flow import FlowDetector
 from app.detection.late_readings import Checksums, checksums_of, hours_in, reconcile, rewind
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, detect_stuck, without_error_codes
+from app.detection.neighbours import LoadNeighbours, no_neighbours
 from app.detection.night_flow import Nights
 from app.detection.night_rise import HISTORY, LoadNights, detect_night_rise
 from app.detection.reference import LEAD, References, day_of
 from app.detection.reference_maker import LoadPeriod, ReferenceMaker
+from app.forecasting.days import tabulate
 from app.forecasting.forecast import CONTEXT
 from app.forecasting.model import Method, Model
 from app.forecasting.training import train
 from app.metering import zone
 from app.metering.throughput import throughput
 from app.metering.zone_data import ZoneData
+
+NEIGHBOURS_LEAD = CONTEXT + 2 * DAY  # before a replay, for its first residual scale
 
 Unchecked = Literal[
     "no_readings", "meter_silent", "meter_stuck", "boundary_moved", "no_model", "too_little_history"
@@ -39,6 +44,7 @@ class DetectorState:
     checksums: Checksums = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)  # those that stand, and recent ones
     references: References = field(default_factory=dict)
+    late_at: Instant = 0  # when a meter that reports on change was last found to be hours late
 
     def needs_from(self, now: Instant, config: DetectionConfig) -> Instant:
         """Where the zone data for `detect` must begin."""
@@ -46,11 +52,23 @@ class DetectorState:
         since = max(self.watermark or now, now - config.max_lateness)
         return slot_of(min([since - CONTEXT, *unsettled]))
 
+    def longest_hold(self, now: Instant, config: DetectionConfig) -> Duration:
+        """The silence of a meter that sends its changes in batches does not mean "unchanged"."""
+        return config.doubted_hold if now - self.late_at < config.doubt_time else CONTEXT
+
     def start_afresh(self, now: Instant) -> None:
         """Other meters or settings make another flow. What stands is measured anew, and goes on."""
         self.references, self.live_since = {}, self.live_since and now
         for event in standing(self.alerts, *EVENT_KINDS):
             event.baseline = None
+
+
+class Loaders(NamedTuple):
+    """For what not every round needs."""
+
+    period: LoadPeriod  # older readings, once a day for the reference forecast
+    nights: LoadNights  # those before today's, at dawn
+    neighbours: LoadNeighbours = no_neighbours
 
 
 class Outcome(NamedTuple):
@@ -61,20 +79,17 @@ class Outcome(NamedTuple):
 def detect(
     state: DetectorState,
     data: ZoneData,
-    load_period: LoadPeriod,
-    load_nights: LoadNights,
+    load: Loaders,
     model: Model | None,
     now: Instant,
     config: DetectionConfig,
 ) -> Outcome:
     """Bring `state` up to `now`, raising and ending its alerts.
 
-    `data` runs from `state.needs_from` to `now`. `load_period` gives older readings, which are
-    needed once a day for the reference forecast. Without a model, no new one is made.
-    `load_nights` gives the nights before today's, which are needed at dawn.
+    `data` runs from `state.needs_from` to `now`. Without a model, no new reference is made.
     """
     data, oldest = without_error_codes(data, config), slot_of(now - config.max_lateness)
-    until = complete_until(data, now - config.on_change_delay)
+    until = complete_until(data, now - config.on_change_delay, state.longest_hold(now, config))
     advanced = until is not None and 0 < state.watermark < until
     if state.live_since is None and until is not None:
         _go_live(state, until, now, config)
@@ -93,12 +108,15 @@ def detect(
     measured = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
     if model and (changed := _first_to_repeat(state, measured, oldest, until)) < since:
         if changed - CONTEXT < measured.start - DAY:
-            data = without_error_codes(load_period(changed - CONTEXT, now + 1), config)
+            data = without_error_codes(load.period(changed - CONTEXT, now + 1), config)
             measured = MeasuredFlow.of(data, changed - CONTEXT, until)
         since, undone = changed, rewind(state.alerts, state.references, measured, changed)
 
+    if state.references and _changes_came_late(data, since, now - config.late_change):
+        state.late_at = now
+
     first_new = len(state.alerts)
-    _check(state, measured, load_period, load_nights, model, since, until, config)
+    _check(state, measured, load, model, since, until, config)
     found, live_since = state.alerts[first_new:], state.live_since
     found = reconcile(undone, found, config)
     state.alerts[first_new:] = [a for a in found if a.id or a.overlaps(live_since, None)]
@@ -115,38 +133,58 @@ def replay(
     end: Instant,
     config: DetectionConfig,
     method: Method = "default",
+    neighbours: Sequence[MeasuredFlow] = (),
 ) -> list[Alert]:
     """The alerts that would have been raised live in a past period.
 
-    Each step is tested only on the steps before it.
+    Each step is tested only on the steps before it. `neighbours` begin `NEIGHBOURS_LEAD` earlier.
     """
     state, since = DetectorState(), slot_of(start - LEAD)
     checked = without_error_codes(data.between(since - CONTEXT, end), config)
     for series in checked.meter_series:
         detect_silence(state.alerts, series, start, end - 1, config)
     until = complete_until(checked, end) or since
-    measured, model = MeasuredFlow.of(checked, since - CONTEXT, max(until, since)), None
+    measured = MeasuredFlow.of(checked, since - CONTEXT, max(until, since))
 
     @cache
     def load_nights() -> Nights:
         first = max(slot_of(start) - HISTORY * DAY, slot_of(zone.oldest(data)))
         return Nights.of(first, throughput(data, first, until), data.calendar.timezone)
 
-    while since < until:
-        day = day_of(since, measured.timezone)
-        with suppress(NotReady):
-            model = train(data, day - LEAD, method=method).model
-        stop = min(day + (config.replay_retraining if model else DAY), until)
-        _check(state, measured, data.between, load_nights, model, since, stop, config)
-        since = stop
+    load = Loaders(data.between, load_nights, lambda start, end: neighbours)
+    for model, first, last in _models(data, since, until, method, config):
+        _check(state, measured, load, model, first, last, config)
     return sorted((a for a in state.alerts if a.overlaps(start, None)), key=lambda a: a.raised)
+
+
+def _models(
+    data: ZoneData, since: Instant, until: Instant, method: Method, config: DetectionConfig
+) -> Iterator[tuple[Model | None, Instant, Instant]]:
+    """A replay's models, each from earlier readings and with the period that it serves.
+
+    A model is fitted again once the history has grown by much. In between it is only updated.
+    """
+    model, training_due = None, 0
+    while since < until:
+        day = day_of(since, data.calendar.timezone)
+        origin = day - LEAD
+        if model and day < training_due:
+            recent = data.between(origin - CONTEXT, origin)
+            demand = zone.demand(recent, origin - CONTEXT, origin)
+            model = model.updated(tabulate(recent, demand, model.step))
+        else:
+            with suppress(NotReady):
+                model = train(data, origin, method=method).model
+                training_due = day + min(day - zone.oldest(data), config.replay_retraining)
+        stop = min(day + (config.replay_updating if model else DAY), until)
+        yield model, since, stop
+        since = stop
 
 
 def _check(
     state: DetectorState,
     measured: MeasuredFlow,
-    load_period: LoadPeriod,
-    load_nights: LoadNights,
+    load: Loaders,
     model: Model | None,
     since: Instant,
     until: Instant,
@@ -157,12 +195,15 @@ def _check(
     detect_stuck(alerts, measured, since, until, config)
     stuck = [(alert.raised, alert.ended or until) for alert in of_kind(alerts, "meter_stuck")]
     trusted = measured.without(stuck + moves)
-    references = ReferenceMaker(state.references, alerts, trusted, model, load_period, config)
-    flow_detector = FlowDetector(alerts, trusted, references, config)
+    references = ReferenceMaker(
+        state.references, alerts, trusted, model, load.period, load.neighbours, config
+    )
+    neighbours = load.neighbours(since - LEAD - HOUR, until) if since < until else ()
+    flow_detector = FlowDetector(alerts, trusted, neighbours, references, config)
     for day in range(day_of(since, measured.timezone), until, DAY):
         first, last = max(since, day), min(until, day + DAY)
         flow_detector.detect(first, last)
-        detect_night_rise(alerts, trusted, load_nights, first, last, config.sensitivity)
+        detect_night_rise(alerts, trusted, load.nights, first, last, config.sensitivity)
         # The area that these were about is another one now.
         for alert in standing(alerts, *EVENT_KINDS, "night_flow"):
             for moved, learned in moves:
@@ -192,6 +233,11 @@ def _first_to_repeat(
     # A reference that was lost is made again at once, not with the next reading.
     lost = until > oldest and day_of(until - 1, measured.timezone) not in state.references
     return until - SLOT if lost else until
+
+
+def _changes_came_late(data: ZoneData, since: Instant, before: Instant) -> bool:
+    on_change = (series for series in data.meter_series if series.meter.on_change)
+    return any(len(series.between(since, before).times) for series in on_change)
 
 
 def _boundary_moves(measured: MeasuredFlow) -> list[Period]:

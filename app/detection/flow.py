@@ -1,5 +1,6 @@
 """High and low flow, from the onset through a level shift to the recovery."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,7 @@ class FlowDetector:
 
     alerts: list[Alert]
     measured: MeasuredFlow
+    neighbours: Sequence[MeasuredFlow]
     references: ReferenceMaker
     config: DetectionConfig
 
@@ -70,7 +72,8 @@ class FlowDetector:
         edges, skip = reference.edges[steps], reference.steps(since, until).start - steps.start
         residuals, allowance = self._residuals(reference), self._allowance(reference)
         scale = reference.scale_at(edges, self.measured.timezone)
-        onset = find_onset(residuals[steps], scale, allowance[:, steps], skip, self.config)
+        told = reference.told_residuals(self.neighbours)[:, steps]
+        onset = find_onset(residuals[steps], told, scale, allowance[:, steps], skip, self.config)
         if not onset:
             return None
         began, decided = int(edges[onset.began]), int(edges[onset.decided]) + step

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
+from app.core.time import ALWAYS, SECOND, SLOT, Duration, Instant, Period, slot_of
 from app.metering.resampling import REACH, longest_hold, spans
 from app.metering.zone import meter_parts, total_flow
 from app.metering.zone_data import MeterSeries, ZoneData
@@ -85,11 +85,13 @@ class MeasuredFlow:
         return max((_completing_reading(series, int(end)) for series in serving), default=int(end))
 
 
-def complete_until(data: ZoneData, heard_until: Instant = 0) -> Instant | None:
+def complete_until(
+    data: ZoneData, heard_until: Instant = 0, hold: Duration = ALWAYS[1]
+) -> Instant | None:
     """The end of the last slot that every meter in service has reported in full.
 
     A meter that reports on change is as up to date as the newest reading of any. Up to
-    `heard_until` its silence, too, means that nothing has changed.
+    `heard_until` its silence, too, means that nothing has changed, for at most `hold`.
     """
     serving = data.in_service()
     if not all(len(series.times) for series in serving):
@@ -99,7 +101,8 @@ def complete_until(data: ZoneData, heard_until: Instant = 0) -> Instant | None:
     def end_of(series: MeterSeries) -> Instant:
         if not series.meter.on_change:
             return int(_span_ends(series, len(series.times))[1][-1])
-        return max(newest, min(heard_until, int(series.times[-1]) + longest_hold(series.meter)))
+        held_until = int(series.times[-1]) + min(longest_hold(series.meter), hold)
+        return max(newest, min(heard_until, held_until))
 
     return slot_of(min(map(end_of, serving)) + STAMP_TOLERANCE)
 

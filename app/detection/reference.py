@@ -4,6 +4,7 @@ It rests on the readings up to some hours before its day, so no event can creep 
 that it is measured against.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,6 +13,7 @@ import numpy as np
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, Instant, local_time, moment_of
 from app.detection.measured import MeasuredFlow
+from app.detection.neighbours import Analogues, fingerprint, flows_at
 from app.detection.residuals import PRIOR_SPANS, WINDOWS, ResidualScale, Resolution
 
 FORMAT_VERSION = 2  # of `ReferenceForecast.to_bytes`
@@ -26,7 +28,10 @@ class ReferenceForecast:
     resolution: Resolution
     level: float  # m3/h in the week before the origin, by which a rewritten past is noticed
     expected: np.ndarray  # m3/h by step, from the origin on
-    scale: ResidualScale | None = None  # a day that was forecast only for its residuals has none
+    # A day that was forecast only for its residuals has none of these.
+    scale: ResidualScale | None = None
+    analogues: Analogues | None = None
+    neighbours: int = 0  # the fingerprint of those that the analogues are of
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -42,24 +47,39 @@ class ReferenceForecast:
         """Measured less expected flow in m3/h, by step. NaN where none was measured."""
         return measured.means(self.edges, self.resolution.step) - self.expected
 
+    def told_residuals(self, neighbours: Sequence[MeasuredFlow]) -> np.ndarray:
+        """The residuals as each neighbour tells them, shape (neighbours, steps)."""
+        if not self.analogues or self.neighbours != fingerprint(neighbours):
+            return np.empty((0, len(self.edges)))
+        theirs = flows_at(neighbours, self.edges, self.resolution.step)
+        return self.analogues.flows(theirs, self.edges - self.day) - self.expected
+
     def scale_at(self, edges: np.ndarray, timezone: str) -> ResidualScale:
         """The scale at the steps that begin at `edges`."""
         assert self.scale
         return self.scale.at(local_time(edges + self.resolution.step // 2, timezone))
 
     def to_bytes(self) -> bytes:
-        """As 32-bit floats: four single figures, the forecast, and the scale if any."""
+        """As 32-bit floats: six single figures, the forecast, the analogues and the scale."""
+        analogues = np.hstack(self.analogues) if self.analogues else np.empty(0)
         scale = self.scale.to_array() if self.scale else np.empty(0)
-        head = np.array([(self.made - self.day) // SLOT, *self.resolution, self.level])
-        return np.concatenate([head, self.expected, scale], dtype="<f4").tobytes()
+        counts = (self.made - self.day) // SLOT, *self.resolution, len(analogues), self.neighbours
+        parts = np.array([*counts, self.level]), self.expected, analogues, scale
+        return np.concatenate(parts, axis=None, dtype="<f4").tobytes()
 
     @classmethod
     def from_bytes(cls, day: Instant, stored: bytes) -> Self:
         numbers = np.frombuffer(stored, "<f4")
-        made, resolution = day + SLOT * int(numbers[0]), Resolution(*map(int, numbers[1:3]))
-        end = 4 + (LEAD + LENGTH) // resolution.step
-        scale = ResidualScale.from_array(resolution, numbers[end:]) if end < len(numbers) else None
-        return cls(day, made, resolution, float(numbers[3]), numbers[4:end], scale)
+        slots, step, steps_per_reading, rows, neighbours = map(int, numbers[:5])
+        lengths = [6, (LEAD + LENGTH) // step, rows * (1 + DAY // step)]
+        _, expected, analogues, scale = np.split(numbers, np.cumsum(lengths))
+        resolution = Resolution(step, steps_per_reading)
+        common = day, day + SLOT * slots, resolution, float(numbers[5]), expected
+        if not len(scale):
+            return cls(*common)
+        gain, offset = np.hsplit(analogues.reshape(rows, 1 + DAY // step), [1])
+        fitted = ResidualScale.from_array(resolution, scale), Analogues(gain, offset)
+        return cls(*common, *fitted, neighbours)
 
 
 References = dict[Instant, ReferenceForecast]  # by day

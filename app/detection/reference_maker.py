@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.core.arrays import ratio
 from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time
 from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
 from app.detection.measured import MeasuredFlow
+from app.detection.neighbours import Analogues, LoadNeighbours, fingerprint, flows_at
 from app.detection.reference import LEAD, LENGTH, ReferenceForecast, References, day_of
-from app.detection.residuals import ResidualScale, Resolution, fit_scale
+from app.detection.residuals import Resolution, fit_scale
 from app.forecasting.days import STEPS
 from app.forecasting.forecast import CONTEXT, expect
 from app.forecasting.model import Model
@@ -33,6 +35,7 @@ class ReferenceMaker:
     measured: MeasuredFlow
     model: Model | None
     load_period: LoadPeriod
+    load_neighbours: LoadNeighbours
     config: DetectionConfig
 
     def for_period(self, since: Instant, until: Instant) -> ReferenceForecast | None:
@@ -112,8 +115,8 @@ class ReferenceMaker:
         flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
         past_flow = self._as_measured(data, demand, np.where(unusable, np.nan, flow))
         past = [one for _, one in sorted((earlier | new).items())[:-1]]
-        scale = self._fit_scale(past, past_flow.without(self._unsteady()), new[day])
-        return new | {day: replace(new[day], scale=scale)} if scale else {}
+        today = self._with_scale(new[day], past, past_flow.without(self._unsteady()))
+        return new | {day: today} if today.scale else {}
 
     def _serves(self, past: Instant, day: Instant, step: Duration) -> bool:
         """Whether that day's reference is there, at this step and within this boundary."""
@@ -121,16 +124,25 @@ class ReferenceMaker:
         outdated = any(reference and reference.made < c + DAY + LEAD <= day for c in changes)
         return bool(reference and reference.resolution.step == step and not outdated)
 
-    def _fit_scale(
-        self, past: list[ReferenceForecast], flow: MeasuredFlow, today: ReferenceForecast
-    ) -> ResidualScale | None:
-        step = today.resolution.step
-        to_day_end = slice((LEAD + DAY) // step)
+    def _with_scale(
+        self, today: ReferenceForecast, past: list[ReferenceForecast], flow: MeasuredFlow
+    ) -> ReferenceForecast:
+        step, config = today.resolution.step, self.config
+        to_day_end, whole_day = slice((LEAD + DAY) // step), slice(LEAD // step, None)
         edges = np.array([one.edges[to_day_end] for one in past])
-        residuals = flow.means(edges, step) - [one.expected[to_day_end] for one in past]
-        min_std = max(self.config.min_noise_share * today.level, MIN_STD)
-        local_times = local_time(edges, flow.timezone)
-        return fit_scale(residuals, local_times, today.resolution, min_std, self.config)
+        own, expected = flow.means(edges, step), [one.expected[to_day_end] for one in past]
+        neighbours = self.load_neighbours(int(edges[0, 0]), today.day - LEAD)
+        theirs = flows_at(neighbours, edges, step)
+        analogues = Analogues.fit(
+            own[:, whole_day], theirs[..., whole_day], config.min_neighbour_days
+        )
+        told = analogues.flows(theirs, edges - today.day)
+        mean_told = ratio(np.nansum(told, 0), (~np.isnan(told)).sum(0), np.nan)
+
+        residuals, times = (own - expected, mean_told - expected), local_time(edges, flow.timezone)
+        min_std = max(config.min_noise_share * today.level, MIN_STD)
+        scale = fit_scale(*residuals, times, today.resolution, min_std, config)
+        return replace(today, scale=scale, analogues=analogues, neighbours=fingerprint(neighbours))
 
     def _past(self, start: Instant, origin: Instant) -> tuple[ZoneData, Demand]:
         data = self.load_period(start, origin + LEAD).between(start, origin)
@@ -185,7 +197,8 @@ class ReferenceMaker:
 
         def repeats(event: Alert, other: Alert) -> bool:
             same_time = (other.began - event.began + tolerance) % DAY <= 2 * tolerance
-            return other is not event and other.kind == event.kind and same_time
+            soon = 0 < abs(other.began - event.began) <= self.config.recurrence_interval
+            return other.kind == event.kind and same_time and soon
 
         return [event for event in recent if not any(repeats(event, other) for other in recent)]
 

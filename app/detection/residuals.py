@@ -39,6 +39,10 @@ class WindowResiduals(NamedTuple):
     prior: np.ndarray  # just before each window, shape (windows, ..., steps, prior spans)
     prior_missing: np.ndarray  # the unmeasured share of the middle prior span, shaped as `recent`
 
+    def unexplained(self, persistence: np.ndarray) -> np.ndarray:
+        """`recent`, less the part that the prior residuals predict: a warm day is no burst."""
+        return self.recent - np.einsum("w...p,wp->w...", self.prior, persistence)
+
 
 def window_residuals(
     residuals: np.ndarray, spike_limit: np.ndarray, resolution: Resolution
@@ -84,7 +88,9 @@ class ResidualScale:
     resolution: Resolution
     persistence: np.ndarray  # how much of a prior residual lasts, shape (windows, prior spans)
     thresholds: np.ndarray  # in standard deviations, shape (low and high flow, windows)
-    noise: np.ndarray  # of a window residual less what persistence predicts, by window
+    sharing: np.ndarray  # how much of its neighbours' mean residual the zone has, by window
+    lone_factor: np.ndarray  # by which the noise is larger while none of them reports, by window
+    noise: np.ndarray  # of a window residual less what these predict, by window
     jitter: np.ndarray  # of a single reading, from the differences between readings
     drift: np.ndarray  # of the plain residual of an hour
 
@@ -94,19 +100,22 @@ class ResidualScale:
         return replace(self, noise=stds[:-2], jitter=stds[-2], drift=stds[-1])
 
     def to_array(self) -> np.ndarray:
-        arrays = self.persistence, self.thresholds, self.noise, self.jitter, self.drift
+        by_window = self.persistence.T, self.thresholds, self.sharing, self.lone_factor
+        arrays = *by_window, self.noise, self.jitter, self.drift
         return np.concatenate(arrays, axis=None, dtype=np.float32)
 
     @classmethod
     def from_array(cls, resolution: Resolution, numbers: np.ndarray) -> Self:
-        count = len(WINDOWS)
-        persistence, thresholds, stds = np.split(numbers, count * np.cumsum([len(PRIOR_SPANS), 2]))
-        by_window, stds = persistence.reshape(count, -1), stds.reshape(-1, 24)
-        return cls(resolution, by_window, thresholds.reshape(2, -1), stds[:-2], *stds[-2:])
+        by_window, by_hour = np.split(numbers, [-24 * (len(WINDOWS) + 2)])
+        *persistence, low, high, sharing, lone_factor = by_window.reshape(-1, len(WINDOWS))
+        *noise, jitter, drift = by_hour.reshape(-1, 24)
+        fitted = np.array(persistence).T, np.array([low, high]), sharing, lone_factor
+        return cls(resolution, *fitted, np.array(noise), jitter, drift)
 
 
 def fit_scale(
     residuals: np.ndarray,
+    neighbours: np.ndarray,
     local_times: np.ndarray,
     resolution: Resolution,
     min_std: float,
@@ -116,7 +125,8 @@ def fit_scale(
 
     `residuals` and `local_times` have shape (days, steps), oldest first. A row runs from its
     forecast's origin to the end of its day. Standard deviations are exponentially weighted mean
-    absolute residuals, by hour of the day, and at least `min_std` m3/h.
+    absolute residuals, by hour of the day, and at least `min_std` m3/h. `neighbours` is the mean
+    of the residuals that they tell, shaped as the zone's own.
     """
     known = ~np.isnan(residuals)
     known[:, : -DAY // resolution.step] = False  # the hours before a day only fill its windows
@@ -125,37 +135,50 @@ def fit_scale(
         return None
     hours, ages = local_times[known] % DAY // HOUR, len(residuals) - np.nonzero(known)[0]
     weights = 0.5 ** (ages / config.scale_half_life_days)
+    beside = np.roll(np.eye(24), 1, 0)
+    pooling = np.eye(24) + config.beside_hour_weight * (beside + beside.T)
+    hour_weights = np.bincount(hours, weights, 24) @ pooling
 
     def hourly_std(values: np.ndarray) -> np.ndarray:
         """Each hour is pooled with the two beside it, and widened while there are few days."""
-        sizes = np.abs(values)
-        sizes = np.minimum(sizes, config.clip_factor * np.quantile(sizes, config.clip_quantile))
-        sums = np.array([np.bincount(hours, weights * sizes, 24), np.bincount(hours, weights, 24)])
-        total, weight = sums + np.roll(sums, 1, -1) + np.roll(sums, -1, -1)
-        mean = ratio(total, weight, config.unmeasured_hour_factor * sizes.mean())
+        sizes, rank = np.abs(values), int(config.clip_quantile * len(values))
+        sizes = np.minimum(sizes, config.clip_factor * np.partition(sizes, rank)[rank])
+        total = np.bincount(hours, weights * sizes, 24) @ pooling
+        mean = ratio(total, hour_weights, config.unmeasured_hour_factor * sizes.mean())
         return np.maximum((1 + 1 / days) * (MEAN_ABSOLUTE_TO_STD * mean), min_std)
 
     differences = residuals - np.roll(residuals, resolution.steps_per_reading, -1)
     jitter = hourly_std(np.nan_to_num(differences[known]) / np.sqrt(2))
     spike_limit = config.spike_limit * _interpolate(jitter, local_times)
-    windows = window_residuals(residuals, spike_limit, resolution)
-    recent, prior = windows.recent[:, known], windows.prior[:, known]
-    event_size = config.event_residual * np.median(np.abs(recent[0])) + min_std
-    persistence = _fit_persistence(recent, prior, event_size)
-    unexplained = recent - (prior @ persistence[..., None])[..., 0]
+
+    def windows_of(values: np.ndarray) -> WindowResiduals:
+        whole = window_residuals(values, spike_limit, resolution)
+        return WindowResiduals(*(part[:, known] for part in whole))
+
+    own = windows_of(residuals)
+    event_size = config.event_residual * np.median(np.abs(own.recent[0])) + min_std
+    persistence = _regress(own.recent, own.prior, event_size)
+    alone = unexplained = own.unexplained(persistence)
+    sharing, lone_factor = np.zeros(len(WINDOWS)), np.ones(len(WINDOWS))
+    if not np.isnan(neighbours).all():
+        shared = np.nan_to_num(windows_of(neighbours).unexplained(persistence))
+        slope = _regress(alone, shared[..., None], event_size)[:, 0]
+        sharing = slope.clip(0, config.max_sharing)
+        unexplained = alone - sharing[:, None] * shared
+        lone_factor = ratio(np.abs(alone).sum(1), np.abs(unexplained).sum(1), 1).clip(1)
     noise = np.array([hourly_std(window) for window in unexplained])
     thresholds = _thresholds(unexplained / noise[:, hours], ages, config)
-    drift = hourly_std(recent[WINDOWS.tolist().index(HOUR)])
-    scale = ResidualScale(resolution, persistence, thresholds, noise, jitter, drift)
-    return ResidualScale.from_array(resolution, scale.to_array())  # rounded as it will be stored
+    drift = hourly_std(own.recent[WINDOWS.tolist().index(HOUR)])
+    fitted = persistence, thresholds, sharing, lone_factor, noise, jitter, drift
+    stored = ResidualScale(resolution, *fitted).to_array()
+    return ResidualScale.from_array(resolution, stored)  # rounded as it will be
 
 
-def _fit_persistence(recent: np.ndarray, prior: np.ndarray, event_size: float) -> np.ndarray:
-    """Ridge regression of each window's residual on the prior ones, without past events."""
-    ordinary = (np.abs(recent) < event_size) & (np.abs(prior) < event_size).all(-1)
-    design, ridge = prior * ordinary[..., None], event_size**2 * np.eye(len(PRIOR_SPANS))
-    transposed = design.transpose(0, 2, 1)
-    return np.linalg.solve(transposed @ design + ridge, transposed @ recent[..., None])[..., 0]
+def _regress(targets: np.ndarray, regressors: np.ndarray, event_size: float) -> np.ndarray:
+    """Ridge regression for each window, without past events. Returns (windows, regressors)."""
+    ordinary = (np.abs(targets) < event_size) & (np.abs(regressors) < event_size).all(-1)
+    design, ridge = regressors * ordinary[..., None], event_size**2 * np.eye(regressors.shape[-1])
+    return np.linalg.solve(design.mT @ design + ridge, design.mT @ targets[..., None])[..., 0]
 
 
 def _thresholds(z_scores: np.ndarray, ages: np.ndarray, config: DetectionConfig) -> np.ndarray:

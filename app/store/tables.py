@@ -209,6 +209,7 @@ detectors = Table(
     Column("live_since", BigInteger),
     Column("watermark", BigInteger, nullable=False),
     Column("checksums", JSON, nullable=False),
+    _zero_at_first("late_at"),
 )
 
 reference_forecasts = Table(

@@ -7,8 +7,8 @@ import pytest
 
 from app import clock
 from app.core.time import DAY, HOUR, MINUTE, SLOT
-from app.service.alerting import live_round
-from app.service.catalog import keys
+from app.service.alerting import live_round, neighbours
+from app.service.catalog import keys, zones
 from app.service.forecasting import training
 from tests.alerts.simulation import SETTINGS, START, Simulation
 from tests.support import bearer, eventually, iso, ok, post, running, simulated
@@ -126,3 +126,28 @@ def test_the_scheduler_raises_a_leak_in_a_backfill_despite_a_reading_from_the_fu
         post(api, "north", times[last], flow[last] + 300)
         eventually(lambda: len(zone.summary()["alerts"]) == 2)
         assert 0 < metrics(zone)["diurnal_zone_reading_age_seconds{}"] < 1800
+
+
+def test_a_rise_that_a_group_shares_is_raised_neither_live_nor_in_a_replay(zone):
+    def due():
+        every = zones.every(zone.api.runtime.database)
+        own = [state for state in every if state.name == zone.name]
+        return live_round._without_waiting(own, neighbours.of_each(every), zone.now)
+
+    other = Simulation(zone.api, f"{zone.name}-other")
+    other.begin(groups=[zone.name])
+    ok(zone.api.put(zone.path, json=SETTINGS | {"groups": [zone.name]}))
+    zone.now = other.now = START + DAY
+    other.send()
+    zone.run(0)
+
+    zone.now = other.now = zone.now + HOUR
+    zone.send(extra=40)
+    assert due() == []  # its neighbour's readings may be on their way
+    other.send(extra=40)
+    assert due() == [zone.name]
+    assert zone.wait(0) == []
+    period = {"start": iso(START), "end": iso(zone.now)}
+    assert ok(zone.api.get(f"{zone.path}/alerts/replay", params=period))["alerts"] == []
+    ok(zone.api.delete(other.path))
+    assert ok(zone.api.get(f"{zone.path}/alerts/replay", params=period))["alerts"] != []

@@ -10,7 +10,8 @@ import pytest
 from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, SLOT, slot_of
 from app.detection.config import DetectionConfig
-from app.detection.detector import DetectorState, detect, replay
+from app.detection.detector import DetectorState, Loaders, detect, replay
+from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import Nights
 from app.detection.reference import LEAD
 from app.forecasting.training import train
@@ -67,13 +68,19 @@ def training():
     return train(zone(), TODAY - LEAD)
 
 
-def replayed(data, days=2, **settings):
+def flows_of(neighbours, now):
+    known = (data.between(0, now + 1) for data in neighbours)
+    return [MeasuredFlow.of(data, TODAY - 30 * DAY, slot_of(now) + SLOT) for data in known]
+
+
+def replayed(data, days=2, neighbours=(), **settings):
     """With one model for all tests, which saves most of their time."""
     with patch("app.detection.detector.train", return_value=training()):
-        return replay(data, START, TODAY + days * DAY, replace(CONFIG, **settings))
+        end, config = TODAY + days * DAY, replace(CONFIG, **settings)
+        return replay(data, START, end, config, neighbours=flows_of(neighbours, end))
 
 
-def detect_at(state, data, now):
+def detect_at(state, data, now, neighbours=()):
     """One live round, which knows `data` up to `now`."""
     known = data.between(state.needs_from(now, CONFIG), now + 1)
 
@@ -81,7 +88,8 @@ def detect_at(state, data, now):
         return Nights.of(first, throughput(data.between(first, now), first, now), TIMEZONE)
 
     first = slot_of(zone_maths.oldest(data))
-    detect(state, known, data.between, load_nights, training().model, now, CONFIG)
+    load = Loaders(data.between, load_nights, lambda *_: flows_of(neighbours, now))
+    detect(state, known, load, training().model, now, CONFIG)
     return state.alerts
 
 
@@ -100,4 +108,4 @@ def facts(alerts):
     """For comparing lists of alerts."""
     ordered = sorted(alerts, key=lambda alert: (alert.raised, alert.kind))
     close = partial(pytest.approx, rel=1e-3)
-    return [(*astuple(a)[:5], a.shifted, close(a.size), close(a.volume)) for a in ordered]
+    return [(*astuple(a)[:5], a.shifted, close(a.size or 0), close(a.volume or 0)) for a in ordered]

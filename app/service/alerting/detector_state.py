@@ -40,7 +40,7 @@ def load(connection: Connection, zone: Zone, now: Instant) -> tuple[DetectorStat
     blobs = detectors.references(connection, zone.id, FORMAT_VERSION)
     references = {day: ReferenceForecast.from_bytes(day, blob) for day, blob in blobs.items()}
     progress = stored.live_since, stored.watermark, dict(stored.checksums)
-    state = DetectorState(*progress, known, references)
+    state = DetectorState(*progress, known, references, stored.late_at)
     copy = replace(state, alerts=copies, references=dict(references))
     if stored.settings_hash != _settings_hash(zone):
         copy.start_afresh(now)
@@ -56,7 +56,7 @@ def save(
     muted_until: Instant,
 ) -> None:
     """Store what differs between the two states of `load`. The caller holds the zone's lock."""
-    progress = new.live_since, new.watermark, list(new.checksums.items())
+    progress = new.live_since, new.watermark, list(new.checksums.items()), new.late_at
     detectors.save(connection, detectors.StoredDetector(zone.id, _settings_hash(zone), *progress))
     made = {d: r.to_bytes() for d, r in new.references.items() if r is not old.references.get(d)}
     if made or new.references.keys() != old.references.keys():

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 import structlog
 
 from app import clock
 from app.core.errors import NotFound, NotReady, Unavailable
-from app.core.time import MINUTE, WEEK, Instant, midnight, moment_of, slot_of
+from app.core.time import HOUR, MINUTE, SECOND, SLOT, WEEK, Instant, midnight, moment_of, slot_of
 from app.detection.config import DetectionConfig
-from app.detection.detector import detect
+from app.detection.detector import Loaders, detect
 from app.detection.measured import STAMP_TOLERANCE
 from app.metering.zone_data import ZoneData
-from app.service.alerting import detector_state, overview
+from app.service.alerting import detector_state, neighbours, overview
 from app.service.catalog import zones
 from app.service.forecasting import accuracy, models
 from app.service.ingestion import zone_data
@@ -30,15 +30,21 @@ Task = Callable[[Database, str, Instant], None]
 
 BATCH = 20  # zones for one call of the worker
 CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
+WAIT = 20 * SECOND  # for the neighbours' readings of the same step
 
+_waiting_since: dict[str, Instant] = {}
 log = structlog.get_logger()
 
 
 def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     """Alerts come first: of the midnight work, a round does only one batch."""
     every, now = zones.every(runtime.database), clock.now()
-    due = [zone.name for zone in every if _is_due(zone, now)]
-    batches = [(detect_zone, due[first : first + BATCH]) for first in range(0, len(due), BATCH)]
+    beside = neighbours.of_each(every)
+    due = _without_waiting([zone for zone in every if _is_due(zone, now)], beside, now)
+    batches: list[tuple[Task, list[str]]] = []
+    for first in range(0, len(due), BATCH):
+        batch = {name: [one.name for one in beside[name]] for name in due[first : first + BATCH]}
+        batches.append((partial(detect_zone, beside=batch), list(batch)))
     new_day = [zone.name for zone in every if zone.issued_for != _midnight(zone, now)]
     for task, names in [*batches, (begin_day, new_day[:BATCH])]:
         if names and leading():
@@ -46,10 +52,16 @@ def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
             metrics.JOB_FAILURES.labels("watch").inc(failures)
 
 
-def detect_zone(database: Database, name: str, now: Instant) -> None:
-    """Alerts, their messages and the detector state are stored together."""
+def detect_zone(
+    database: Database, name: str, now: Instant, beside: dict[str, list[str]] | None = None
+) -> None:
+    """Alerts, their messages and the detector state are stored together.
+
+    A round finds each zone's neighbours once, and gives their names in `beside`.
+    """
     with database.read() as connection:
         zone = zones.find(connection, name)
+        names = beside[name] if beside else neighbours.names_for(connection, zone)
         config = DetectionConfig(sensitivity=zone.settings.sensitivity)
         stored, state = detector_state.load(connection, zone, now)
         data = zone_data.load(connection, zone, state.needs_from(now, config), now + CLOCK_ERROR)
@@ -62,7 +74,8 @@ def detect_zone(database: Database, name: str, now: Instant) -> None:
             return zone_data.load(connection, zone, start, end)
 
     load_nights = cache(lambda: nights.history(database, zone, now))
-    measured, unchecked = detect(state, data, load_period, load_nights, model, now, config)
+    load = Loaders(load_period, load_nights, partial(neighbours.flows, database, names))
+    measured, unchecked = detect(state, data, load, model, now, config)
     status = overview.forecast_status(database, zone, data, model, now)
     status = overview.with_flow(status, measured, state.references)
     status = status._replace(error=overview.status_of(zone.state).error, unchecked=unchecked)
@@ -89,6 +102,18 @@ def _is_due(zone: ZoneState, now: Instant) -> bool:
     return (
         _version(zone, now) != zone.detected_version or abs(now - zone.detected_at) >= overview.IDLE
     )
+
+
+def _without_waiting(
+    due: list[ZoneState], beside: dict[str, list[ZoneState]], now: Instant
+) -> list[str]:
+    """The names of the zones, less those that wait a moment for a neighbour's reading."""
+    earlier = dict(_waiting_since)
+    _waiting_since.clear()
+    for zone in due:
+        if any(SLOT // 2 < zone.watermark - one.watermark <= HOUR for one in beside[zone.name]):
+            _waiting_since[zone.name] = earlier.get(zone.name, now)
+    return [zone.name for zone in due if not 0 <= now - _waiting_since.get(zone.name, 0) < WAIT]
 
 
 def _version(zone: ZoneState, now: Instant) -> str:

@@ -7,8 +7,9 @@ from app.core.errors import BadInput
 from app.core.time import DAY, Instant
 from app.detection.alert import Alert
 from app.detection.config import DetectionConfig
-from app.detection.detector import replay
+from app.detection.detector import NEIGHBOURS_LEAD, replay
 from app.forecasting.training import TRAINING_SPAN
+from app.service.alerting import neighbours
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.ingestion import zone_data
@@ -37,6 +38,8 @@ def _replay_zone(
         # Where an export ends, no meter fell silent.
         end = min(end, zone_data.latest(connection, zone), clock.now())
         data = zone_data.load(connection, zone, start - TRAINING_SPAN, end)
+        names = neighbours.names_for(connection, zone)
+    beside = neighbours.flows(database, names, start - NEIGHBOURS_LEAD, max(start, end))
     config = DetectionConfig(sensitivity=sensitivity or zone.settings.sensitivity)
-    found = replay(data, start, end, config, zone.settings.method)
+    found = replay(data, start, end, config, zone.settings.method, beside)
     return sorted(found, key=lambda alert: -alert.raised)

@@ -9,6 +9,7 @@ from app.core.time import moment_of
 from app.core.units import to_m3h
 from app.detection.alert import Alert as DetectedAlert
 from app.detection.alert import Kind
+from app.detection.config import DetectionConfig
 from app.service.catalog.schemas import ZoneSettings
 from app.service.catalog.zones import Zone
 from app.store.alerts import StoredAlert
@@ -49,6 +50,7 @@ class Alert(BaseModel):
     accepted: bool = Field(description="An operator ended it: the level is the new normal.")
     size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
     present_size: float | None = Field(description="The latest excess flow, while it stands.")
+    grown_from: float | None = Field(description="Its first size, if it has grown markedly since.")
     volume: float | None = Field(description="The whole excess so far, in m3.")
     acknowledged: AwareDatetime | None
     note: str | None = Field(description="The text of the last note.")
@@ -65,6 +67,8 @@ def shown(
     for name in ("began", "raised", "shifted", "ended", "acknowledged", "due"):
         facts[name] = moment_of(time, timezone) if (time := facts.get(name)) else None
     sizes = {"size": alert.size, "present_size": None if alert.ended else alert.present_size}
+    grown = abs(alert.raised_size or 0) > DetectionConfig.growth_factor * abs(alert.first_size or 0)
+    sizes["grown_from"] = alert.first_size if grown else None
     facts |= {name: size and float(f"{size / m3h:.4g}") for name, size in sizes.items()}
     facts["volume"] = alert.volume and round(alert.volume, 2)
     notes = facts.get("notes", [])
