@@ -1,7 +1,5 @@
 """Files as other programs export them, and the options that answer a reader's questions."""
 
-import tracemalloc
-
 import pytest
 
 from app.core.errors import BadInput
@@ -154,18 +152,3 @@ def test_an_answer_that_does_not_fit_is_asked_again(options):
     with pytest.raises(Question) as refusal:
         read(table("time,north", "{t},{v}"), **options)
     assert refusal.value.option in options
-
-
-def test_the_night_of_the_repeated_hour_takes_no_more_memory_than_others():
-    def peak(day, hours):
-        clocks = [f"{hour:02}:{s // 60:02}:{s % 60:02}" for hour in hours for s in range(3600)]
-        body = "time" + "".join(f",m{meter}" for meter in range(40)) + "\n"
-        body += "".join(f"{day} {clock}{',1' * 40}\n" for clock in clocks)
-        tracemalloc.start()
-        count = sum(len(batch.time) for batch in batches_of(body, timezone="Europe/Rome"))
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert count == 40 * len(clocks)
-        return most
-
-    assert peak("2024-10-27", [1, 2, 2, 3]) < 1.5 * peak("2024-10-20", [1, 2, 3, 4])

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from app.formats import validation
+from app.formats.values.local_time import to_utc
 from tests.formats.reading import at, read
 
 ROME = "Europe/Rome"
@@ -94,3 +95,17 @@ def test_the_zone_is_the_requests_else_the_meters_else_the_row_is_rejected():
     assert result.times == [at(f"2024-07-01 {hour}:00") for hour in ("10", "03", "12")]
     assert result.rejected_rows == [2]
     assert "no time zone" in result.rejected[0].reason
+
+
+def test_the_night_of_the_repeated_hour_is_never_in_memory_all_at_once(monkeypatch):
+    sizes = []
+
+    def measured(local, *others):
+        sizes.append(len(local))
+        return to_utc(local, *others)
+
+    monkeypatch.setattr(validation, "BATCH", 5000)
+    monkeypatch.setattr(validation, "to_utc", measured)
+    times = local_times("2024-10-26 23:00", 240, "1min")
+    check([(f"meter {number}", *time) for time in times for number in range(150)])
+    assert max(sizes) < sum(sizes) / 5
