@@ -2,6 +2,8 @@ import shutil
 import subprocess
 from importlib.util import find_spec
 
+from app import clock
+from app.core.time import HOUR, MINUTE, moment_of
 from app.service.catalog import keys
 from tests.support import ADMIN_KEY, ok
 
@@ -75,3 +77,23 @@ def test_a_java_clients_body_survives_its_offer_of_http2(api, name, require, tmp
     ]
     assert subprocess.check_output(command, text=True) == "200"
     assert stored(api, name) == [("12:00:00", 41.3, True)]
+
+
+def test_hourly_batches_of_local_times_pass_the_autumn_change(api, name, monkeypatch):
+    start = 1761429600000  # 2025-10-25T22:00Z, midnight in Rome
+
+    def post(hour, hours_late):
+        monkeypatch.setattr(clock, "now", lambda: start + (hour + 1 + hours_late) * HOUR + MINUTE)
+        minutes = range(hour * 60, hour * 60 + 60, 5)
+        times = {m: moment_of(start + m * MINUTE, "Europe/Rome") for m in minutes}
+        rows = [
+            {"meter": name, "time": f"{t:%Y-%m-%d %H:%M}", "value": m} for m, t in times.items()
+        ]
+        ok(api.post("/v1/readings?timezone=Europe/Rome", json=rows))
+
+    for hour in range(6):
+        post(hour, 0)
+        post(max(hour - 1, 0), min(hour, 1))
+    assert [row[:2] for row in stored(api, name)] == [
+        (f"{moment_of(start + minute * MINUTE):%H:%M:%S}", minute) for minute in range(0, 360, 5)
+    ]

@@ -1,5 +1,6 @@
 """What InfluxDB's clients call, so that they can write here unchanged."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, BinaryIO, Literal
 
@@ -16,6 +17,7 @@ from app.formats.gateways.line_protocol import read_lines
 from app.formats.limits import MAX_WHOLE_BODY
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
+from app.service.ingestion.history import StoredHistory
 from app.service.ingestion.ingest import Receipt, ingest
 
 router = APIRouter(tags=["readings"])
@@ -37,8 +39,10 @@ async def write_line_protocol(
     options = ReadOptions(clock.now(), units_of=partial(meters.units, runtime.database))
 
     def store(body: BinaryIO) -> Receipt:
-        batch = read_lines(body.read(), precision, options)
-        return ingest(runtime.database, [batch], meters_of(runtime, key))
+        only = meters_of(runtime, key)
+        history = StoredHistory(runtime.database, only)
+        batch = read_lines(body.read(), precision, replace(options, history=history))
+        return ingest(runtime.database, [batch], only)
 
     async with upload(request, MAX_WHOLE_BODY) as body:
         receipt = await run_in_threadpool(store, body)

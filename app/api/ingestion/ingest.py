@@ -1,5 +1,6 @@
 """Where files and gateways' JSON come in."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, BinaryIO
 
@@ -20,6 +21,7 @@ from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name, Timezone
 from app.service.ingestion import importing
+from app.service.ingestion.history import StoredHistory
 from app.service.ingestion.importing import ImportOptions, MeterSummary, Summary
 from app.service.ingestion.ingest import NAMED_REJECTIONS, Receipt, ingest
 
@@ -163,7 +165,9 @@ async def post_readings(
     as_import = query.file or query.dry_run or query.chart or not query.replace
 
     def store(body: BinaryIO) -> Response:
-        batches, only = read_readings(body, options), meters_of(runtime, key)
+        only = meters_of(runtime, key)
+        history = StoredHistory(database, set() if query.dry_run else only)
+        batches = read_readings(body, replace(options, history=history))
         if not as_import and is_json(body, options.encoding):
             return receipt_reply(ingest(database, batches, only))
         how = query.model_dump(include={"file", "dry_run", "replace", "chart"})
