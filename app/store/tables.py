@@ -51,6 +51,14 @@ meters = _table_with_id(
     Column("changes", JSON, nullable=False, server_default="[]"),  # see StoredMeter
 )
 
+# The meter that each field of a gateway's series was given when it was first seen.
+series = Table(
+    "series",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("meter", Text, nullable=False, index=True),
+)
+
 # No foreign key: it would be checked for each row, and writers hold the meter's lock anyway.
 readings = Table(
     "readings",
