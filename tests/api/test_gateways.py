@@ -79,6 +79,19 @@ def test_a_java_clients_body_survives_its_offer_of_http2(api, name, require, tmp
     assert stored(api, name) == [("12:00:00", 41.3, True)]
 
 
+def test_two_series_keep_their_own_meters_from_batch_to_batch(api, name):
+    def write(host, minute, value):
+        line = f"{name},host={host} value={value} {SECONDS + 60 * minute}"
+        assert api.post("/api/v2/write?precision=s", content=line).status_code == 204
+
+    for host, minute, value in ("north", 0, 41), ("south", 0, 3), ("south", 1, 4), ("north", 1, 42):
+        write(host, minute, value)
+    write("moved", 2, 43)
+    write("north", 0, 40)  # a correction
+    assert [value for _, value, _ in stored(api, f"{name}.value")] == [40, 42, 43]
+    assert [value for _, value, _ in stored(api, f"{name}.south.value")] == [3, 4]
+
+
 def test_hourly_batches_of_local_times_pass_the_autumn_change(api, name, monkeypatch):
     start = 1761429600000  # 2025-10-25T22:00Z, midnight in Rome
 
