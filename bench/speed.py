@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from bench import features, fleet, forecasting, ingestion, supply
+from bench import features, fleet, forecasting, ingestion, leakage, supply
 from bench.rig import Figure, serving, storage
 
 ON_ONE_SERVER = {
@@ -24,7 +24,7 @@ ON_ONE_SERVER = {
 }
 WITHOUT_DATABASE = {"help": features.start_up, "study": features.study}
 
-Part = StrEnum("Part", [*ON_ONE_SERVER, "fleet", *WITHOUT_DATABASE])
+Part = StrEnum("Part", [*ON_ONE_SERVER, "fleet", "leakage", *WITHOUT_DATABASE])
 Kind = StrEnum("Kind", ["sqlite", "postgresql"])
 
 
@@ -65,6 +65,8 @@ def _figures(
                 yield from ((kind, figure) for figure in forecasting.measured(rig, export))
         if "fleet" in parts:
             yield from ((kind, figure) for figure in fleet.fleet(kind, seed, zones, days))
+        if "leakage" in parts:
+            yield from ((kind, figure) for figure in leakage.leakage(kind, seed, zones))
 
 
 def _shown(amount: float, unit: str) -> str:
