@@ -20,7 +20,7 @@ class SupplyConfig:
     headroom_factor: float = 0.5  # times the distance to p10
     surge_quantile: float = 0.99
     least_reserve: float = 0.04  # of the capacity, as are the next six
-    most_surge: float = 0.2
+    most_surge: float = 0.15
     low_storage: float = 0.35
     most_reserve: float = 0.5
     most_headroom: float = 0.1
