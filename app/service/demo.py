@@ -15,6 +15,7 @@ from app.service.catalog.schemas import ZoneSettings
 from app.service.forecasting import accuracy, training
 from app.service.ingestion.ingest import ingest
 from app.service.leakage import repairs
+from app.service.supply import demo as reservoir
 from app.store.engine.database import Database
 
 
@@ -33,6 +34,7 @@ OUTSKIRTS = {"simulated-meadows": 31, "simulated-mill": 18, "simulated-orchards"
 MEAN_FLOWS = TOWN | OUTSKIRTS
 HISTORY, SCORED_DAYS = 10 * WEEK, 10
 ARCHIVE = 80 * WEEK  # of the outskirts, which is hourly before `HISTORY`
+SUPPLIED = "simulated-centre"  # from a reservoir
 BURSTING, BURST_SHARE, BURST_AGE = "simulated-harbour", 0.45, 50 * MINUTE
 LEAKS = {"simulated-meadows": Leak(0.3, 150), "simulated-mill": Leak(0.35, 230, repaired=45)}
 # For each L/s of a zone's mean flow.
@@ -62,6 +64,7 @@ def create(database: Database) -> Instant:
             repairs.record(database, zones.get(database, name), day, "A cracked 150 mm main.")
         else:  # live since yesterday, so that last night has raised its alert
             live_round.detect_zone(database, name, now - DAY - HOUR)
+    reservoir.create(database, SUPPLIED, now)
     return now
 
 
@@ -70,6 +73,8 @@ def keep_sending(database: Database, created: Instant, stop: threading.Event) ->
     while not stop.wait(5):
         now = clock.now()
         send(database, since, now, created)
+        if slot_of(now) > slot_of(since):
+            reservoir.advance(database, now)
         since = now
 
 

@@ -89,12 +89,12 @@ def plan(
 
 
 def hours_left(
-    reservoir: Reservoir, station: Station, outflow: Outflow, inflow: float | None
+    reservoir: Reservoir, station: Station, outflow: np.ndarray, inflow: float | None
 ) -> HoursLeft:
     return HoursLeft(
-        stopped=reservoir.hours_left(-outflow.flow),
-        present=None if inflow is None else reservoir.hours_left(inflow - outflow.flow),
-        full=reservoir.hours_left(station.most - outflow.flow),
+        stopped=reservoir.hours_left(-outflow),
+        present=None if inflow is None else reservoir.hours_left(inflow - outflow),
+        full=reservoir.hours_left(station.most - outflow),
     )
 
 

@@ -1,5 +1,6 @@
 """A station whose pumps are on or off, scheduled by dynamic programming."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -83,13 +84,13 @@ class Pumps:
         gain = (self.flows - outflow.flow[:, None]) * STEP_HOURS
         running, switching = self._costs(prices, config)
         left_after, switching = self._limited(switching)
-        modes = np.arange(len(self.flows))
+        modes, penalty = np.arange(len(self.flows)), _penalties(bounds, config)
 
         def cost_of_modes(step: int, storages: np.ndarray, later: np.ndarray) -> np.ndarray:
             """Of this step and all later ones, shape (starts left, modes, storages)."""
             reached = storages + gain[step, :, None]
-            penalty = _penalty(reached, bounds, step, config)
-            return running[step, :, None] + penalty + _interpolate(later, reached / grid[1])
+            own = running[step, :, None] + penalty(step, reached)
+            return own + _interpolate(later, reached / grid[1])
 
         missing = np.maximum(bounds.final - grid, 0)
         to_go = np.broadcast_to(config.final_cost * missing, (*switching.shape[:2], len(grid)))
@@ -148,15 +149,21 @@ class Pumps:
         return np.maximum(left, 0), np.where(left < 0, _FORBIDDEN, switching)
 
 
-def _penalty(storage: np.ndarray, bounds: Bounds, step: int, config: SupplyConfig) -> np.ndarray:
-    return STEP_HOURS * (
-        config.shortfall_cost * np.maximum(-storage, 0)
-        + config.high_demand_cost * np.maximum(bounds.high_demand[step] - storage, 0)
-        + config.reserve_cost * np.maximum(bounds.reserve[step] - storage, 0)
-        + config.low_cost * np.maximum(config.low_storage * bounds.capacity - storage, 0)
-        + config.headroom_cost * np.maximum(storage - bounds.ceiling, 0)
-        + config.overflow_cost * np.maximum(storage - bounds.capacity, 0)
+def _penalties(bounds: Bounds, config: SupplyConfig) -> Callable[[int, np.ndarray], np.ndarray]:
+    """A function from a step, and storages at its end, to their cost of being beyond the bounds."""
+    under, over = -1, 1
+    thresholds, sides, costs = zip(
+        (0, under, config.shortfall_cost),
+        (bounds.high_demand, under, config.high_demand_cost),
+        (bounds.reserve, under, config.reserve_cost),
+        (config.low_storage * bounds.capacity, under, config.low_cost),
+        (bounds.ceiling, over, config.headroom_cost),
+        (bounds.capacity, over, config.overflow_cost),
+        strict=True,
     )
+    by_step = np.column_stack(np.broadcast_arrays(*thresholds))[..., None]
+    side, cost = np.array(sides, float)[:, None], STEP_HOURS * np.array(costs)
+    return lambda step, storages: cost @ np.maximum(side * (storages[:, None] - by_step[step]), 0)
 
 
 def _interpolate(values: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -65,5 +65,7 @@ def test_the_demo_prints_a_call_that_works_and_leaves_a_real_database_alone(tmp_
         profile = ok(httpx.get(url, headers=dict([header.split(": ")]), trust_env=False))
         assert (len(profile["days"]), profile["stale"]) == (7, False)
         assert "simulated" in profile["zone"]
+        plan = api.get("/v1/reservoirs/simulated-tower/plan", headers=dict([header.split(": ")]))
+        assert ok(plan)["shortfall"] is None
         assert api.get("/v1/zones", headers=bearer(ADMIN_KEY)).status_code == 401
     assert list(tmp_path.iterdir()) == [log]

@@ -46,6 +46,10 @@ def test_later_readings_do_not_change_a_plan_and_a_poll_keeps_to_the_quarter(tow
     plan, points = planned(town, name, START + 40 * MINUTE)
     assert (at(points.time[0]), plan["inflow"]) == (START + 30 * MINUTE, 210)
     assert points.level[0] == pytest.approx(2 - (210 - points.demand[0]) / 12 / 270, abs=1e-3)
+    stored = 0.5 * 270 + (210 - points.demand[0]) / 12
+    assert plan["hours_left"]["stopped"] == pytest.approx(
+        stored / points.demand[:5].mean(), abs=0.03
+    )
 
 
 def test_units_change_the_figures_and_not_the_plan(town, name):

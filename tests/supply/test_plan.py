@@ -12,7 +12,7 @@ from app.supply.config import STEP_HOURS, STEPS
 from app.supply.flow_range import FlowRange
 from app.supply.plan import plan
 from app.supply.pumps import Pumps
-from app.supply.reservoir import Outflow, Reservoir
+from app.supply.reservoir import Outflow, Reservoir, surge
 
 HOURS = np.arange(STEPS) * STEP_HOURS
 DEMAND = 100 - 45 * np.cos((HOURS - 3) * np.pi / 12)
@@ -125,6 +125,17 @@ def test_when_no_schedule_holds_the_best_says_when_and_by_how_much(station):
     assert (made.flow[:40] == top).all()
     assert made.shortfall == pytest.approx((4, 600, 10))
     assert made.level.min() == 0
+
+
+def test_sudden_draws_raise_the_reserve_and_a_daily_peak_does_not():
+    past = np.tile(np.where(np.arange(288) < 12, 500.0, 100), 28)
+    past[5000:5100] = np.nan
+    assert surge(past) == 0 == surge(np.nan * past)
+    past.reshape(-1, 12)[5::37] += 110
+    assert surge(past) == pytest.approx(110)
+    calm, lumpy = (replace(outflow(error=0), surge=size) for size in (0, 110))
+    lowest = [plan(TANK, PUMPS, each, 0, PRICES).level.min() for each in (calm, lumpy)]
+    assert lowest[0] < 1.8 < lowest[1]
 
 
 def test_the_hours_left_allow_for_a_full_reservoir():

@@ -14,7 +14,7 @@ from app.forecasting.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecas
 from app.forecasting.sums import Estimate
 from app.forecasting.total import total
 from app.metering.zone import demand, stuck_since
-from app.metering.zone_data import Weather
+from app.metering.zone_data import Weather, ZoneData
 from app.service.catalog.zones import Zone
 from app.service.forecasting import models
 from app.service.ingestion import zone_data
@@ -33,6 +33,7 @@ class Issued:
     start: Instant
     newest_reading: Instant  # of a meter that was not stuck
     forecast: Forecast
+    data: ZoneData  # what it was made from
 
     @property
     def stale(self) -> bool:
@@ -64,7 +65,8 @@ def issue(
     if temperature_offset:
         data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
     week = forecast(model, data, origin)
-    return Issued(zone, stored.id, stored.report["sound"], clock.now(), origin, newest, week)
+    sound = stored.report["sound"]
+    return Issued(zone, stored.id, sound, clock.now(), origin, newest, week, data)
 
 
 def _warmer(weather: Weather, start: Instant, degrees: float) -> Weather:

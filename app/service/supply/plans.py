@@ -16,7 +16,6 @@ from app.metering.zone_data import MeterSeries
 from app.service.catalog import meters, zones
 from app.service.catalog.schemas import MeterSettings
 from app.service.forecasting import forecasts
-from app.service.ingestion import zone_data
 from app.service.supply import reservoirs, tariffs
 from app.service.supply.reservoirs import Site
 from app.service.supply.schemas import Hours, Outage
@@ -57,10 +56,12 @@ class Outlook:
 
     @cached_property
     def hours_left(self) -> planning.HoursLeft:
-        """Counted from the instant that was asked for."""
-        elapsed = (self.gauges.now - int(self.times[0])) / HOUR
-        left = planning.hours_left(self.reservoir, self.station, self.outflow, self.inflow)
-        return planning.HoursLeft(*(hours and max(hours - elapsed, 0) for hours in left))
+        """Counted from the instant that was asked for, which lies within the first step."""
+        now, flow = self.gauges.now, self.outflow.flow
+        level = self.gauges.level_at(now, self.reservoir.area, flow[0])
+        from_now = np.interp(self.times + now % STEP, self.times, flow)
+        reservoir = replace(self.reservoir, level=level)
+        return planning.hours_left(reservoir, self.station, from_now, self.inflow)
 
 
 def timezone_of(database: Database, site: Site) -> str:
@@ -100,8 +101,6 @@ def outlook(database: Database, site: Site, start: Instant) -> Outlook:
 def _gauges(database: Database, site: Site, start: Instant, timezone: str) -> Gauges:
     settings = site.settings
     levels, *inflows = (_series(database, site, name, start) for name in settings.meters)
-    usable = ~np.isnan(levels.values)
-    levels = replace(levels, times=levels.times[usable], values=levels.values[usable])
     subject = f"The level of {site.name!r}"
     if not len(levels.times) or start - levels.times[-1] > fresh_for(levels.meter):
         raise NotReady(
@@ -119,7 +118,7 @@ def _gauges(database: Database, site: Site, start: Instant, timezone: str) -> Ga
 
 
 def _series(database: Database, site: Site, name: str, start: Instant) -> MeterSeries:
-    """The last readings that tell the meter's present, and its last day."""
+    """The meter's usable readings of today, and any earlier one that is still fresh."""
     found = meters.every(database, [name])
     if not found or not found[0].settings:
         raise NotReady(f"Meter {name!r} was deleted. PUT reservoir {site.name!r} again.")
@@ -144,15 +143,13 @@ def _demand(database: Database, issued: list[forecasts.Issued], start: Instant) 
     means = forecasts.summed(database, issued, (0 * ends, ends), CORRELATED_OVER)
     volumes = np.stack([means.p10, means.flow, means.p90]) * ends * SLOT / HOUR
     outflow = Outflow.of(np.maximum.accumulate(volumes, axis=1), start % STEP // SLOT)
-    return replace(outflow, surge=max(_surge(database, part) for part in issued))
+    return replace(outflow, surge=max(map(_surge, issued)))
 
 
-def _surge(database: Database, issued: forecasts.Issued) -> float:
+def _surge(issued: forecasts.Issued) -> float:
     """From the flow as measured: what cleaning keeps from a model still left the reservoir."""
     end = issued.start - issued.start % HOUR
-    with database.read() as connection:
-        data = zone_data.load(connection, issued.zone, end - CONTEXT, end)
-    return surge(demand(data, end - CONTEXT, end).flow)
+    return surge(demand(issued.data, end - CONTEXT, end).flow)
 
 
 def _forecast(database: Database, site: Site, name: str, start: Instant) -> forecasts.Issued:

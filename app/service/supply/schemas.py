@@ -143,7 +143,7 @@ class ReservoirSettings(Schema):
     zones: list[Name] = Field(max_length=50, description="Those that draw from it.")
     level_meter: Name
     inflow_meter: Name | None = Field(None, description="Without it, the level's rise tells.")
-    area: float = Field(ge=0.01, le=1e9, description="In m2.")
+    area: float = Field(ge=0.01, le=1e7, description="In m2.")
     min_level: Level
     max_level: Level
     unit: Annotated[Name, AfterValidator(canonical)] = Field(description="Of its flows.")
