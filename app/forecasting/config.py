@@ -10,9 +10,12 @@ _LEAD_DECAY_HOURS: dict[str, float] = {
     "last 8 hours": 24,
     "last day": 96,
     "last 2 hours, in proportion": 4,
-    "last day, in proportion": 48,
     "usual residual of the last hour": 3,
     "this time today": 72,
+    "analogs": 48,
+    "analogs' last step": 2,
+    "lasting rise": 240,
+    "lasting fall": 240,
 }
 _REGRESSOR_GAINS = {"intercept": 0.3, "all-days profile": 0.3, "holiday": 0.5, "bridge profile": 3}
 
@@ -93,6 +96,18 @@ class ForecastConfig:
     """The width of the moving mean over that mean."""
     weekly_smoothing: Duration = 15 * MINUTE
     """The width of the moving mean over the residuals of earlier weeks."""
+    last_days_half_life: float = 1.5
+    """Days after which a residual counts half towards the last days' own shape."""
+    last_days_smoothing: Duration = 40 * MINUTE
+    """The width of the moving mean over that shape."""
+    analog_window_half_life: float = 6
+    """Hours after which a difference counts half towards the distance between two days."""
+    analog_power: float = 5
+    """An analog's weight falls with this power of its distance."""
+    analog_least_distance: float = 0.2
+    """Added to each distance, as a share of the typical one, so that no day counts alone."""
+    analog_day_weights: tuple[float, float] = (0.3, 2)
+    """Factors on an analog's weight: if its day is of another class, and if of the same weekday."""
     profile_ratio_offset: float = 0.2
     """Added to both sides of a ratio of profiles (whose mean is 1), as a night's may be near 0."""
     degrees_per_scale: float = 4
@@ -135,8 +150,10 @@ class ForecastConfig:
     """The band is multiplied by a + b exp(-days / c): 2.5 after two days, 1.25 after a week."""
 
     # The expected flow, and the band of a sum
-    skew_decay: float = 0.3
-    """The L2 penalty on the terms of the mean less the median, before it is divided by the days."""
+    skew_decay: float = 0.08
+    """The L2 penalty on the terms of the mean less the median, in a day of lumpy demand."""
+    skew_near_hours: float = 3
+    """The lead at which the terms for near targets have fallen to 1/e."""
     least_weeks: int = 48
     """Past weeks that are forecast whole, to learn how errors add up. A slow meter gets more."""
     interval_count: int = 6000

@@ -57,7 +57,7 @@ class Prediction:
 def predict(parameters: Parameters, matrix: DesignMatrix, config: ForecastConfig) -> Prediction:
     """Weigh each sample's regressors by the ensemble's mean output, and add the correction."""
     offset, correction, below, above = _quantiles(parameters, matrix, config)
-    skew = expected_flow.skew_terms(matrix, offset, below, above) @ parameters.skew
+    skew = expected_flow.skew_terms(matrix, offset) @ parameters.skew
     base = matrix.usual + matrix.scale * (offset + skew - correction)
     quantiles = matrix.usual + matrix.scale * np.stack([offset - below, offset, offset + above])
     return Prediction(base, matrix.scale * correction, *np.maximum(quantiles, 0))
@@ -122,7 +122,7 @@ def pinball_gradient(
     def on_batch(members: np.ndarray) -> np.ndarray:
         weights, coefficients = members[:, : network.size], members[:, network.size :, None]
         batch = rng.integers(len(rows), size=len(members))
-        _, _, gating, regressors, terms, _ = batches.select(batch)
+        _, _, gating, regressors, terms, *_ = batches.select(batch)
         outputs, activity = network.forward(weights, gating)
         # These are by member, sample and quantile.
         reach = _half_band(outputs[..., [0, 0, 1]]) * SIDES
@@ -171,10 +171,8 @@ def _quantiles(
 def _with_skew(
     fitted: Parameters, matrix: DesignMatrix, actual: np.ndarray, training: TrainingSet
 ) -> Parameters:
-    offset, _, below, above = _quantiles(fitted, matrix, training.config)
-    terms = expected_flow.skew_terms(matrix, offset, below, above)
-    errors = (actual - matrix.usual) / matrix.scale - offset
-    skew = expected_flow.fit_skew(terms, errors, matrix.scale, training.known_days, training.config)
+    offset, *_ = _quantiles(fitted, matrix, training.config)
+    skew = expected_flow.fit_skew(matrix, offset, actual, training.known_days, training.config)
     return fitted._replace(skew=skew)
 
 

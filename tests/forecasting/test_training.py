@@ -145,7 +145,9 @@ def test_nights_that_run_backwards_do_not_make_a_model_fail_validation():
 def test_the_joint_gradient_is_that_of_the_rounded_pinball_loss():
     rng, rows = np.random.default_rng(0), DEFAULTS.batch_size
     gating, regressors, terms = rng.normal(size=(3, rows, 2))
-    matrix = DesignMatrix(rng.random(rows), 1 + rng.random(rows), gating, regressors, terms, terms)
+    matrix = DesignMatrix(
+        rng.random(rows), 1 + rng.random(rows), gating, regressors, terms, *terms.T
+    )
     actual, size = rng.normal(size=rows), Network(2, DEFAULTS.hidden_units, 4).size
     both = rng.normal(0, 0.1, (1, size + 2))
 

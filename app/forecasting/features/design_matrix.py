@@ -5,10 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from app.core.calendar import HOLIDAY, SATURDAY
+from app.core.time import DAY, HOUR
 from app.forecasting.config import ForecastConfig
 from app.forecasting.correction import correction_terms
 from app.forecasting.days import Days, lagged
-from app.forecasting.features.regressors import Columns, build_regressors
+from app.forecasting.features.regressors import Columns, build_regressors, volatility
 from app.forecasting.features.residuals import ResidualHistory, SampleContext, residual_history
 from app.forecasting.features.seasonal_profile import ProfileState, estimate_levels, profiles_on
 from app.forecasting.samples import Samples
@@ -28,6 +29,7 @@ class DesignMatrix(NamedTuple):
         regressors: What its outputs weigh, in scales, shape (samples, regressors).
         terms: What the correction's coefficients weigh, in scales, shape (samples, terms).
         set_aside: What a typical day loses as events, in scales, shape (samples,).
+        near: From 1 at no lead to 0 after some hours, shape (samples,).
     """
 
     usual: np.ndarray
@@ -36,6 +38,7 @@ class DesignMatrix(NamedTuple):
     regressors: np.ndarray
     terms: np.ndarray
     set_aside: np.ndarray
+    near: np.ndarray
 
     def select(self, rows: np.ndarray | slice) -> Self:
         return type(self)(*(column[rows] for column in self))
@@ -97,6 +100,9 @@ def gating_inputs(context: SampleContext, profile: np.ndarray, regressors: Colum
         "profile": 2 * (profile - 1),
         "residual scale": 2 * np.log(context.scale / scale.mean(1)[context.row]),
         "maximum temperature": np.nan_to_num((days.max_temperature[context.day] - 18) / 8),
+        "volatility of 4 hours": 1.5 * np.log(volatility(context, 4 * HOUR) + 0.2),
+        "volatility of a day": 1.5 * np.log(volatility(context, DAY) + 0.2),
+        "analogs": 2 * np.log1p(np.abs(regressors["analogs"])) - 0.5,
     }
 
 
@@ -122,4 +128,7 @@ def _assemble(
     inputs, weighed = stack(gating, config.gating_clip), stack(regressors, config.regressor_clip)
     terms = correction_terms(context, config) / context.scale[:, None]
     set_aside = (context.history.set_aside / context.history.scale.mean(1))[context.row]
-    return DesignMatrix(usual, context.scale, inputs, weighed, terms.astype(np.float32), set_aside)
+    near = context.lead_decay(config.skew_near_hours)
+    return DesignMatrix(
+        usual, context.scale, inputs, weighed, terms.astype(np.float32), set_aside, near
+    )

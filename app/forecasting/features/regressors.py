@@ -4,12 +4,14 @@ The network decides how far to trust each, so a regressor only has to point the 
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from app.core.arrays import ratio
+from app.core.arrays import medians, ratio
 from app.core.calendar import DAY_CLASSES, HOLIDAY, SATURDAY
 from app.core.time import DAY, HOUR, MINUTE, Duration
 from app.forecasting.config import ForecastConfig
 from app.forecasting.days import ewma_weights, lagged
+from app.forecasting.features.analogs import analog_residuals
 from app.forecasting.features.residuals import ResidualHistory, SampleContext
 from app.forecasting.features.seasonal_profile import VARIANTS, Levels
 from app.forecasting.smoothing import garrote, median_of_three, smooth, trailing_mean
@@ -39,6 +41,7 @@ def build_regressors(
     regressors = {name: flow / context.scale for name, flow in flows.items()}
     regressors |= calendar_effects(context, regressors["all-days profile"])
     regressors |= weather_anomalies(context, config)
+    regressors |= {name: flow / context.scale for name, flow in changes(context, config).items()}
     gains = config.regressor_gains | dict.fromkeys(config.disabled_regressors, 0)
     if unknown := gains.keys() - regressors.keys():
         raise ValueError(f"Unknown regressors {sorted(unknown)}. Choose from {list(regressors)}.")
@@ -76,7 +79,6 @@ def same_weekday_residuals(
     agreed = median_of_three(first, second, 0)
     return {
         "last week": first.clip(-limit, limit),
-        "last week's draw": garrote(first, limit),
         "two weeks": agreed,
         "weekly draw": garrote(agreed, config.timed_draw_threshold * context.scale),
         "three weeks": median_of_three(first, second, third),
@@ -121,7 +123,6 @@ def latest_residuals(
         "last 8 hours": mean(clipped_sums, 8 * HOUR),
         "last day": mean(clipped_sums, DAY),
         "last 2 hours, in proportion": mean(residual_sums, 2 * HOUR) * rise,
-        "last day, in proportion": mean(clipped_sums, DAY) * profile,
         "usual residual of the last hour": mean(usual_sums, HOUR),
         "this time today": hour_has_passed * smooth(clipped[:, 0], HOUR)[context.row, context.step],
     }
@@ -132,10 +133,46 @@ def latest_residuals(
     } | {name: means[name] * context.lead_decay(config.lead_decay_hours[name]) for name in means}
 
 
-def calendar_effects(context: SampleContext, towards_all_days: np.ndarray) -> Columns:
-    """An intercept, and indicators of holidays and of bridge days (between two days off).
+def changes(context: SampleContext, config: ForecastConfig) -> Columns:
+    """Unclipped residuals in m3/h, which follow a leak, a repair or a new habit within days.
 
-    A bridge day may also lean towards the all-days profile, which is the regressor given.
+    A leak adds to the flow, where the level multiplies it. It shows in the median of the last 24
+    hours, which no short burst can move far. Rises are apart from falls, which last longer.
+    """
+    history = context.history
+    last_day = sliding_window_view(history.hours()[:, -48:-1], 24, axis=1)  # by origin hour
+    lasting = np.nan_to_num(medians(last_day.mT))[context.row, 0, context.origin_hour]
+    analogs, analogs_last_step = analog_residuals(context, config)
+    fading = {
+        "lasting rise": np.maximum(lasting, 0),
+        "lasting fall": np.minimum(lasting, 0),
+        "analogs": analogs,
+        "analogs' last step": analogs_last_step,
+    }
+    recency = ewma_weights(config.last_days_half_life)
+    last_days = ratio(recency @ history.ordinary, recency @ history.known[:, 1:])
+    return {
+        name: flow * context.lead_decay(config.lead_decay_hours[name])
+        for name, flow in fading.items()
+    } | {"last days": smooth(last_days, config.last_days_smoothing)[context.row, context.step]}
+
+
+def volatility(context: SampleContext, width: Duration) -> np.ndarray:
+    """The absolute residuals of that time before each origin, over their usual size. About 1."""
+    history, days = context.history, context.history.days
+    end = context.row * (2 * days.steps + 1) + days.steps + context.origin_step
+    found, usual = (
+        _running_sums(history, values)
+        for values in (np.abs(history.residuals[:, :2]), history.scale[:, None])
+    )
+    start = end - width // days.step
+    return ratio(found[end] - found[start], usual[end] - usual[start], 1.0)
+
+
+def calendar_effects(context: SampleContext, towards_all_days: np.ndarray) -> Columns:
+    """An intercept, an indicator of holidays, and the lean of a bridge day (between two days off).
+
+    It leans towards the all-days profile, which is the regressor given.
     """
     day_types = context.history.days.day_types
     off = day_types >= SATURDAY
@@ -143,7 +180,6 @@ def calendar_effects(context: SampleContext, towards_all_days: np.ndarray) -> Co
     return {
         "intercept": np.ones_like(context.scale),
         "holiday": day_types[context.day] == HOLIDAY,
-        "bridge": bridge,
         "bridge profile": bridge * towards_all_days,
     }
 

@@ -23,7 +23,8 @@ class ResidualHistory:
         origin_days: The days on which samples' origins fall, ascending.
         residuals: Shape (origin days, lags, steps); 0 where not known.
         known: Where they are known, in the same shape.
-        persistent: The residuals from lag 1 on, without events and former levels.
+        ordinary: The residuals from lag 1 on, without events and former levels.
+        persistent: The same, clipped at a few scales.
         set_aside: The mean flow that this leaves out on a typical day. Shape (origin days,).
         scale: The residual scale, an EWMA of absolute residuals. Shape (origin days, steps).
         hourly_ratio: The size of an hour's mean residual over a step's. Shape (origin days,).
@@ -33,10 +34,16 @@ class ResidualHistory:
     origin_days: np.ndarray
     residuals: np.ndarray
     known: np.ndarray
+    ordinary: np.ndarray
     persistent: np.ndarray
     set_aside: np.ndarray
     scale: np.ndarray
     hourly_ratio: np.ndarray
+
+    def hours(self) -> np.ndarray:
+        """Hourly mean residuals, oldest first and NaN where unknown. Shape (origin days, hours)."""
+        means = hourly_means(np.where(self.known, self.residuals, np.nan))
+        return means[:, ::-1].reshape(len(means), -1)
 
 
 def residual_history(
@@ -70,7 +77,7 @@ def residual_history(
     by_day = ratio((present - persistent).sum(-1), past_known.sum(-1, np.float32), np.nan)
     set_aside = np.nan_to_num(medians(by_day)[:, 0])
     return ResidualHistory(
-        days, origin_days, residuals, known, persistent, set_aside, scale, hourly_ratio
+        days, origin_days, residuals, known, ordinary, persistent, set_aside, scale, hourly_ratio
     )
 
 
@@ -101,6 +108,11 @@ class SampleContext:
         row = np.searchsorted(history.origin_days, origin_day)
         lead = np.abs(samples.target - samples.origin).astype(np.float32)
         return cls(history, row, origin_step, day, step, lead, history.scale[row, step])
+
+    @property
+    def origin_hour(self) -> np.ndarray:
+        """The whole hours of its origin day that have passed."""
+        return self.origin_step * 24 // self.history.days.steps
 
     def lead_decay(self, hours: float) -> np.ndarray:
         """exp(-lead / hours): near 1 for leads well inside that time, and near 0 far beyond it."""
