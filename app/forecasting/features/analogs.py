@@ -29,13 +29,12 @@ def analog_residuals(
     residuals = np.hstack([history.residuals[:, :1].clip(-limit, limit), history.ordinary])
     residuals = _in_time_order(smooth(residuals, config.weekly_smoothing))
     # Places in those flat series, by sample and shift.
-    first_day = days.steps * ((1 + LAG_DAYS) * context.row + LAG_DAYS)
-    origin = first_day + context.origin_step
-    target = (
-        first_day + (context.day - history.origin_days[context.row]) * days.steps + context.step
-    )
+    midnight = days.steps * ((1 + LAG_DAYS) * context.row + LAG_DAYS)  # of the origin day
+    origin = midnight + context.origin_step
+    target = midnight + (context.day - history.origin_days[context.row]) * days.steps + context.step
     analog = target[:, None] - days.steps * SHIFTS
-    known = (analog < origin[:, None]) & _in_time_order(history.known).take(analog, mode="clip")
+    last = origin - config.weekly_smoothing // 2 // days.step  # smoothing looks that far ahead
+    known = (analog < last[:, None]) & _in_time_order(history.known).take(analog, mode="clip")
 
     weights = _similarity(history, config)[context.row, context.origin_hour] * known
     weights *= _prior_weights(DAY_CLASSES[days.day_types], config)[context.day]
