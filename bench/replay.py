@@ -9,9 +9,9 @@ so its figures are near the service's but not the same. Runs with one seed draw 
 
 import argparse
 import ast
-import time
 import warnings
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,8 @@ from app.metering import zone
 from bench.cases import CASES, Case, coverage, metrics
 
 ERRORS = ["hour", "day", "week", "pinball", "volume"]
+LEADS = HOUR * np.array([3, 6, 12, 24, 48, 96, 168])
+MOST_MISSING = 0.02  # of an interval that is scored
 cache = Memory(Path(__file__).with_name(".replay_cache"), verbose=0).cache
 
 
@@ -63,10 +65,8 @@ def known_between(days: Days, start: int, end: int) -> Days:
 
 def forecasts(days: Days, origins: np.ndarray, config: ForecastConfig, seed: int) -> list[Sums]:
     """The week from each origin, by a model that was fitted before the first."""
-    rng, past = (
-        np.random.default_rng(seed),
-        known_between(days, origins[0] - TRAINING_SPAN, origins[0]),
-    )
+    rng = np.random.default_rng(seed)
+    past = known_between(days, origins[0] - TRAINING_SPAN, origins[0])
     model, _ = DefaultModel.fit(TrainingSet.draw(past, config, rng), rng)
     days = known_between(days, origins[0] - CONTEXT, origins[-1])
     target = days.position((origins[:, None] + np.arange(0, WEEK, days.step)).ravel())
@@ -79,51 +79,53 @@ def forecasts(days: Days, origins: np.ndarray, config: ForecastConfig, seed: int
 
 def replay(case: Case, options: argparse.Namespace, seed: int) -> dict[str, float]:
     tables, origins, actual = prepared(case, options.data, options.density)
-    fits = min(options.fits, -(-len(case.origins) // case.refit))
+    turns = np.array_split(origins, min(options.fits, ceil(len(case.origins) / case.refit)))
     made = [
-        [
-            week
-            for served in np.array_split(origins, fits)
-            for week in forecasts(days, served, options.config, seed)
-        ]
+        [week for served in turns for week in forecasts(days, served, options.config, seed)]
         for days in tables
     ]
-    parts, edges = case.step // SLOT, np.arange(0, WEEK + 1, DAY) // SLOT
-
-    def means(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, Estimate]:
-        """Measured and forecast, with shape (zones, origins, intervals)."""
-        bands = np.array([[week.means(first, end) for week in weeks] for weeks in made])
-        slots = actual.repeat(parts, -1)
-        measured = [_mean_if_known(slots[..., a:b]) for a, b in zip(first, end, strict=True)]
-        return np.stack(measured, -1), Estimate(*np.moveaxis(bands, 2, 0))
-
-    by_step = np.array([[np.array(week.slots)[:, ::parts] for week in weeks] for weeks in made])
-    found = metrics(actual, Estimate(*np.moveaxis(by_step, 2, 0)))
-    hours = np.arange(0, WEEK, 5 * HOUR) // SLOT
-    leads = HOUR * np.array([3, 6, 12, 24, 48, 96, 168]) // SLOT
-    for name, step, first in ("hours", HOUR, hours), ("days", DAY, edges[:-1]):
-        measured, bands = means(first, first + step // SLOT)
-        found[name] = coverage(measured, bands)
-        totals = [
-            total(
-                [Estimate(*one) for one in np.stack(bands, 1)[:, :, at]],
-                recent(tables, origin),
-                step,
-            )
-            for at, origin in enumerate(origins)
-        ]
-        found[f"total, {name}"] = coverage(measured.sum(0), Estimate(*np.stack(totals, axis=1)))
-    return found | {"from now": coverage(*means(0 * leads, leads))}
+    by_slot = np.array([[week.slots for week in weeks] for weeks in made])
+    parts = case.step // SLOT
+    found = metrics(actual, Estimate(*np.moveaxis(by_slot[..., ::parts], 2, 0)))
+    if options.sums:
+        recent = [[flows_before(days, origin) for days in tables] for origin in origins]
+        found |= coverage_of_sums(made, actual.repeat(parts, -1), np.array(recent))
+    return found
 
 
-def recent(tables: list[Days], origin: int) -> np.ndarray:
-    """The zones' flows before an origin, with shape (zones, slots)."""
-    slots = np.arange(origin - CONTEXT, origin, SLOT)
-    return np.array([take(days.flow.ravel(), days.position(slots)) for days in tables])
+def coverage_of_sums(
+    made: list[list[Sums]], actual: np.ndarray, recent: np.ndarray
+) -> dict[str, float]:
+    """Of hours and days, by zone and of all zones together, and of the demand up to some leads.
+
+    `made` and `actual` are by zone and origin, and `recent` by origin and zone.
+    """
+
+    def compared(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Measured and forecast means, with shapes (..., intervals) and (..., 4, intervals)."""
+        measured = [_mean_if_known(actual[..., a:b]) for a, b in zip(first, end, strict=True)]
+        bands = [[week.means(first, end) for week in weeks] for weeks in made]
+        return np.stack(measured, -1), np.array(bands)
+
+    def inside(measured: np.ndarray, bands: np.ndarray) -> float:
+        return coverage(measured, Estimate(*np.moveaxis(bands, -2, 0)))
+
+    found = {"from now": inside(*compared(0 * LEADS, LEADS // SLOT))}
+    for name, step in ("hours", HOUR), ("days", DAY):
+        first = np.arange(0, WEEK, step) // SLOT
+        measured, bands = compared(first, first + step // SLOT)
+        totals = [total(bands[:, at], flows, step) for at, flows in enumerate(recent)]
+        found[name] = inside(measured, bands)
+        found[f"total's {name}"] = inside(measured.sum(0), np.array(totals))
+    return found
+
+
+def flows_before(days: Days, origin: int) -> np.ndarray:
+    return take(days.flow.ravel(), days.position(np.arange(origin - CONTEXT, origin, SLOT)))
 
 
 def _mean_if_known(flows: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(flows).mean(-1) < 0.02, np.nanmean(flows, -1), np.nan)
+    return np.where(np.isnan(flows).mean(-1) < MOST_MISSING, np.nanmean(flows, -1), np.nan)
 
 
 def main() -> None:
@@ -134,6 +136,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--fits", type=int, default=2, help="the most for a zone")
     parser.add_argument("--density", type=int, default=1, help="origins for each of the case's")
+    parser.add_argument("--sums", action="store_true", help="also score the bands of sums")
     parser.add_argument("--save", type=Path)
     parser.add_argument("--against", type=Path, help="show the errors' changes, in per cent")
     options = parser.parse_args()
@@ -151,7 +154,7 @@ def main() -> None:
     if options.against:
         table[ERRORS] = 100 * (table[ERRORS] / pd.read_json(options.against)[ERRORS] - 1)
         table.loc["mean"] = table.assign(bias=table["bias"].abs()).mean()
-    print(f"{table.round(2).to_string()}\n{time.process_time():.0f} s of processor time")
+    print(table.round(2).to_string())
 
 
 if __name__ == "__main__":
