@@ -1,5 +1,6 @@
 """Previewing files, and undoing imports and deletions."""
 
+import csv
 import io
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -313,3 +314,11 @@ def test_a_zone_whose_only_file_is_undone_has_no_forecast_until_the_next(api, na
     live_round.detect_zone(api.runtime.database, name, NOON)
     assert trained_zone(api, name, NOON, days=4, step=HOUR, seed=1)["accepted"]
     ok(api.get(f"/v1/zones/{name}/forecast?start=latest"))
+
+
+def test_imports_download_as_a_row_for_each_meter(api, name):
+    receipt = post(api, name, TIMES, [1, 2, 3, 4])
+    reply = api.get("/v1/imports", params={"meter": name, "format": "csv"})
+    [row] = csv.DictReader(reply.text.splitlines())
+    assert (row["id"], row["meter"], row["count"]) == (str(receipt["import"]), name, "4")
+    assert (at(row["first"]), at(row["last"])) == (TIMES[0], TIMES[-1])

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+import pandas as pd
+from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from app.api.common.access import ADMIN, READ, Service, check_meter, meters_of
+from app.api.common.downloads import Format, table_download
 from app.api.common.replies import Time
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import NormalName
@@ -37,13 +39,14 @@ class ImportList(BaseModel):
     imports: list[Import]
 
 
-@router.get("/v1/imports")
+@router.get("/v1/imports", response_model=ImportList)
 def list_imports(
     service: Service,
     key: Annotated[Key, READ],
     meter: NormalName | None = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
-) -> ImportList:
+    format: Format = "json",
+) -> ImportList | Response:
     """The files and the deletions of readings that can still be undone, newest first."""
     if meter:
         check_meter(service, key, meter)
@@ -51,7 +54,11 @@ def list_imports(
     for one, its_meters in undo.listed(service.database, limit, meter):
         if seen := [its._asdict() for its in its_meters if allowed is None or its.meter in allowed]:
             found.append(Import.model_validate(one._asdict() | {"meters": seen}))
-    return ImportList(imports=found)
+    if format == "json":
+        return ImportList(imports=found)
+    rows = [dict(one) | dict(its) for one in found for its in one.meters]
+    columns = ["id", "kind", "created", "key", "file", *ImportedMeter.model_fields]
+    return table_download("imports", pd.DataFrame(rows, columns=columns), format)
 
 
 @router.delete("/v1/imports/{id}", dependencies=[ADMIN])
