@@ -169,6 +169,7 @@ def test_a_long_deletion_comes_back_with_its_quality_codes(api, name, monkeypatc
 
 def test_a_gateway_leaves_no_row_but_its_readings(api, name):
     send(api, name, {NOON: 1})
+    ok(api.post("/api/v2/write?precision=ms", content=f"{name} value=1 {NOON}"))  # a new series
     before = contents(api.runtime.database)
     for time in (*TIMES[::-1], *TIMES):
         send(api, name, {time: 1})
@@ -177,7 +178,7 @@ def test_a_gateway_leaves_no_row_but_its_readings(api, name):
     grown = {
         table for table, column in after if len(after[table, column]) > len(before[table, column])
     }
-    assert grown - {"meters"} == {"readings"}
+    assert grown == {"readings"}
 
 
 def test_an_undo_takes_back_the_meters_that_the_file_made_and_a_wrong_time_zone(api, name):
