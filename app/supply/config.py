@@ -19,14 +19,17 @@ class SupplyConfig:
     reserve_factor: float = 1.5  # times the distance to p90, of the demand summed over that time
     headroom_factor: float = 0.5  # times the distance to p10
     surge_quantile: float = 0.99
-    least_reserve: float = 0.04  # of the capacity, as are the next six
+
+    # Shares of the capacity.
+    least_reserve: float = 0.04
     most_surge: float = 0.15
-    low_storage: float = 0.35
     most_reserve: float = 0.5
     most_headroom: float = 0.1
+    low_storage: float = 0.35
     final_storage: float = 0.5
     steady_final_storage: float = 0.25  # under a steady inflow, the storage swings with the day
-    most_refill_hours: float = 12  # of demand: a large reservoir may take days to get there
+
+    most_refill_hours: float = 12  # of demand: a large reservoir may take days to refill
 
     # For each m3 and hour beyond a margin or a limit.
     low_cost: float = 0.02  # it breaks ties, so that a sudden draw seldom meets a low level

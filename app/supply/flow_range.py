@@ -65,7 +65,7 @@ class FlowRange:
         changes = [difference, -same, same, *[None] * 5]
         balance = [-STEP_HOURS * same, None, None, same, *[difference] * 4]
         known = [first * inflow, first * reservoir.storage - STEP_HOURS * outflow.flow]
-        solved = linprog(
+        solved = linprog(  # type: ignore[call-overload]  # its stubs know no sparse matrix
             cost,
             A_eq=sparse.block_array([changes, balance]),
             b_eq=np.concatenate(known),

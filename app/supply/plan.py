@@ -70,8 +70,8 @@ def plan(
     if power is not None and prices is not None:
         cost = STEP_HOURS * float(power @ prices)
         control = station.level_control(reservoir, outflow, inflow, config)
-        if control.any():
-            control_cost = STEP_HOURS * float(np.dot(station.power(control), prices))
+        if control.any() and (control_power := station.power(control)) is not None:
+            control_cost = STEP_HOURS * float(control_power @ prices)
             saving = control_cost * float(flow.sum() / control.sum()) - cost
     return Plan(
         flow=flow,

@@ -103,7 +103,7 @@ class Reservoir:
         return STEP_HOURS * (step - 1 + float(max(before, 0) / (before - after)))
 
     def bounds(self, outflow: Outflow, config: SupplyConfig, *, steady: bool) -> Bounds:
-        """The reserve keeps the minimum at p90 of demand, and at far more over the next hours."""
+        """The reserve covers p90 of demand, more than that over the next hours, and a surge."""
         capacity, above, soon = self.capacity, outflow.above, config.reaction_steps - 1
         reserve = np.maximum(above, config.reserve_factor * above[soon])
         least = np.clip(

@@ -122,6 +122,7 @@ def test_a_source_plans_for_what_is_drawn_from_it_and_a_circle_is_refused(town, 
     for source in name, f"{name}-hill":
         circle = town.put(f"/v1/reservoirs/{name}", json=settings(name, **works, source=source))
         assert "circle" in refusal(circle, 422)
+    assert f"feeds {name}" in refusal(town.delete(f"/v1/meters/{name}-level"), 409)
     assert f"source of {name}-hill" in refusal(town.delete(f"/v1/reservoirs/{name}"), 409)
 
 

@@ -9,6 +9,7 @@ from app.core.errors import NotReady
 from app.core.time import DAY, Instant, Period
 from app.service.catalog import meters
 from app.service.runtime.resources import Runtime
+from app.service.supply import reservoirs
 from app.store import imports, issued, readings, undo_log
 from app.store import meters as stored_meters
 from app.store.engine.database import Database
@@ -50,11 +51,12 @@ def delete(
 
 
 def delete_meter(database: Database, meter: StoredMeter) -> None:
-    """Remove a meter that no zone uses, with all its readings, for good."""
+    """Remove a meter that no zone or reservoir uses, with all its readings, for good."""
     while True:
         with meters.locked_if_there(database, [meter.name]) as (connection, _):
-            if zones := ", ".join(stored_meters.zones_using(connection, meter.id)):
-                raise NotReady(f"Meter {meter.name!r} feeds {zones}. Take it out of there first.")
+            zones = stored_meters.zones_using(connection, meter.id)
+            if users := ", ".join([*zones, *reservoirs.using_meter(connection, meter.name)]):
+                raise NotReady(f"Meter {meter.name!r} feeds {users}. Take it out of there first.")
             if readings.delete(connection, meter.id, ALWAYS, AT_A_TIME) < AT_A_TIME:
                 stored_meters.delete(connection, meter.id)
                 return

@@ -209,7 +209,7 @@ def _available(periods: Sequence[Outage | Hours], times: np.ndarray, timezone: s
             ends, clock = (period.start, period.end), ZoneInfo(timezone)
             start, end = (instant_of(one.replace(tzinfo=one.tzinfo or clock)) for one in ends)
             out |= (minutes >= start) & (minutes < end)
-    return ~out.any(axis=1)
+    return out.sum(axis=1) == 0
 
 
 def _shown(instant: Instant, timezone: str) -> str:

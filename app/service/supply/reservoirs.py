@@ -71,6 +71,10 @@ def meters_seen_by(database: Database, key: Key) -> set[str]:
     return {meter for site in seen for meter in site.settings.meters}
 
 
+def using_meter(connection: Connection, meter: str) -> list[str]:
+    return [name for name, site in by_name(connection).items() if meter in site.settings.meters]
+
+
 def put(database: Database, name: str, settings: ReservoirSettings) -> bool:
     """Create or replace the reservoir, and say whether it is new."""
     with database.read() as connection:
