@@ -50,17 +50,17 @@ def _serving(reply_to):
 
 @contextmanager
 def webhook_receiver():
-    """Its `calls` are headers and bodies, and `messages` the bodies as read."""
+    """Its `calls` are headers and bodies, and `messages` the bodies as read. It sends `reply`."""
 
     def note(request):
         body = request.rfile.read(int(request.headers["content-length"]))
         server.calls.append((request.headers, body))
         server.messages.append(json.loads(body))
-        return b""
+        return server.reply
 
     with _serving(note) as server:
         server.channel = {"kind": "webhook", "url": f"{server.url}/{TOKEN}", "secret": SECRET}
-        server.messages = []
+        server.messages, server.reply = [], b""
         yield server
 
 

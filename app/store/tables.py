@@ -278,6 +278,9 @@ outbox = _table_with_id(
     Column("message", JSON, nullable=False),
     _zero_at_first("attempts"),
     _zero_at_first("due"),
+    Column("reached", JSON, nullable=False, server_default="[]"),  # the recipients that have it
+    Column("problem", Text),
+    Column("given_up", BigInteger),
     Index("outbox_by_channel", "channel_id", "due"),
 )
 

@@ -5,12 +5,14 @@ from typing import Any
 
 from app.core.errors import BadInput, NotFound
 from app.service.notifications import messages
-from app.service.notifications.senders import ChannelSettings, send
+from app.service.notifications.channel_settings import ChannelSettings, Subscription
+from app.service.notifications.senders import send
 from app.store import channels
-from app.store.channels import Channel
+from app.store.channels import Channel, OutboxMessage
 from app.store.engine.database import Connection, Database
 
 LIMIT = 100
+MOST_LISTED = 200  # of a channel's messages
 
 
 def listed(database: Database) -> list[Channel]:
@@ -40,6 +42,30 @@ def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Chann
         return _find(connection, name), name not in names
 
 
+def subscribe(database: Database, name: str, changes: Subscription) -> Channel:
+    """Change the fields that were sent, and keep the URL and the secret."""
+    with database.write() as connection:
+        channel = _find(connection, name)
+        settings = channel.settings | changes.model_dump(exclude_unset=True)
+        channels.note(connection, channel.id, settings=settings)
+        return channel._replace(settings=settings)
+
+
+def undelivered(database: Database, name: str) -> list[OutboxMessage]:
+    with database.read() as connection:
+        return channels.undelivered(connection, _find(connection, name).id, MOST_LISTED)
+
+
+def retry(database: Database, name: str) -> None:
+    with database.write() as connection:
+        channels.start_afresh(connection, _find(connection, name).id)
+
+
+def forget_given_up(database: Database, name: str) -> None:
+    with database.write() as connection:
+        channels.prune_given_up(connection, _find(connection, name).id, kept=0)
+
+
 def delete(database: Database, name: str) -> None:
     with database.write() as connection:
         channels.delete(connection, _find(connection, name).id)
@@ -47,11 +73,11 @@ def delete(database: Database, name: str) -> None:
 
 def try_out(database: Database, name: str) -> str | None:
     """Send a test message now, and say what went wrong, if anything did."""
-    return send(settings_of(get(database, name)), addressed(messages.TEST))
+    return send(settings_of(get(database, name)), addressed(messages.TEST)).problem
 
 
 def settings_of(channel: Channel) -> ChannelSettings:
-    return ChannelSettings.model_construct(**channel.settings)
+    return ChannelSettings.stored(channel.settings)
 
 
 def addressed(message: dict[str, Any]) -> dict[str, Any]:

@@ -7,18 +7,22 @@ import structlog
 
 from app import clock
 from app.core.errors import Unavailable
-from app.core.time import MINUTE, SECOND
+from app.core.time import MINUTE, SECOND, Instant
 from app.service.catalog.zones import Zone
 from app.service.notifications import messages
 from app.service.notifications.channels import addressed, settings_of
-from app.service.notifications.senders import send
+from app.service.notifications.senders import Attempt, Failure, send
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.store import channels
 from app.store.alerts import StoredAlert
+from app.store.channels import OutboxMessage
 from app.store.engine.database import Connection, Database
 
 FIRST_RETRY, SLOWEST_RETRY = 5 * SECOND, 10 * MINUTE
+# With those pauses, an outage is borne for three days, and a refusal for an hour.
+MOST_ATTEMPTS: dict[Failure, int] = {"outage": 440, "refusal": 13, "bounce": 1}
+GIVEN_UP_KEPT = 100  # of each channel
 # Longer than any attempt, so that a new leader does not repeat one that is under way.
 RESERVED_FOR = MINUTE
 
@@ -61,17 +65,36 @@ def _deliver_next(database: Database, channel_id: int) -> bool:
             channels.note(connection, channel_id, busy_until=0)
             return False
 
-    problem = send(settings_of(channel), queued.message)
+    attempt = send(settings_of(channel), queued.message, queued.reached)
+    if attempt.problem:
+        log.warning("delivery failed", channel=channel.name, problem=attempt.problem)
+        metrics.JOB_FAILURES.labels("delivery").inc()
 
     with database.write() as connection:
         now = clock.now()
-        if problem:
-            log.warning("delivery failed", channel=channel.name, problem=problem)
-            metrics.JOB_FAILURES.labels("delivery").inc()
-            channels.note(connection, channel_id, busy_until=0, problem=problem)
-            pause = min(FIRST_RETRY * 2**queued.attempts, SLOWEST_RETRY)
-            channels.postpone(connection, queued.id, now + pause)
+        channels.note(connection, channel_id, busy_until=0, problem=attempt.problem)
+        if attempt.reached or not attempt.problem:
+            channels.note(connection, channel_id, last_delivered=now)
+        if attempt.problem:
+            _postpone_or_give_up(connection, channel_id, queued, attempt, now)
         else:
-            channels.note(connection, channel_id, busy_until=0, problem=None, last_delivered=now)
             channels.remove(connection, queued.id)
-    return not problem
+    return not attempt.problem
+
+
+def _postpone_or_give_up(
+    connection: Connection, channel_id: int, queued: OutboxMessage, attempt: Attempt, now: Instant
+) -> None:
+    attempts = queued.attempts + 1
+    given_up = attempts >= MOST_ATTEMPTS[attempt.failure]
+    channels.note_message(
+        connection,
+        queued.id,
+        attempts=attempts,
+        problem=attempt.problem,
+        reached=[*queued.reached, *attempt.reached],
+        due=now + min(FIRST_RETRY * 2**queued.attempts, SLOWEST_RETRY),
+        given_up=now if given_up else None,
+    )
+    if given_up:
+        channels.prune_given_up(connection, channel_id, GIVEN_UP_KEPT)
