@@ -12,7 +12,7 @@ from fastapi_offline import FastAPIOffline
 from app import logs
 from app.api import dashboard, health, studies
 from app.api.alerting import alerts, channels, overview
-from app.api.catalog import meters, zones
+from app.api.catalog import keys, meters, zones
 from app.api.common import problems, uploads
 from app.api.common.middleware import LimitsMiddleware
 from app.api.forecasting import accuracy, backtests, exports, forecasts, models
@@ -40,6 +40,7 @@ RESOURCES = (
     backtests,
     alerts,
     channels,
+    keys,
     league,
     zone_leakage,
     repairs,

@@ -23,7 +23,7 @@ def roles_for(method, path):
     settings = re.fullmatch(r"/v1/(zones/{zone}|meters/{meter}|readings|imports/{id})", path)
     changes = settings or path == "/v1/zones" or path.endswith("/weather")
     changes = changes or path.startswith(("/v1/reservoirs", "/v1/tariffs"))
-    if "/channels" in path or (changes and method != "GET"):
+    if path.startswith(("/v1/channels", "/v1/keys")) or (changes and method != "GET"):
         return {"admin"}
     return {"read", "operate", "admin"} if method == "GET" else {"operate", "admin"}
 

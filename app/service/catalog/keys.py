@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.core.errors import BadInput, NotFound
+from app.core.errors import BadInput, NotFound, NotReady
 from app.settings import Settings
 from app.store import keys
 from app.store.engine.database import Connection, Database
@@ -20,6 +20,7 @@ GRANTS: dict[Role, set[Role]] = {
     "operate": {"read", "operate"},
     "admin": {"read", "write", "operate", "admin"},
 }
+FROM_SETTINGS = "DIURNAL_ADMIN_KEY"  # the name of the one key that is not stored
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def identify(database: Database, settings: Settings, secret: str) -> Key | None:
     """Whose secret it is. Nothing is cached, since another process may have revoked it."""
     digest, admin = _digest(secret), settings.admin_key
     if admin and hmac.compare_digest(digest, _digest(admin.get_secret_value())):
-        return Key("DIURNAL_ADMIN_KEY", "admin")  # it reads metrics while the database is down
+        return Key(FROM_SETTINGS, "admin")  # it reads metrics while the database is down
     with database.read() as connection:
         found = keys.valid(connection, digest)
     return Key(found.name, found.role, found.zones, digest) if found else None
@@ -46,6 +47,8 @@ def identify(database: Database, settings: Settings, secret: str) -> Key | None:
 def create(database: Database, name: str, role: Role, zones: Sequence[str] = ()) -> str:
     if zones and role == "admin":
         raise BadInput("An admin key can change any zone. Limit a key of role operate instead.")
+    if name == FROM_SETTINGS:
+        raise BadInput(f"{name} names the key in the service's settings. Choose another name.")
     with database.write() as connection:
         one_at_a_time(connection)
         if any(key.name == name and not key.revoked for key in keys.every(connection)):
@@ -60,10 +63,17 @@ def create_first(database: Database) -> str | None:
         return None if keys.every(connection) else _add(connection, "admin", "admin")
 
 
-def revoke(database: Database, name: str) -> None:
+def revoke(database: Database, name: str, by: Key | None = None) -> None:
+    """The admin key that it is done `by` must outlive it, so one that works is always left."""
     with database.write() as connection:
+        one_at_a_time(connection)  # or two admins could revoke each other
         if not keys.revoke(connection, name):
             raise NotFound(f"No valid key is named {name!r}. `diurnal key list` shows them.")
+        if by and by.digest and not keys.valid(connection, by.digest):
+            raise NotReady(
+                "A key cannot revoke itself, or nobody might get in again. "
+                "Make another admin key, and revoke this one with that."
+            )
 
 
 def every(database: Database) -> list[StoredKey]:
