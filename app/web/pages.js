@@ -1,5 +1,8 @@
 // Every page, in the order of the navigation. Its address is `#page=NAME`, with its own fields.
 
+import { alertsPage } from "./alerts/page.js";
+import { channelsPage } from "./channels/page.js";
+import { keysPage } from "./keys/page.js";
 import { metersPage } from "./meters/page.js";
 import { leaguePage } from "./leakage/league.js";
 import { zoneLeakagePage } from "./leakage/zone.js";
@@ -17,6 +20,7 @@ export const PAGES = {
     label: "Zones",
     open: (fields) => (fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage()),
   },
+  alerts: { label: "Alerts", open: alertsPage },
   leakage: {
     label: "Leakage",
     open: (fields) =>
@@ -28,4 +32,6 @@ export const PAGES = {
       fields.get("reservoir") ? reservoirPage(fields.get("reservoir")) : supplyPage(),
   },
   meters: { label: "Meters", open: metersPage },
+  channels: { label: "Channels", open: channelsPage, admin: true },
+  keys: { label: "Keys", open: keysPage, admin: true },
 };

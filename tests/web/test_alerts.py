@@ -4,13 +4,14 @@ import re
 import subprocess
 from urllib.parse import quote
 
+import pandas as pd
 import pytest
 
 from app import clock
-from app.core.time import HOUR, slot_of
+from app.core.time import DAY, HOUR, slot_of
 from app.service.catalog import keys
-from tests.support import DIURNAL, ZONE, free_port, ok, post, simulated, trained_zone
-from tests.web.pages import BLANK, MARKUP, add_alert, card, press, refresh, tab_to
+from tests.support import DIURNAL, ZONE, at, free_port, iso, ok, post, simulated, trained_zone
+from tests.web.pages import BLANK, MARKUP, PHONE, add_alert, card, overflows, press, refresh, tab_to
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_a_new_alert_arrives_and_is_acknowledged_by_keyboard(api, zone, visit, e
     expect(page.get_by_role("heading", name=zone)).to_be_visible()
     alert = add_alert(api, zone, "high_flow")
     refresh(page)
-    expect(page.get_by_text("High flow: 12.0 m³/h above the forecast, 34.0 m³")).to_be_visible()
+    expect(page.get_by_text("High flow: 12.0 m³/h above the forecast on average")).to_be_visible()
     expect(page).to_have_title(re.compile(rf"^\(\d+\) {zone}"))
 
     tab_to(page, page.get_by_role("button", name="Acknowledge"))
@@ -53,11 +54,14 @@ def test_a_new_alert_arrives_and_is_acknowledged_by_keyboard(api, zone, visit, e
     page.keyboard.type(MARKUP)
     ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"note": "A colleague's"}))
     refresh(page)
-    expect(page.locator(".remark q")).to_have_text("A colleague's")
+    expect(page.locator(".notes q")).to_have_text("A colleague's")
     for key in ("Tab", "Space", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(page.get_by_role("button", name="Edit note")).to_be_focused()
-    expect(page.locator(".remark q")).to_have_text(MARKUP)
+    expect(page.get_by_role("button", name="Add a note")).to_be_focused()
+    expect(page.locator(".notes q")).to_have_text(["A colleague's", MARKUP])
+    expect(page.locator(".notes li").last).to_contain_text(
+        re.compile(r"\d:\d\d, DIURNAL_ADMIN_KEY")
+    )
     assert [alert["note"] for alert in held(api, zone)] == [MARKUP]
     assert len(held(api, zone, "exclusions")) == 1
 
@@ -73,19 +77,19 @@ def test_acknowledging_without_a_note_keeps_a_colleagues(api, zone, visit, expec
 
 
 @pytest.mark.parametrize(("kind", "size"), [("high_flow", 12.0), ("low_flow", -12.0)])
-def test_editing_a_note_keeps_the_mark_of_a_burst_until_it_is_unticked(
+def test_adding_a_note_keeps_the_mark_of_a_burst_until_it_is_unticked(
     api, zone, visit, expect, kind, size
 ):
     alert = add_alert(api, zone, kind, size=size)
     ok(api.post(f"/v1/zones/{zone}/alerts/{alert}/acknowledge", json={"burst": True}))
     marked = held(api, zone, "exclusions")
     page = visit(api.base_url, f"zone={zone}")
-    press(page, "Edit note")
-    page.get_by_label("Note").fill("Crew sent")
+    press(page, "Add a note")
+    page.get_by_label("Note", exact=True).fill("Crew sent")
     press(page, "Save")
-    expect(page.locator(".remark")).to_contain_text("Crew sent")
+    expect(page.locator(".notes")).to_contain_text("Crew sent")
     assert held(api, zone, "exclusions") == marked
-    press(page, "Edit note")
+    press(page, "Add a note")
     page.get_by_label("This is a burst").uncheck()
     press(page, "Save")
     expect(page.locator(".remark")).not_to_contain_text("as a burst")
@@ -123,11 +127,11 @@ def test_a_refusal_shows_in_the_dialog_and_the_note_stays(api, zone, visit, expe
     add_alert(api, zone, "low_flow")
     page = visit(api.base_url, f"zone={zone}", failing=[404])
     press(page, "Acknowledge")
-    page.get_by_label("Note").fill("Valve 7")
+    page.get_by_label("Note", exact=True).fill("Valve 7")
     ok(api.delete(f"/v1/zones/{zone}"))
     press(page, "Acknowledge")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text(zone)
-    expect(page.get_by_label("Note")).to_have_value("Valve 7")
+    expect(page.get_by_label("Note", exact=True)).to_have_value("Valve 7")
 
 
 def test_a_name_of_markup_stays_text(api, visit, expect):
@@ -149,6 +153,54 @@ def test_a_sensitivity_is_replayed_and_then_used(api, visit, name, expect):
         press(page, "Replay")
     expect(page.get_by_role("dialog")).to_contain_text("at sensitivity 4")
     expect(page.locator("dialog li")).to_have_count(len(ok(api.get(request.value.url))["alerts"]))
+    expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"Only \d of the 28 days"))
     press(page, "Use this sensitivity")
-    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_role("dialog")).to_contain_text("The sensitivity is now 4")
+    press(page, "Close")
+    press(page, "Sensitivity")
+    expect(page.get_by_role("spinbutton")).to_have_value("4")
     assert ok(api.get(f"/v1/zones/{name}"))["sensitivity"] == 4
+
+
+def test_a_burst_that_has_grown_shows_its_present_and_mean_size(api, zone, visit, expect):
+    sizes = {"first_size": 20, "raised_size": 110, "present_size": 120, "size": 33}
+    add_alert(api, zone, "high_flow", **sizes)
+    banner = visit(api.base_url, f"zone={zone}").locator(".notice.danger")
+    expect(banner).to_contain_text("120 m³/h above the forecast now, grown from 20.0 m³/h")
+    expect(banner).to_contain_text("33.0 m³/h above the forecast on average, 34.0 m³ so far")
+
+
+def test_a_mute_is_extended_from_its_end(api, zone, visit, expect):
+    until = slot_of(clock.now()) + HOUR
+    ok(api.put(f"/v1/zones/{zone}/mute", json={"until": iso(until)}))
+    page = visit(api.base_url, f"zone={zone}")
+    press(page, "Extend")
+    page.get_by_role("combobox").select_option("8 hours")
+    press(page, "Extend")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    [summary] = [row for row in ok(api.get("/v1/overview"))["zones"] if row["id"] == zone]
+    assert at(summary["muted_until"]) == until + 8 * HOUR
+
+
+def test_the_alerts_of_all_zones_are_filtered_and_exported(api, zone, visit, expect):
+    long_ago = clock.now() - 60 * DAY
+    add_alert(api, zone, "low_flow", size=-5, began=long_ago, ended=long_ago + HOUR)
+    add_alert(api, zone, "high_flow")
+    ok(api.put(f"/v1/zones/{zone}/mute", json={"until": iso(clock.now() + HOUR)}))
+    page = visit(api.base_url, "page=alerts&zone=gone", viewport=PHONE)
+    lines = card(page, "Alerts").locator(".lines > li")
+    page.get_by_role("combobox", name="Zone").select_option(zone)
+    expect(lines).to_have_text([re.compile("High flow.*Muted until")])
+    assert not overflows(page)
+    page.get_by_role("combobox", name="Period").select_option("Last year")
+    expect(lines).to_have_count(2)
+    page.get_by_role("combobox", name="Kind").select_option("Low flow")
+    page.reload()
+    expect(lines).to_have_text([re.compile("Low flow")])
+
+    press(page, "Download")
+    page.get_by_role("combobox", name="Format").select_option("CSV")
+    with page.expect_download() as download:
+        press(page, "Download")
+    table = pd.read_csv(download.value.path())
+    assert table[["zone", "kind", "size"]].to_numpy().tolist() == [[zone, "low_flow", -5]]

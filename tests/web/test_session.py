@@ -70,7 +70,7 @@ def test_it_works_behind_a_prefix_and_recovers_by_itself(proxy, visit, expect):
     expect(page.get_by_text("Not live")).to_be_visible()
     proxy.down = False
     refresh(page)
-    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+    expect(page.get_by_text("Not live")).to_be_hidden()
     expect(page.locator("#outage")).to_be_empty()
 
 

@@ -3,7 +3,7 @@
 import { call, zonePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { mayOperate } from "../lib/session.js";
-import { HOUR, iso, now } from "../lib/time.js";
+import { age, DAY, HOUR, iso, now, when } from "../lib/time.js";
 import { button, checkbox, field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { kindOf, period } from "./kinds.js";
@@ -18,11 +18,13 @@ const MUTES = [
 export function alertButtons(zone, alert) {
   if (!mayOperate()) return null;
   const urgent = !alert.acknowledged && !alert.ended;
+  // Without readings, a flow does not become a level shift, and must not stand for ever.
+  const overdue = alert.kind.endsWith("_flow") && age(alert.began) > DAY;
   return [
-    kindOf(alert).lasting &&
+    (kindOf(alert).lasting || overdue) &&
       !alert.ended &&
       button("Accept new level", () => accept(zone, alert), { id: `accept-${alert.id}` }),
-    button(alert.acknowledged ? "Edit note" : "Acknowledge", () => acknowledge(zone, alert), {
+    button(alert.acknowledged ? "Add a note" : "Acknowledge", () => acknowledge(zone, alert), {
       id: `acknowledge-${alert.id}`,
       look: urgent ? "primary" : "plain",
     }),
@@ -31,20 +33,19 @@ export function alertButtons(zone, alert) {
 
 function acknowledge(zone, alert) {
   const couldBurst = alert.size > 0 || alert.burst;
-  // Only changes are sent: a colleague may have written meanwhile, and a mark costs a training.
-  const ifChanged = (value, before) => (value === before ? null : value);
   ask(`${kindOf(alert).label} in ${zone.id}`, {
     fields: [
       h("p.quiet", period(alert, zone.timezone)),
-      field("Note", h("textarea", { name: "note", rows: 3, maxlength: 2000 }, alert.note)),
+      field("Note", h("textarea", { name: "note", rows: 3, maxlength: 2000 })),
       couldBurst && checkbox("This is a burst: leave it out of learning", "burst", alert.burst),
     ],
     action: alert.acknowledged ? "Save" : "Acknowledge",
     submit: ({ note, burst }) =>
       call("POST", zonePath(zone.id, `/alerts/${alert.id}/acknowledge`), {
         json: {
-          note: ifChanged(note, alert.note ?? ""),
-          burst: ifChanged(Boolean(burst), alert.burst),
+          note: note.trim() || null,
+          // Only a change is sent: a colleague may have marked it, and a mark costs a training.
+          burst: Boolean(burst) === alert.burst ? null : Boolean(burst),
         },
       }),
   });
@@ -58,6 +59,17 @@ function accept(zone, alert) {
   });
 }
 
+export function markSeen(zone) {
+  ask(`Mark as seen in ${zone.id}?`, {
+    fields: h(
+      "p",
+      "Its alerts that have ended leave the overview. They stay in the list of alerts.",
+    ),
+    action: "Mark as seen",
+    submit: () => call("POST", zonePath(zone.id, "/alerts/acknowledge")),
+  });
+}
+
 export function mute(zone) {
   ask(`Mute ${zone.id}`, {
     fields: [
@@ -68,14 +80,29 @@ export function mute(zone) {
       field("For", select("hours", MUTES)),
     ],
     action: "Mute",
-    submit: ({ hours }) =>
-      call("PUT", zonePath(zone.id, "/mute"), { json: { until: iso(now() + hours * HOUR) } }),
+    submit: ({ hours }) => muteUntil(zone, now() + hours * HOUR),
   });
 }
 
+/** `zone` is a summary, which says until when it is muted. */
+export function extendMute(zone) {
+  const end = Date.parse(zone.muted_until);
+  ask(`Extend the mute of ${zone.id}`, {
+    fields: [
+      h("p", `It lasts until ${when(end, zone.timezone)}. What it holds back stays unsent.`),
+      field("By", select("hours", MUTES)),
+    ],
+    action: "Extend",
+    submit: ({ hours }) => muteUntil(zone, Math.max(end, now()) + hours * HOUR),
+  });
+}
+
+const muteUntil = (zone, time) =>
+  call("PUT", zonePath(zone.id, "/mute"), { json: { until: iso(time) } });
+
 export function unmute(zone) {
   ask(`Unmute ${zone.id}?`, {
-    fields: h("p", "Its alerts are sent again, beginning with any that stand."),
+    fields: h("p", "Its alerts are sent again, beginning with any that the mute has held."),
     action: "Unmute",
     submit: () => call("DELETE", zonePath(zone.id, "/mute")),
   });

@@ -3,8 +3,8 @@
 import { amount } from "../lib/numbers.js";
 import { duration, now, when } from "../lib/time.js";
 
-// The most urgent first. One that is `lasting` stands until an operator accepts it.
-const KINDS = {
+// The most urgent first. One that is `lasting` can be accepted as the new normal.
+export const KINDS = {
   reservoir_low: { label: "Falling level", advice: "Start a pump, or see why it has stopped." },
   reservoir_short: { label: "Supply shortfall", advice: "No pump schedule holds the minimum." },
   high_flow: { label: "High flow", advice: "This may be a burst." },
@@ -26,7 +26,19 @@ const urgency = (alert) => Object.keys(KINDS).indexOf(alert.kind) + (alert.ackno
 export const byUrgency = (one, other) => urgency(one) - urgency(other);
 export const standing = (alerts) => alerts.filter((alert) => !alert.ended).sort(byUrgency);
 
-/** Such as "12.0 L/s above the forecast, 86.4 m³ in all". */
+function excess(flow, kind, unit) {
+  const usual = kind === "night_flow" ? "earlier nights" : "the forecast";
+  return `${amount(Math.abs(flow), unit)} ${flow < 0 ? "below" : "above"} ${usual}`;
+}
+
+/** Such as "120 L/s above the forecast now, grown from 20.0 L/s". Null unless a flow stands. */
+export function presentSize({ kind, present_size, grown_from }, unit) {
+  if (present_size === null) return null;
+  const growth = grown_from ? `, grown from ${amount(Math.abs(grown_from), unit)}` : "";
+  return `${excess(present_size, kind, unit)} now${growth}`;
+}
+
+/** Such as "12.0 L/s above the forecast on average, 86.4 m³ in all". */
 export function extent({ kind, meter, size, volume, reservoir, due, ended }, unit) {
   if (reservoir) {
     const left = Date.parse(due) - now();
@@ -34,11 +46,8 @@ export function extent({ kind, meter, size, volume, reservoir, due, ended }, uni
     return ended ? reservoir : `${reservoir} ${time}`;
   }
   if (meter) return meter;
-  const side = size < 0 ? "below" : "above";
-  const usual = kind === "night_flow" ? "earlier nights" : "the forecast";
-  const span = kind === "level_shift" ? "a day" : "in all";
-  const total = volume ? `, ${amount(Math.abs(volume), "m3")} ${span}` : "";
-  return `${amount(Math.abs(size), unit)} ${side} ${usual}${total}`;
+  const total = volume ? `, ${amount(Math.abs(volume), "m3")} ${ended ? "in all" : "so far"}` : "";
+  return `${excess(size, kind, unit)} on average${total}`;
 }
 
 export function period(alert, timezone) {

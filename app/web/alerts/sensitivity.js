@@ -2,13 +2,13 @@
 
 import { call, get, zonePath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count } from "../lib/numbers.js";
+import { count, fixed } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
 import { DAY, iso } from "../lib/time.js";
 import { changed } from "../lib/news.js";
 import { button, field, select } from "../parts/controls.js";
 import { form, openDialog } from "../parts/dialog.js";
-import { failure } from "../parts/states.js";
+import { failure, notice } from "../parts/states.js";
 import { alertLine } from "./views.js";
 
 const PERIODS = [
@@ -26,10 +26,13 @@ export function chooseSensitivity(zone, end) {
   async function replay({ sensitivity, days }) {
     fill(result);
     const query = { start: iso(end - days * DAY), end: iso(end), sensitivity };
-    const { alerts } = await call("GET", zonePath(zone.id, "/alerts/replay"), { query });
+    const { alerts, checked_days } = await call("GET", zonePath(zone.id, "/alerts/replay"), {
+      query,
+    });
     fill(
       result,
       h("h3", `${count(alerts.length, "alert")} at sensitivity ${sensitivity}`),
+      coverage(Math.round(checked_days), Number(days)),
       h(
         "ul.lines",
         { tabindex: 0 },
@@ -43,7 +46,11 @@ export function chooseSensitivity(zone, end) {
     try {
       const json = { ...(await get(zonePath(zone.id))), sensitivity: input.valueAsNumber };
       await call("PUT", zonePath(zone.id), { json });
-      dialog.close();
+      zone.sensitivity = json.sensitivity; // the dialog may be opened again before the page reloads
+      fill(
+        result,
+        notice({ tone: "good", text: `Saved. The sensitivity is now ${json.sensitivity}.` }),
+      );
       changed();
     } catch (error) {
       fill(result, failure(error.message));
@@ -60,8 +67,11 @@ export function chooseSensitivity(zone, end) {
     result,
   ];
   const others = isAdmin() && button("Use this sensitivity", save);
-  const dialog = openDialog(
-    "Sensitivity",
-    form({ fields, action: "Replay", others, submit: replay }),
-  );
+  openDialog("Sensitivity", form({ fields, action: "Replay", others, submit: replay }));
+}
+
+function coverage(checked, days) {
+  if (checked >= days) return h("p.quiet", `All ${fixed(days)} days were checked.`);
+  const text = `Only ${fixed(checked)} of the ${fixed(days)} days could be checked. The others lack readings, or enough days before them to learn from.`;
+  return notice({ tone: "calm", text });
 }

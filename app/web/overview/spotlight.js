@@ -11,8 +11,10 @@ import { unitName } from "../lib/numbers.js";
 import { HOUR, now } from "../lib/time.js";
 import { icon } from "../parts/icons.js";
 import { loadAlerts, loadFlow } from "../zone/data.js";
+import { mutedChip } from "./status.js";
 
 const MOST = 2;
+const MOST_NOTES = 2;
 
 export function spotlight() {
   const node = h(".spotlight");
@@ -46,16 +48,24 @@ export function spotlight() {
 }
 
 function zoneCard(name) {
-  const [banner, key] = [h("div"), h(".key")];
+  const [mark, banner, key] = [h("div"), h("div"), h(".key")];
   const plot = chart(`The last day's flow in ${name}, against the forecast`);
   const title = h("h2", h("a", { href: zoneLink(name) }, name, icon("forward")));
   return {
-    node: h("section.card", { "aria-label": name }, title, banner, plot.node, key),
+    node: h(
+      "section.card",
+      { "aria-label": name },
+      h("header", title, mark),
+      banner,
+      plot.node,
+      key,
+    ),
     load: whenNew(loadFlow),
     dispose: plot.dispose,
     show({ zone, alerts, flow }) {
       const [worst] = standing(alerts);
-      fill(banner, worst && alertBanner(zone, worst));
+      fill(mark, mutedChip(zone));
+      fill(banner, worst && alertBanner(zone, worst, MOST_NOTES));
       const range = [now() - 20 * HOUR, now() + 6 * HOUR];
       fill(key, h("span.quiet", `Flow in ${unitName(zone.unit)}`), flowLegend(flow, range));
       plot.draw((width) => flowFigure(flow, alerts, range, width));

@@ -1,14 +1,14 @@
 // All zones as a table that can be filtered.
 
-import { zoneLink } from "../lib/address.js";
+import { address, zoneLink } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { count, fixed, NONE, number, percent, signed, unitName } from "../lib/numbers.js";
 import { ago } from "../lib/time.js";
 import { button, choices } from "../parts/controls.js";
 import { card, chip, empty } from "../parts/states.js";
-import { byName, deviation, isLate, isMuted, worstFirst } from "./status.js";
+import { byName, deviation, flowIsOld, isMuted, whyUnchecked, worstFirst } from "./status.js";
 
-const PAGE = 50;
+const PAGE = 250; // nobody presses a button on a wall
 const COLUMNS = [
   "Flow now",
   "Against forecast",
@@ -21,9 +21,11 @@ const COLUMNS = [
 // They outlast a visit to a zone.
 let filter = "";
 let order = 0;
+let view = 0;
 
 export function zoneTable() {
-  const [rows, more, orders] = [h("tbody"), h(".more"), h("div")];
+  if (address().get("view") === "tiles") view = 1;
+  const [rows, more, options] = [h("tbody"), h(".more"), h(".actions")];
   const search = h("input", {
     type: "search",
     placeholder: "Name or state",
@@ -42,12 +44,14 @@ export function zoneTable() {
   function draw() {
     const wanted = filter.trim().toLowerCase();
     const found = zones
-      .filter((zone) => `${zone.id}\n${zone.status.label}`.toLowerCase().includes(wanted))
+      .filter((zone) => words(zone).toLowerCase().includes(wanted))
       .sort([worstFirst, byName][order]);
     table.hidden = !found.length;
+    table.classList.toggle("tiles", view === 1);
     fill(
-      orders,
+      options,
       choices("Order", ["Worst first", "By name"], order, (place) => ((order = place), draw())),
+      choices("View", ["Table", "Tiles"], view, (place) => ((view = place), draw())),
     );
     fill(rows, found.slice(0, limit).map(row));
     fill(
@@ -61,16 +65,22 @@ export function zoneTable() {
   }
 
   return {
-    node: card("Zones", null, h(".actions", search, orders), table, more),
+    node: card("Zones", null, h(".actions", search, options), table, more),
     show: (all) => ((zones = all), draw()),
   };
 }
 
+const words = (zone) =>
+  [zone.id, zone.status.label, isMuted(zone) && "muted", zone.unchecked && "not checked"]
+    .filter(Boolean)
+    .join("\n");
+
 function row(zone) {
   const measure = (value, unit) =>
     value === null ? NONE : [number(value), h("small", ` ${unitName(unit)}`)];
+  const flow = measure(zone.flow, zone.unit);
   const cells = [
-    measure(isLate(zone.newest_reading) ? null : zone.flow, zone.unit),
+    zone.flow !== null && flowIsOld(zone) ? h("span.old", h("s", flow), " old") : flow,
     gauge(deviation(zone)),
     measure(zone.today, "m3"),
     measure(zone.tomorrow, "m3"),
@@ -85,6 +95,7 @@ function row(zone) {
       "td.state",
       chip(zone.status),
       alsoMuted && chip({ tone: "calm", symbol: "muted", label: "Muted" }),
+      zone.unchecked && h("small.why", { title: zone.unchecked.detail }, whyUnchecked(zone)),
     ),
     cells.map((cell, place) => h("td", { "data-label": COLUMNS[place] }, cell)),
   );

@@ -4,6 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/numbers.js";
 import { switchTheme } from "../lib/theme.js";
 import { age, duration, MINUTE, now } from "../lib/time.js";
+import { isMuted } from "../overview/status.js";
 import { button, iconButton } from "./controls.js";
 import { chip, notice } from "./states.js";
 
@@ -24,13 +25,18 @@ export function showAccount(signOut) {
 }
 
 export function showFresh(title, zones) {
-  const waiting = zones.flatMap((zone) => zone.alerts).filter((alert) => !alert.acknowledged);
+  const waiting = zones
+    .filter((zone) => !isMuted(zone))
+    .flatMap((zone) => zone.alerts)
+    .filter((alert) => !alert.acknowledged);
   const label = count(waiting.length, "new alert");
   refreshed = now();
   document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${title} · Diurnal`;
   document.body.classList.remove("outdated");
   fill(slot("tally"), waiting.length > 0 && h("a", { href: "#" }, chip({ tone: "danger", label })));
-  fill(slot("updated"), h("span.live", "Live"));
+  const blind = zones.length > 0 && zones.every((zone) => zone.unchecked);
+  const warning = chip({ tone: "warning", symbol: "offline", label: "Not checking" });
+  fill(slot("updated"), blind ? h("a", { href: "#" }, warning) : h("span.live", "Live"));
   fill(slot("outage"));
 }
 

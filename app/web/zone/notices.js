@@ -1,6 +1,6 @@
 // What must be read before a zone's figures: standing alerts, and what limits the forecast.
 
-import { unmute } from "../alerts/actions.js";
+import { extendMute, unmute } from "../alerts/actions.js";
 import { standing } from "../alerts/kinds.js";
 import { alertBanner } from "../alerts/views.js";
 import { call, zonePath } from "../lib/api.js";
@@ -18,14 +18,25 @@ export function notices({ zone, summary, flow, alerts }) {
   const untrained = flow.measured.length > 0 && !flow.forecast.length;
   const trainButton = mayOperate() && button("Train now", () => train(zone), { id: "train" });
   return [
-    standing(alerts).map((alert) => alertBanner(zone, alert)),
+    standing(alerts).map((alert) => alertBanner(summary, alert)),
     isMuted(summary) &&
       notice({
         tone: "calm",
         symbol: "muted",
         title: `Muted until ${when(summary.muted_until, zone.timezone)}`,
         text: "Alerts show here, and are sent only if they outlast the mute.",
-        actions: mayOperate() && button("Unmute", () => unmute(zone), { id: "unmute" }),
+        actions: mayOperate() && [
+          button("Extend", () => extendMute(summary), { id: "extend" }),
+          button("Unmute", () => unmute(zone), { id: "unmute" }),
+        ],
+      }),
+    summary.unchecked &&
+      flow.forecast.length > 0 &&
+      notice({
+        tone: "warning",
+        symbol: "offline",
+        title: "This zone is not being checked for bursts",
+        text: summary.unchecked.detail,
       }),
     flow.historic &&
       notice({

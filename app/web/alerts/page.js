@@ -1,0 +1,117 @@
+// The alerts of all zones, by period, kind and zone.
+
+import { pageLink, zoneLink } from "../lib/address.js";
+import { call, get } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { changed } from "../lib/news.js";
+import { count, fixed } from "../lib/numbers.js";
+import { DAY, iso, now } from "../lib/time.js";
+import { byName, mutedChip } from "../overview/status.js";
+import { button, field, select } from "../parts/controls.js";
+import { ask } from "../parts/dialog.js";
+import { chip, empty } from "../parts/states.js";
+import { alertButtons } from "./actions.js";
+import { KINDS } from "./kinds.js";
+import { alertLine } from "./views.js";
+
+const PAGE = 100;
+const MOST_EXPORTED = 100_000;
+const PERIODS = [
+  ["7", "Last week"],
+  ["28", "Last 4 weeks"],
+  ["91", "Last 3 months"],
+  ["365", "Last year"],
+  ["", "Any time"],
+];
+const FORMATS = [
+  ["xlsx", "Excel"],
+  ["csv", "CSV"],
+];
+
+export function alertsPage(fields) {
+  const chosen = { days: "28", kind: "", zone: "" };
+  for (const name of Object.keys(chosen)) chosen[name] = fields.get(name) ?? chosen[name];
+  const [total, filters, list, more] = [
+    h("p.quiet"),
+    h(".filters", { onchange }),
+    h("ul.lines.all"),
+    h(".more"),
+  ];
+  let limit = PAGE;
+
+  const query = () => ({
+    start: chosen.days && iso(now() - chosen.days * DAY),
+    kind: chosen.kind,
+    zone: chosen.zone,
+  });
+
+  function onchange({ target }) {
+    chosen[target.name] = target.value;
+    limit = PAGE;
+    history.replaceState(null, "", pageLink("alerts", chosen));
+    changed();
+  }
+
+  async function load(summaries) {
+    const zones = new Map(summaries.toSorted(byName).map((zone) => [zone.id, zone]));
+    // An address can name what does not exist.
+    if (!zones.has(chosen.zone)) chosen.zone = "";
+    if (!Object.hasOwn(KINDS, chosen.kind)) chosen.kind = "";
+    if (!PERIODS.some(([days]) => days === chosen.days)) chosen.days = "28";
+    const { alerts } = await get("alerts", { ...query(), limit: limit + 1 });
+    return { zones, alerts: alerts.filter((alert) => zones.has(alert.zone)) };
+  }
+
+  function show({ zones, alerts }) {
+    const complete = alerts.length <= limit;
+    if (!filters.hasChildNodes()) fill(filters, filterFields([...zones.keys()], chosen));
+    fill(total, complete ? count(alerts.length, "alert") : `The newest ${fixed(limit)}`);
+    fill(
+      list,
+      alerts.slice(0, limit).map((alert) => line(zones.get(alert.zone), alert)),
+    );
+    fill(
+      more,
+      !alerts.length && empty("No alert matches."),
+      !complete && button("Show more", () => ((limit += 4 * PAGE), changed()), { id: "more" }),
+    );
+  }
+
+  const save = button("Download", () => download(query()), { id: "download", symbol: "download" });
+  const heading = h("header.heading", h("div", h("h1", "Alerts"), total), save);
+  const board = h("section.card", { "aria-label": "Alerts" }, filters, list, more);
+  return { node: h(".stack", heading, board), title: "Alerts", load, show };
+}
+
+function filterFields(zones, chosen) {
+  const kinds = Object.entries(KINDS).map(([kind, { label }]) => [kind, label]);
+  return [
+    field("Period", select("days", PERIODS, chosen.days)),
+    field("Kind", select("kind", [["", "All kinds"], ...kinds], chosen.kind)),
+    field("Zone", select("zone", [["", "All zones"], ...zones.map((id) => [id, id])], chosen.zone)),
+  ];
+}
+
+function line(zone, alert) {
+  const stands =
+    !alert.ended &&
+    chip({ tone: alert.acknowledged ? "warning" : "danger", symbol: "alert", label: "Standing" });
+  const lead = [h("a", { href: zoneLink(zone.id) }, h("strong", zone.id)), " · "];
+  return alertLine(zone, alert, [mutedChip(zone), stands, alertButtons(zone, alert)], lead);
+}
+
+function download(query) {
+  ask("Download", {
+    fields: [
+      h("p", "Every alert that matches, with its sizes, volume and notes."),
+      field("Format", select("format", FORMATS)),
+    ],
+    action: "Download",
+    async submit({ format }) {
+      const whole = { ...query, format, limit: MOST_EXPORTED };
+      const href = URL.createObjectURL(await call("GET", "alerts", { query: whole, blob: true }));
+      h("a", { href, download: `alerts.${format}` }).click();
+      URL.revokeObjectURL(href);
+    },
+  });
+}
