@@ -33,7 +33,7 @@ class NightRiseConfig:
     """The nights before those, whose median they are compared with."""
     quick_threshold: float = 3
     """The quick rise that is high, in standard deviations of the nights."""
-    quick_share: float = 0.03
+    quick_share: float = 0.05
     """The least quick rise."""
 
     slow_nights: int = 14
@@ -44,12 +44,12 @@ class NightRiseConfig:
     """They are compared with the lowest median of this many nights."""
     slow_baseline: int = 182
     """How many days back that is sought."""
-    slow_share: float = 0.065
+    slow_share: float = 0.075
     """The least slow rise."""
 
-    use_scale: float = 0.05
+    use_scale: float = 0.04
     """A change of daytime use by this share explains a rise as large. Twice that explains four."""
-    season_scale: float = 0.26
+    season_scale: float = 0.3
     """Likewise for last year's rise. At four times `slow_share`, a repeat is always explained."""
     season_days: tuple[int, int] = (-21, 42)
     """Where last year's rise is sought, around the same day. Seasons come early or late."""

@@ -47,7 +47,7 @@ def demand_table(
         for bits in set(found.tolist())
     }
     measured = table.pop("measured")
-    return table.assign(measured=measured, flag=[names[bits] for bits in found])
+    return table.assign(measured=measured, flag=pd.Series(found, table.index).map(names))
 
 
 def flow_table(

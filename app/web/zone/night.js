@@ -3,6 +3,7 @@
 import { dateAxis } from "../charts/axes.js";
 import { line, readout } from "../charts/keys.js";
 import { chart } from "../charts/plot.js";
+import { pageLink } from "../lib/address.js";
 import { fill, h, rem } from "../lib/dom.js";
 import { amount, count, number, unitName } from "../lib/numbers.js";
 import { day } from "../lib/time.js";
@@ -10,17 +11,19 @@ import { card, empty, figure } from "../parts/states.js";
 
 export function nightCard() {
   const [numbers, message] = [h("dl.figures.small"), h("div")];
+  const more = h("a.quiet", "Leakage and repairs");
   const plot = chart("Minimum night flow by date");
   return {
     node: card(
       "Night flow",
       "Each night's minimum: a steady rise points to a leak",
-      null,
+      more,
       numbers,
       plot.node,
       message,
     ),
-    show({ nights: { nights = [], unit, problem } }) {
+    show({ zone, nights: { nights = [], unit, problem } }) {
+      more.href = pageLink("leakage", { zone: zone.id });
       plot.node.hidden = numbers.hidden = !nights.length;
       fill(message, !nights.length && empty(problem ?? "No recent night has enough readings."));
       if (!nights.length) return;
