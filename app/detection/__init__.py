@@ -5,9 +5,9 @@ began, by several times that forecast's usual residual. It ends when a CUSUM tes
 back. A residual is always measured less forecast flow, in m3/h. Read in this order:
 
 1. `alert`: what is raised, and the states that it goes through.
-2. `detector`: `detect` runs every check on what has arrived, and `replay` runs them over the past.
+2. `detector`: `detect` runs every check on what has arrived. `replay` runs them over the past.
 3. `measured`: the flow that the checks see. `late_readings`: what happens when it changes.
-4. `reference` and `reference_maker`: each day's reference forecast.
+4. `reference` and `reference_maker`: each day's reference forecast. `neighbours`: what they add.
 5. `residuals`: window residuals, and the residual scale that says how large they usually are.
 6. `change_points`: the tests for an event's onset and for its recovery.
 7. `flow`: high and low flow, from onset to recovery. `baseline`: what it is measured against.

@@ -84,6 +84,8 @@ class DetectionConfig:
     """An hour of the day without residuals is given this multiple of the mean one."""
     min_noise_share: float = 0.005
     """The least standard deviation, as a share of the mean flow: no meter is better."""
+    shift_noise_share: float = 0.04
+    """The same, as a share of a new level shift's size. It fades as a residual's weight does."""
     routine_share: float = 0.3
     """A jump that is reached on this share of the days is routine, and no event."""
     routine_min_days: int = 5
@@ -95,7 +97,7 @@ class DetectionConfig:
     recurrence_window: Duration = 3 * WEEK
     """The events of this last time are left out of it, unless they recur."""
     recurrence_interval: Duration = 8 * DAY
-    """An event that comes again within this, at one time of day, is demand to be learned."""
+    """One that comes often in this time, or twice at one time of day, is demand to be learned."""
     recurrence_tolerance: Duration = HOUR
     """How far apart those times of day may be."""
     shift_half_life: Duration = 2 * WEEK

@@ -1,12 +1,8 @@
-"""All the checks, run over whatever has arrived since the last time. Live and replay share them."""
+"""All the checks, run over whatever has arrived since the last time."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Literal, NamedTuple
 
-from app.core.errors import NotReady
 from app.core.time import DAY, HOUR, SLOT, Duration, Instant, Period, slot_of
 from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
@@ -16,19 +12,12 @@ from app.detection.late_readings import Checksums, checksums_of, hours_in, recon
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, detect_stuck, without_error_codes
 from app.detection.neighbours import LoadNeighbours, no_neighbours
-from app.detection.night_flow import Nights
-from app.detection.night_rise import HISTORY, LoadNights, detect_night_rise
+from app.detection.night_rise import LoadNights, detect_night_rise
 from app.detection.reference import LEAD, References, day_of
 from app.detection.reference_maker import LoadPeriod, ReferenceMaker
-from app.forecasting.days import tabulate
 from app.forecasting.forecast import CONTEXT
-from app.forecasting.model import Method, Model
-from app.forecasting.training import train
-from app.metering import zone
-from app.metering.throughput import throughput
+from app.forecasting.model import Model
 from app.metering.zone_data import ZoneData
-
-NEIGHBOURS_LEAD = CONTEXT + 2 * DAY  # before a replay, for its first residual scale
 
 Unchecked = Literal[
     "no_readings", "meter_silent", "meter_stuck", "boundary_moved", "no_model", "too_little_history"
@@ -116,7 +105,7 @@ def detect(
         state.late_at = now
 
     first_new = len(state.alerts)
-    _check(state, measured, load, model, since, until, config)
+    check(state, measured, load, model, since, until, config)
     found, live_since = state.alerts[first_new:], state.live_since
     found = reconcile(undone, found, config)
     state.alerts[first_new:] = [a for a in found if a.id or a.overlaps(live_since, None)]
@@ -127,61 +116,7 @@ def detect(
     return Outcome(measured, _why_unchecked(state, measured, model, now, config))
 
 
-def replay(
-    data: ZoneData,
-    start: Instant,
-    end: Instant,
-    config: DetectionConfig,
-    method: Method = "default",
-    neighbours: Sequence[MeasuredFlow] = (),
-) -> list[Alert]:
-    """The alerts that would have been raised live in a past period.
-
-    Each step is tested only on the steps before it. `neighbours` begin `NEIGHBOURS_LEAD` earlier.
-    """
-    state, since = DetectorState(), slot_of(start - LEAD)
-    checked = without_error_codes(data.between(since - CONTEXT, end), config)
-    for series in checked.meter_series:
-        detect_silence(state.alerts, series, start, end - 1, config)
-    until = complete_until(checked, end) or since
-    measured = MeasuredFlow.of(checked, since - CONTEXT, max(until, since))
-
-    @cache
-    def load_nights() -> Nights:
-        first = max(slot_of(start) - HISTORY * DAY, slot_of(zone.oldest(data)))
-        return Nights.of(first, throughput(data, first, until), data.calendar.timezone)
-
-    load = Loaders(data.between, load_nights, lambda start, end: neighbours)
-    for model, first, last in _models(data, since, until, method, config):
-        _check(state, measured, load, model, first, last, config)
-    return sorted((a for a in state.alerts if a.overlaps(start, None)), key=lambda a: a.raised)
-
-
-def _models(
-    data: ZoneData, since: Instant, until: Instant, method: Method, config: DetectionConfig
-) -> Iterator[tuple[Model | None, Instant, Instant]]:
-    """A replay's models, each from earlier readings and with the period that it serves.
-
-    A model is fitted again once the history has grown by much. In between it is only updated.
-    """
-    model, training_due = None, 0
-    while since < until:
-        day = day_of(since, data.calendar.timezone)
-        origin = day - LEAD
-        if model and day < training_due:
-            recent = data.between(origin - CONTEXT, origin)
-            demand = zone.demand(recent, origin - CONTEXT, origin)
-            model = model.updated(tabulate(recent, demand, model.step))
-        else:
-            with suppress(NotReady):
-                model = train(data, origin, method=method).model
-                training_due = day + min(day - zone.oldest(data), config.replay_retraining)
-        stop = min(day + (config.replay_updating if model else DAY), until)
-        yield model, since, stop
-        since = stop
-
-
-def _check(
+def check(
     state: DetectorState,
     measured: MeasuredFlow,
     load: Loaders,
@@ -189,8 +124,11 @@ def _check(
     since: Instant,
     until: Instant,
     config: DetectionConfig,
-) -> None:
-    """Check a day at a time, so that each day's reference knows of the alerts before it."""
+) -> Duration:
+    """Check a day at a time, so that each day's reference knows of the alerts before it.
+
+    Returns for how long since `state.live_since` there was a flow, and a reference to check it by.
+    """
     alerts, moves = state.alerts, _boundary_moves(measured)
     detect_stuck(alerts, measured, since, until, config)
     stuck = [(alert.raised, alert.ended or until) for alert in of_kind(alerts, "meter_stuck")]
@@ -200,15 +138,19 @@ def _check(
     )
     neighbours = load.neighbours(since - LEAD - HOUR, until) if since < until else ()
     flow_detector = FlowDetector(alerts, trusted, neighbours, references, config)
+    checked = 0
     for day in range(day_of(since, measured.timezone), until, DAY):
         first, last = max(since, day), min(until, day + DAY)
         flow_detector.detect(first, last)
         detect_night_rise(alerts, trusted, load.nights, first, last, config.sensitivity)
+        if (reference := state.references.get(day)) and reference.scale:
+            checked += trusted.known_time(max(first, state.live_since or 0), last)
         # The area that these were about is another one now.
         for alert in standing(alerts, *EVENT_KINDS, "night_flow"):
             for moved, learned in moves:
-                if moved < last and alert.began < learned:
+                if moved < last and alert.raised < learned:
                     alert.end(moved)
+    return checked
 
 
 def _go_live(state: DetectorState, until: Instant, now: Instant, config: DetectionConfig) -> None:

@@ -6,7 +6,7 @@ So the alerts come out as if every reading had been on time, except that none is
 from dataclasses import replace
 
 from app.core.time import HOUR, Instant
-from app.detection.alert import Alert
+from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.measured import MeasuredFlow
 from app.detection.reference import References
@@ -56,4 +56,6 @@ def reconcile(undone: list[Alert], found: list[Alert], config: DetectionConfig) 
         grown = marked and new.raised_size != new.first_size
         raised_size = new.raised_size if grown else old.raised_size
         merged.append(old if old.accepted else replace(new, id=old.id, raised_size=raised_size))
+    for old in of_kind(unmatched, "meter_stuck"):  # it was not, so its readings are to be checked
+        old.end(old.raised)
     return merged + unmatched

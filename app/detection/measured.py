@@ -64,6 +64,9 @@ class MeasuredFlow:
         slower = np.flatnonzero((self.step[slots] > step) & ~np.isnan(self.flow[slots]))
         return self.start + SLOT * (slots.start + int(slower[0])) if len(slower) else None
 
+    def known_time(self, start: Instant, end: Instant) -> Duration:
+        return SLOT * int(np.count_nonzero(~np.isnan(self.flow[self.slots(start, end)])))
+
     def known_until(self, end: Instant) -> Instant:
         """The end of the last known slot before `end`."""
         known = np.flatnonzero(~np.isnan(self.flow[self.slots(self.start, end)]))

@@ -140,8 +140,7 @@ class ReferenceMaker:
         mean_told = ratio(np.nansum(told, 0), (~np.isnan(told)).sum(0), np.nan)
 
         residuals, times = (own - expected, mean_told - expected), local_time(edges, flow.timezone)
-        min_std = max(config.min_noise_share * today.level, MIN_STD)
-        scale = fit_scale(*residuals, times, today.resolution, min_std, config)
+        scale = fit_scale(*residuals, times, today.resolution, self._least_noise(today), config)
         return replace(today, scale=scale, analogues=analogues, neighbours=fingerprint(neighbours))
 
     def _past(self, start: Instant, origin: Instant) -> tuple[ZoneData, Demand]:
@@ -191,16 +190,28 @@ class ReferenceMaker:
         return gain, actual[known].mean() - gain * usual[known].mean()
 
     def _one_off_events(self, alerts: list[Alert], origin: Instant) -> list[Alert]:
-        """The high and low flows before `origin` that did not come back at their time of day."""
-        since, tolerance = origin - self.config.recurrence_window, self.config.recurrence_tolerance
+        """The high and low flows before `origin`, but for those that come often or at one hour."""
+        config = self.config
+        since, tolerance = origin - config.recurrence_window, config.recurrence_tolerance
         recent = [alert for alert in of_kind(alerts, *FLOW_KINDS) if since <= alert.raised < origin]
 
-        def repeats(event: Alert, other: Alert) -> bool:
-            same_time = (other.began - event.began + tolerance) % DAY <= 2 * tolerance
-            soon = 0 < abs(other.began - event.began) <= self.config.recurrence_interval
-            return other.kind == event.kind and same_time and soon
+        def recurs(event: Alert) -> bool:
+            apart = [other.began - event.began for other in of_kind(recent, event.kind)]
+            near = [time for time in apart if 0 < abs(time) <= config.recurrence_interval]
+            same_hour = any((time + tolerance) % DAY <= 2 * tolerance for time in near)
+            return same_hour or len(near) >= config.routine_min_days
 
-        return [event for event in recent if not any(repeats(event, other) for other in recent)]
+        return [event for event in recent if not recurs(event)]
+
+    def _least_noise(self, reference: ReferenceForecast) -> float:
+        """In m3/h. No meter is perfect, and neither is the step that is taken for a new shift."""
+        least = [self.config.min_noise_share * reference.level, MIN_STD]
+        for shift in of_kind(self.alerts, "level_shift"):
+            if shift.stands or shift.accepted:
+                days = (reference.day - shift.began) / DAY
+                left = 0.5 ** (days / self.config.scale_half_life_days)
+                least.append(self.config.shift_noise_share * abs(shift.size or 0) * left)
+        return max(least)
 
     def _unsteady(self) -> list[Period]:
         """The first and last days of level shifts, whose references were at the other level."""

@@ -151,3 +151,21 @@ def test_a_rise_that_a_group_shares_is_raised_neither_live_nor_in_a_replay(zone)
     assert ok(zone.api.get(f"{zone.path}/alerts/replay", params=period))["alerts"] == []
     ok(zone.api.delete(other.path))
     assert ok(zone.api.get(f"{zone.path}/alerts/replay", params=period))["alerts"] != []
+
+
+def test_a_meter_that_is_dead_at_zero_for_weeks_is_not_forecast_as_no_demand(zone):
+    zone.run(30 * DAY, value=0)
+    refusal, summary = zone.api.get(f"{zone.path}/forecast").json()["detail"], zone.summary()
+    assert (summary["tomorrow"], summary["problem"]) == (None, refusal)
+
+
+def test_the_age_of_the_newest_reading_follows_a_deletion(zone):
+    zone.run(HOUR)
+    ok(
+        zone.api.delete(
+            "/v1/readings",
+            params={"meter": zone.name, "start": iso(START), "end": iso(START + DAY)},
+        )
+    )
+    zone.wait(10 * MINUTE)
+    assert metrics(zone)["diurnal_zone_reading_age_seconds{}"] == 70 * 60

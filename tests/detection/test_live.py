@@ -1,12 +1,15 @@
 """Detection as readings arrive, beside the replay."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
 from app.detection.config import DetectionConfig
-from app.detection.detector import DetectorState, replay
+from app.detection.detector import DetectorState
 from app.detection.reference import ReferenceForecast
+from app.detection.replay import replay
 from tests.detection.zones import (
     NOON,
     START,
@@ -83,7 +86,8 @@ def test_live_agrees_with_the_replay_however_the_readings_arrive(manner, seed):
     if manner in ("on time", "daily", "late") and not on_change:
         assert facts(alert for alert in state.alerts if not alert.meter) == facts(replay)
     # What part of the readings seemed to show is never taken back, but it does not stand.
-    assert all(fact in facts(found) for fact in facts(replay))
+    plain = [(*astuple(a)[:5], a.shifted, a.size, a.volume) for a in found]
+    assert all(fact in plain for fact in facts(replay, rel=0.03 if on_change else 1e-3))
     assert all(alert.ended for alert in state.alerts if alert not in found and not alert.meter)
 
 
@@ -92,6 +96,13 @@ def test_a_meter_that_reports_one_change_and_stays_there_is_raised_within_minute
     data = changed(zone(on_change=True), NOON, NOON + SLOT, lambda _: value).between(0, NOON + 1)
     [alert] = live(data, [NOON, NOON + 6 * MINUTE, NOON + 12 * MINUTE]).alerts
     assert (alert.began, alert.sign) == (NOON, np.sign(value - 100))
+
+
+def test_changes_that_come_once_a_day_raise_false_alerts_only_at_first():
+    data, state = zone(days=4, on_change=True), as_the_replay_begins()
+    for now in range(START, TODAY + 4 * DAY, 3 * HOUR):
+        detect_at(state, data.between(0, now - (now - START) % DAY + 1), now)
+    assert not [a for a in state.alerts if a.raised > START + DAY + HOUR and not a.meter]
 
 
 def test_a_leak_that_came_with_the_history_is_raised_as_the_replay_raises_it():
@@ -124,7 +135,7 @@ def test_later_readings_change_no_earlier_alert(hours):
     def known(data):
         alerts = [
             alert
-            for alert in replay(data, START, TODAY + 3 * DAY, DetectionConfig())
+            for alert in replay(data, START, TODAY + 3 * DAY, DetectionConfig()).alerts
             if alert.raised < cut
         ]
         return [

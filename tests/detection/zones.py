@@ -10,10 +10,11 @@ import pytest
 from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, SLOT, slot_of
 from app.detection.config import DetectionConfig
-from app.detection.detector import DetectorState, Loaders, detect, replay
+from app.detection.detector import DetectorState, Loaders, detect
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import Nights
 from app.detection.reference import LEAD
+from app.detection.replay import replay
 from app.forecasting.training import train
 from app.metering import zone as zone_maths
 from app.metering.simulation import simulated_flow
@@ -75,9 +76,9 @@ def flows_of(neighbours, now):
 
 def replayed(data, days=2, neighbours=(), **settings):
     """With one model for all tests, which saves most of their time."""
-    with patch("app.detection.detector.train", return_value=training()):
+    with patch("app.detection.replay.train", return_value=training()):
         end, config = TODAY + days * DAY, replace(CONFIG, **settings)
-        return replay(data, START, end, config, neighbours=flows_of(neighbours, end))
+        return replay(data, START, end, config, neighbours=flows_of(neighbours, end)).alerts
 
 
 def detect_at(state, data, now, neighbours=()):
@@ -104,8 +105,8 @@ def as_the_replay_begins():
     return DetectorState(START, TODAY)
 
 
-def facts(alerts):
+def facts(alerts, rel=1e-3):
     """For comparing lists of alerts."""
     ordered = sorted(alerts, key=lambda alert: (alert.raised, alert.kind))
-    close = partial(pytest.approx, rel=1e-3)
+    close = partial(pytest.approx, rel=rel)
     return [(*astuple(a)[:5], a.shifted, close(a.size or 0), close(a.volume or 0)) for a in ordered]

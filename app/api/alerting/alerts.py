@@ -28,6 +28,10 @@ class AlertList(BaseModel):
     alerts: list[Alert]
 
 
+class ReplayedAlerts(AlertList):
+    checked_days: float = Field(description="Those with a flow, and a forecast to check it by.")
+
+
 class Acknowledgement(Schema):
     note: Note | None = None
     burst: bool | None = Field(None, description="Leave the event out of learning, or undo that.")
@@ -68,7 +72,7 @@ async def replay_alerts(
     start: When = None,
     end: When = None,
     sensitivity: Annotated[float | None, Query(ge=0.25, le=4)] = None,
-) -> AlertList:
+) -> ReplayedAlerts:
     """As they would have been raised live, by default in the zone's last 30 days.
 
     Nothing is stored or sent. `sensitivity` stands in for the zone's own.
@@ -76,8 +80,11 @@ async def replay_alerts(
     latest = await run_in_threadpool(demand.latest_or_now, service.database, zone)
     first, last = recent(start, end, zone.settings.timezone, (latest - 30 * DAY, latest))
     future = await run_in_threadpool(replays.start, service, zone, first, last, sensitivity)
-    found = [shown(zone.settings, alert) for alert in await awaited(future)]
-    return AlertList(unit=zone.settings.unit, alerts=found)
+    found, checked = await awaited(future)
+    newest_first = [shown(zone.settings, alert) for alert in reversed(found)]
+    return ReplayedAlerts(
+        unit=zone.settings.unit, alerts=newest_first, checked_days=round(checked / DAY, 2)
+    )
 
 
 @router.post("/alerts/{alert}/acknowledge")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.errors import NotFound, NotReady
-from app.core.time import MINUTE, SLOT, Instant
+from app.core.time import MINUTE, SLOT, WEEK, Instant, slot_of
 from app.detection.measured import MeasuredFlow
 from app.detection.reference import References, day_of
 from app.forecasting.forecast import forecast
 from app.forecasting.model import Model
-from app.metering.zone import newest
+from app.metering.zone import draws_nothing, newest
 from app.metering.zone_data import ZoneData
 from app.service.catalog.zones import Zone, find
 from app.service.forecasting import forecasts
@@ -54,11 +54,12 @@ def forecast_status(
     database: Database, zone: Zone, data: ZoneData, model: Model | None, now: Instant
 ) -> Status:
     """The newest reading's time, and today's and tomorrow's volume or why there is none."""
-    newest_reading = newest(data)
+    newest_reading, week_ago = newest(data), slot_of(now) - WEEK
     try:
-        if model and newest_reading:
+        # A meter that is dead at zero is told from a zone that is off only by the weeks before.
+        if model and newest_reading and not draws_nothing(data, week_ago - WEEK, week_ago):
             volume = forecast(model, data, now).volume
-        else:  # the long way, which says what is lacking
+        else:  # the long way, which loads them, or says what is lacking
             with database.read() as connection:
                 newest_reading = zone_data.newest(connection, zone)
             volume = forecasts.issue(database, zone, now).forecast.volume
@@ -117,6 +118,9 @@ def health(database: Database, now: Instant) -> list[Health]:
 
 
 def _newest_reading(connection: Connection, zone: zones.ZoneState, now: Instant) -> Instant | None:
+    # A watermark stays when its reading is deleted, which a later round will have seen.
+    if zone.watermark + OVERDUE < zone.detected_at and now - zone.detected_at <= OVERDUE:
+        return status_of(zone).newest_reading
     if zone.watermark <= now:
         return zone.watermark or None
     try:  # the watermark is that of a reading from the future

@@ -5,9 +5,8 @@ from concurrent.futures import Future
 from app import clock
 from app.core.errors import BadInput
 from app.core.time import DAY, Instant
-from app.detection.alert import Alert
 from app.detection.config import DetectionConfig
-from app.detection.detector import NEIGHBOURS_LEAD, replay
+from app.detection.replay import NEIGHBOURS_LEAD, Replay, replay
 from app.forecasting.training import TRAINING_SPAN
 from app.service.alerting import neighbours
 from app.service.catalog import zones
@@ -22,7 +21,7 @@ MOST_AT_ONCE = 8
 
 def start(
     runtime: Runtime, zone: Zone, first: Instant, last: Instant, sensitivity: float | None
-) -> Future[list[Alert]]:
+) -> Future[Replay]:
     if last - first > LONGEST_REPLAY:
         raise BadInput(f"Replay at most {LONGEST_REPLAY // DAY} days at a time.")
     task = (_replay_zone, runtime.database, zone.name, first, last, sensitivity)
@@ -31,8 +30,8 @@ def start(
 
 def _replay_zone(
     database: Database, name: str, start: Instant, end: Instant, sensitivity: float | None
-) -> list[Alert]:
-    """Newest first. It runs in a worker."""
+) -> Replay:
+    """It runs in a worker."""
     with database.read() as connection:
         zone = zones.find(connection, name)
         # Where an export ends, no meter fell silent.
@@ -41,5 +40,4 @@ def _replay_zone(
         names = neighbours.names_for(connection, zone)
     beside = neighbours.flows(database, names, start - NEIGHBOURS_LEAD, max(start, end))
     config = DetectionConfig(sensitivity=sensitivity or zone.settings.sensitivity)
-    found = replay(data, start, end, config, zone.settings.method, beside)
-    return sorted(found, key=lambda alert: -alert.raised)
+    return replay(data, start, end, config, zone.settings.method, beside)

@@ -71,7 +71,7 @@ def shown(
     sizes["grown_from"] = alert.first_size if grown else None
     facts |= {name: size and float(f"{size / m3h:.4g}") for name, size in sizes.items()}
     facts["volume"] = alert.volume and round(alert.volume, 2)
-    notes = facts.get("notes", [])
+    notes = alert.notes if isinstance(alert, StoredAlert) else []
     facts["notes"] = [note | {"time": moment_of(note["time"], timezone)} for note in notes]
     return Alert(**facts, burst=bool(facts.get("exclusion_id")))
 
