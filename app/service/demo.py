@@ -64,6 +64,7 @@ def create(database: Database) -> Instant:
             repairs.record(database, zones.get(database, name), day, "A cracked 150 mm main.")
         else:  # live since yesterday, so that last night has raised its alert
             live_round.detect_zone(database, name, now - DAY - HOUR)
+            live_round.detect_zone(database, name, clock.now())
     reservoir.create(database, SUPPLIED, now)
     return now
 

@@ -180,11 +180,11 @@ def test_a_rising_night_flow(zone):
         return ok(zone.api.get(f"{zone.path}/night-flow"))["nights"][-1]
 
     before = last_night()
-    for extra in (3, 6, 9, 11, 13):
+    for extra in (3, 6, 9, 11, 13, 13):
         alerts = zone.run(DAY, extra=extra)
     [alert] = [alert for alert in alerts if alert["kind"] == "night_flow"]
     assert alert["size"] == pytest.approx(11, rel=0.3)
-    assert (before["date"], last_night()["date"]) == ("2026-05-12", "2026-05-17")
+    assert (before["date"], last_night()["date"]) == ("2026-05-12", "2026-05-18")
     assert last_night()["flow"] - before["flow"] == pytest.approx(13, rel=0.3)
     ok(zone.act(alert, "accept"))
     assert [a["id"] for a in zone.run(DAY, extra=13) if a["kind"] == "night_flow"] == [alert["id"]]

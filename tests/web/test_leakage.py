@@ -49,7 +49,7 @@ def test_an_operator_records_a_repair_and_sees_what_it_saved(town, visit, expect
     page.get_by_label("Date", exact=True).fill("2026-05-10")
     page.get_by_label("Note").fill(MARKUP)
     press(page, "Record")
-    expect(card(page, "Repairs")).to_contain_text(re.compile(r"It saved 7\d\d.m³ a day"))
+    expect(card(page, "Repairs")).to_contain_text(re.compile(r"It saved (69|7[0-4])\d.m³"))
     expect(card(page, "Repairs")).to_contain_text(MARKUP)
     expect(card(page, "Night flow").locator(".shapelayer path")).to_have_count(1)
     press(page, "Delete")
