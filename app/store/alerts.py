@@ -78,9 +78,13 @@ def standing(connection: Connection) -> list[StoredAlert]:
 
 
 def unseen(connection: Connection, most: int) -> list[StoredAlert]:
-    """Each zone's `most` newest that have ended without being seen, newest first."""
+    """Each zone's `most` newest that have ended without being seen, newest first.
+
+    Those of a meter that often falls silent do not crowd out a burst.
+    """
     place = sa.func.row_number().over(
-        partition_by=alerts.c.zone_id, order_by=alerts.c.raised.desc()
+        partition_by=alerts.c.zone_id,
+        order_by=(alerts.c.meter.is_not(None), alerts.c.raised.desc()),
     )
     ranked = sa.select(alerts.c.id, place.label("place")).where(_UNSEEN).subquery()
     newest = alerts.c.id.in_(sa.select(ranked.c.id).where(ranked.c.place <= most))

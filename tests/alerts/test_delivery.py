@@ -14,6 +14,7 @@ from tests.alerts.mail_server import MailServer
 from tests.alerts.simulation import SETTINGS
 from tests.stand_ins import SECRET, TOKEN, webhook_receiver
 from tests.support import (
+    at,
     bearer,
     environment,
     eventually,
@@ -231,6 +232,7 @@ def test_a_mute_holds_retries_and_endings_through_its_extension(zone, receiver, 
     mute(3 * HOUR)
     zone.run(2 * HOUR)
     assert alert["ended"]
+    assert at(ok(zone.api.get(zone.path))["state"]["muted_until"]) == zone.now + HOUR
     assert len(told()) == 1
     assert [message["state"] for message in messages_of(zone.api)] == ["muted", "muted"]
     zone.run(HOUR)

@@ -121,8 +121,8 @@ def limited_to(api, name, numbers, role="read"):
     return keys.create(api.runtime.database, name, role, [f"zone {number}" for number in numbers])
 
 
-def test_a_wall_shows_all_of_60_zones_at_once(api, visit, name, expect):
-    key = limited_to(api, name, range(851, 911))
+def test_a_wall_shows_all_of_60_zones_beside_their_alerts(api, visit, name, expect):
+    key = limited_to(api, name, [*range(843, 901), 650, 800])
     page = visit(api.base_url, "view=tiles", key=key, viewport=WALL)
     expect(page.locator("tbody tr")).to_have_count(60)
     expect(page.locator("tbody tr").last).to_be_in_viewport(ratio=1)

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from app import clock
 from app.api.common.access import ADMIN, READ, ChosenZones, Service, TheZone, ZoneName
 from app.api.common.downloads import FILES, Format, Unit, table_download
 from app.api.common.replies import Json, Time
@@ -33,6 +34,7 @@ class State(BaseModel):
     training_tried: Time | None
     training_problem: str | None = Field(description="Why the last try made no model.")
     weather_problem: str | None
+    muted_until: Time | None
 
 
 class ZoneReply(ZoneSettings):
@@ -82,6 +84,7 @@ def _described(state: ZoneState) -> dict[str, Any]:
         "training_tried": moment_of(state.trained_at) if state.trained_at else None,
         "training_problem": state.training_problem,
         "weather_problem": state.weather_problem,
+        "muted_until": moment_of(state.muted_until) if state.muted_until > clock.now() else None,
     }
     return {"id": state.name, **_DEFAULTS | state.settings, "state": jobs}
 

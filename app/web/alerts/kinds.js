@@ -47,7 +47,7 @@ export function extent({ kind, meter, size, volume, reservoir, due, ended }, uni
   }
   if (meter) return meter;
   const total = volume ? `, ${amount(Math.abs(volume), "m3")} ${ended ? "in all" : "so far"}` : "";
-  return `${excess(size, kind, unit)} on average${total}`;
+  return `${excess(size, kind, unit)} ${kind === "night_flow" ? "at most" : "on average"}${total}`;
 }
 
 export function period(alert, timezone) {

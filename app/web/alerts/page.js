@@ -12,7 +12,7 @@ import { ask } from "../parts/dialog.js";
 import { chip, empty } from "../parts/states.js";
 import { alertButtons } from "./actions.js";
 import { KINDS } from "./kinds.js";
-import { alertLine } from "./views.js";
+import { alertLine, toneOf } from "./views.js";
 
 const PAGE = 100;
 const MOST_EXPORTED = 100_000;
@@ -94,8 +94,7 @@ function filterFields(zones, chosen) {
 
 function line(zone, alert) {
   const stands =
-    !alert.ended &&
-    chip({ tone: alert.acknowledged ? "warning" : "danger", symbol: "alert", label: "Standing" });
+    !alert.ended && chip({ tone: toneOf(zone, alert), symbol: "alert", label: "Standing" });
   const lead = [h("a", { href: zoneLink(zone.id) }, h("strong", zone.id)), " · "];
   return alertLine(zone, alert, [mutedChip(zone), stands, alertButtons(zone, alert)], lead);
 }

@@ -27,11 +27,14 @@ function remarks({ acknowledged, accepted, burst, notes }, timezone, most = Infi
   ];
 }
 
+export const toneOf = (zone, alert) =>
+  isMuted(zone) ? "calm" : alert.acknowledged ? "warning" : "danger";
+
 export function alertBanner(zone, alert, mostNotes) {
   const { label, advice } = kindOf(alert);
   const [present, whole] = [presentSize(alert, zone.unit), extent(alert, zone.unit)];
   return notice({
-    tone: isMuted(zone) ? "calm" : alert.acknowledged ? "warning" : "danger",
+    tone: toneOf(zone, alert),
     symbol: alert.acknowledged ? "seen" : "alert",
     title: `${label}: ${present ?? whole}`,
     text: [

@@ -6,6 +6,7 @@ import { fill, h } from "../lib/dom.js";
 import { whenNew } from "../lib/news.js";
 import { amount, count, fixed, NONE, number, percent, signed, unitName } from "../lib/numbers.js";
 import { DAY, day, iso } from "../lib/time.js";
+import { mutedChip } from "../overview/status.js";
 import { button, field, select } from "../parts/controls.js";
 import { card, chip, empty, failure } from "../parts/states.js";
 import { downloadLeakage } from "./download.js";
@@ -56,13 +57,12 @@ export function leaguePage(fields) {
 
   async function load(summaries) {
     const [league, { zones }] = await loadIfNew({});
-    const rising = summaries.filter(({ alerts }) => alerts.some((a) => a.kind === "night_flow"));
     const groups = [...new Set(zones.flatMap((zone) => zone.groups ?? []))].sort();
-    return { ...league, groups, alerting: new Set(rising.map((zone) => zone.id)) };
+    return { ...league, groups, summaries: new Map(summaries.map((zone) => [zone.id, zone])) };
   }
 
   function show(data = latest) {
-    const { zones = [], date, groups, alerting, problem } = (latest = data);
+    const { zones = [], date, groups, summaries, problem } = (latest = data);
     const columns = COLUMNS.filter(([, , name]) => !name || zones.some((z) => z[name] !== null));
     const heads = ["Zone", ...columns.map(([label]) => label)];
     fill(title, h("h1", "Leakage"), date && h("p.quiet", summary(zones, date)));
@@ -79,7 +79,7 @@ export function leaguePage(fields) {
       ),
       h(
         "tbody",
-        zones.slice(0, limit).map((zone) => row(zone, columns, alerting.has(zone.zone))),
+        zones.slice(0, limit).map((zone) => row(zone, columns, summaries.get(zone.zone))),
       ),
     );
     fill(
@@ -117,7 +117,8 @@ function choosers(query, groups, date) {
   return [groups.length > 0 && field("Group", group), field("Week before", before)];
 }
 
-function row(zone, columns, alerting) {
+function row(zone, columns, summary) {
+  const alerting = summary?.alerts.some(({ kind }) => kind === "night_flow");
   const useChanged = zone.excess > 0 && Math.abs(zone.daytime_use_change) > USE_CHANGED;
   const use = `Daytime use ${signed(percent(100 * zone.daytime_use_change))}`;
   const href = pageLink("leakage", { zone: zone.zone });
@@ -131,6 +132,7 @@ function row(zone, columns, alerting) {
         "div",
         h("a", { href, id: `zone-${zone.zone}` }, zone.zone),
         alerting && chip({ tone: "danger", label: "Rising" }),
+        summary && mutedChip(summary),
         useChanged && chip({ tone: "calm", label: use }),
       ),
     ),

@@ -8,6 +8,7 @@ import { whenNew } from "../lib/news.js";
 import { number, signed, unitName } from "../lib/numbers.js";
 import { mayOperate } from "../lib/session.js";
 import { DAY, day, iso } from "../lib/time.js";
+import { mutedChip } from "../overview/status.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { figure } from "../parts/states.js";
@@ -25,9 +26,9 @@ export function zoneLeakagePage(name) {
   );
   const loadIfNew = whenNew(loadLeakage);
 
-  function load(summaries) {
+  async function load(summaries) {
     const summary = summaries.find((zone) => zone.id === name);
-    return summary ? loadIfNew(summary) : null;
+    return summary ? { ...(await loadIfNew(summary)), summary } : null;
   }
 
   function show(data) {
@@ -42,6 +43,7 @@ export function zoneLeakagePage(name) {
       h("a.back", { href: pageLink("leakage") }, icon("back"), "League table"),
       h("h1", name),
       h("p.quiet", about),
+      data && mutedChip(data.summary),
     );
     board.hidden = tools.hidden = !data;
     if (!data) return;

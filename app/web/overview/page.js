@@ -15,8 +15,8 @@ import { zoneTable } from "./table.js";
 
 export function overviewPage() {
   const [heading, worst, table] = [h("header.heading"), spotlight(), zoneTable()];
-  const [warning, ended] = [h("div"), h("div")];
-  const board = h(".stack", heading, warning, worst.node, ended, table.node);
+  const [warning, ended] = [h("div"), h(".missed")];
+  const board = h(".stack.board", heading, warning, worst.node, ended, table.node);
   const node = h("div");
   let greeting;
   return {
@@ -82,5 +82,7 @@ function stalledNotice(zones) {
   if (!stalled.length) return null;
   const where = stalled.length < zones.length ? ` in ${count(stalled.length, "zone")}` : "";
   const title = `A burst${where} would go unseen, and the figures are old`;
-  return notice({ tone: "danger", symbol: "offline", title, text: stalled[0].unchecked.detail });
+  const text =
+    "No scheduler has checked them in the last minutes. One process must run with DIURNAL_SCHEDULER=true; if one does, see its log.";
+  return notice({ tone: "danger", symbol: "offline", title, text });
 }
