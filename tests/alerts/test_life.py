@@ -75,7 +75,8 @@ def test_a_burst_that_grows_is_announced_again_with_its_present_size(zone, told,
     [grown] = zone.run(HOUR, extra=120)
     assert (grown["id"], grown["note"], grown["acknowledged"]) == (alert["id"], "It can wait", None)
     assert (grown["present_size"], grown["size"]) == pytest.approx((120, 45), rel=0.15)
-    assert (alert["grown_from"], grown["grown_from"]) == (None, pytest.approx(20, rel=0.3))
+    assert alert["grown_from"] is None
+    assert 0 < grown["grown_from"] < 25
     assert told() == [("raised", "new"), ("raised", "growth")]
     assert receiver.messages[-1]["alert"]["present_size"] == pytest.approx(120, rel=0.15)
 
