@@ -1,6 +1,7 @@
 """All zones at once: what is not being checked and why, what nobody has seen, and the list."""
 
 import io
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -93,7 +94,10 @@ def test_the_alerts_of_all_zones_are_listed_and_exported(zone):
     assert listed(limited) == rows[1:]
     assert zone.api.get("/v1/alerts", params={"zone": other.name}, headers=limited).is_client_error
 
-    for format, read in {"csv": pd.read_csv, "xlsx": pd.read_excel}.items():
+    for format, read in {
+        "csv": pd.read_csv,
+        "xlsx": partial(pd.read_excel, engine="openpyxl"),
+    }.items():
         reply = zone.api.get("/v1/alerts", params={"format": format, "unit": "m3/h"})
         table = read(io.BytesIO(reply.content))
         assert list(table["zone"]) == [other.name, zone.name]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
+from app.detection.alert import Alert
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState
 from app.detection.reference import ReferenceForecast
@@ -118,6 +119,20 @@ def test_a_file_that_is_always_days_late_is_checked():
     for day in range(TODAY, TODAY + 3 * DAY, DAY):
         detect_at(state, data.between(0, day), day + 2 * DAY)
     assert [a.began for a in state.alerts if a.kind == "high_flow"] == [NOON + DAY]
+
+
+def test_a_level_shift_of_an_earlier_release_gets_its_whole_volume_and_can_end():
+    repair, turned = NOON + 3 * DAY, NOON + DAY - SLOT
+    data = added(zone(days=4), NOON, repair, 40)
+    # It stood beside the high flow that it had been, and knew only its first day.
+    first_day = {"size": 40, "volume": 960, "first_size": 40, "raised_size": 40}
+    burst = Alert("high_flow", NOON, NOON + SLOT, turned, id=1, **first_day)
+    shift = Alert("level_shift", NOON, turned, shifted=turned, id=2, **first_day)
+    state = DetectorState(START, repair - HOUR, alerts=[burst, shift])
+    assert detect_at(state, data, repair - SLOT) == [burst, shift]
+    assert (shift.ended, shift.volume) == (None, pytest.approx(3 * 960, rel=0.15))
+    assert detect_at(state, data, repair + 2 * HOUR) == [burst, shift]
+    assert repair < shift.ended
 
 
 def test_a_corrected_value_is_checked_again():
