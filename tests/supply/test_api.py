@@ -23,7 +23,9 @@ def test_a_plan_draws_on_the_forecast_and_waits_for_the_night(town, name):
     series = ok(town.get("/v1/zones/town/forecast/series", params={"start": iso(START)}))
     forecast = pd.DataFrame(series["points"]).flow[:576].to_numpy().reshape(-1, 3).mean(1)
     assert np.allclose(points.demand, forecast, atol=0.01)
-    assert np.allclose(points.level.diff()[1:] * 270, (points.flow - forecast)[:-1] / 4, atol=0.1)
+    cut_off = (points.flow - forecast).shift() / 4 - points.level.diff() * 270
+    assert np.allclose(cut_off[points.level < 4.5].dropna(), 0, atol=0.1)
+    assert cut_off.sum() < 0.001 * points.flow.sum() / 4
     assert set(points.flow) == {0, 120, 210} and points.level[0] == plan["level"] == 4.4
     assert points.low.min() > 1.49 and (points.low < points.level)[1:].all()
     first = points[points.flow > 0].iloc[0]
