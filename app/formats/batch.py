@@ -82,12 +82,14 @@ class Batch:
     account: Account = field(default_factory=Account)
 
     def overwritten(self) -> np.ndarray:
-        """Pairs of rows, shape (n, 2), that give one meter different values at one instant."""
+        """Pairs of places, shape (n, 2), that give one meter different values at one instant."""
+        if len(self.meters) == len(self.time):
+            return np.empty((0, 2), int)
         order = np.lexsort((self.time, self.meter))
         order = order[~np.isnan(self.value[order])]
         same = (np.diff(self.meter[order]) == 0) & (np.diff(self.time[order]) == 0)
         pairs = np.column_stack([order[:-1], order[1:]])
-        return self.row[pairs[same & (np.diff(self.value[order]) != 0)]]
+        return pairs[same & (np.diff(self.value[order]) != 0)]
 
     def split(self) -> Iterator["Batch"]:
         """Into batches of a size that one transaction stores."""
@@ -101,9 +103,26 @@ class Batch:
         columns = (self.row, self.meter, self.time, self.value, self.quality, self.verdict)
         row, meter, time, value, quality, verdict = (column[places] for column in columns)
         used = np.bincount(meter, minlength=len(self.meters)) > 0
-        meters = list(compress(self.meters, used.tolist()))
+        meters = self.meters if used.all() else list(compress(self.meters, used.tolist()))
         meter = (used.cumsum() - 1)[meter]
         return Batch(meters, row, meter, time, value, quality, verdict, rejected, self.account)
+
+
+class Assignment(NamedTuple):
+    """The meter that one field of a gateway's series feeds."""
+
+    key: str
+    meter: str
+    source: str  # stands for the series' measurement and host
+    since: Instant  # when it succeeded another series at that meter; 0 if it is the first
+    own_meter: str  # where it goes if the other turns out to be still running
+
+
+class Suppliers(NamedTuple):
+    """The series that feed one meter."""
+
+    sources: set[str]
+    latest: Instant  # of the meter's readings
 
 
 class History:
@@ -117,11 +136,19 @@ class History:
         """The meter of each of a gateway's series; None for one that is new."""
         return [None] * len(keys)
 
-    def fed_by_series(self, names: list[str]) -> set[str]:
-        return set()
+    def suppliers(self, names: list[str]) -> dict[str, Suppliers]:
+        """For those of the meters that a series feeds."""
+        return {}
 
-    def remember(self, meters_by_key: dict[str, str]) -> None:
+    def successors(self, since: Instant) -> list[Assignment]:
+        """The series that succeeded another at that instant or later."""
+        return []
+
+    def remember(self, assignments: list[Assignment]) -> None:
         pass
+
+    def separate(self, successor: Assignment) -> None:
+        """Give it its own meter, with the readings that it has sent."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +175,8 @@ class ReadOptions:
     units_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}
     history: History = field(default_factory=History)
 
-    def meter_name(self, sent: str) -> str:
-        name = normal_name(sent)
-        return normal_name(self.prefix + name) if self.prefix and name else name
+    def meter_names(self, sent: list[str]) -> list[str]:
+        """Each name in its one spelling, after the prefix."""
+        if normal_name(joined := " ".join(sent)) != joined:  # one look settles the usual case
+            sent = list(map(normal_name, sent))
+        return [name and normal_name(self.prefix + name) for name in sent] if self.prefix else sent

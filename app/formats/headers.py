@@ -29,7 +29,7 @@ _WORDS = {
     "quality": "quality opcquality dataquality status flag flags marker merking qualitat "
     "kwaliteit kvalitet qualite calidad qualita qualidade jakosc качество 质量",
     "validity": "validity valid isvalid good isgood",
-    "questionable": "questionable invalid suspect",
+    "questionable": "questionable invalid suspect bad isbad",
     "ignored": "comment comments note remark remarks description bemerkung kommentar opmerking "
     "commentaire comentario weekday notes annotated substituted index row no nr 备注",
 }
@@ -67,6 +67,11 @@ def column_as(name: str, role: str | None) -> Column:
 def is_unit(cell: str) -> bool:
     unit = cell[:MAX_LITERAL].strip("[]() ")
     return bool(kinds_of(unit) or _OTHER_UNIT.fullmatch(unit))
+
+
+def is_flow_unit(cell: str) -> bool:
+    """Unlike "m" or "in", such a unit can hardly be anything else."""
+    return "flow" in kinds_of(cell[:MAX_LITERAL].strip("[]() "))
 
 
 def is_units_row(cells: list[str]) -> bool:

@@ -210,10 +210,17 @@ def why_unstorable(text: str) -> str | None:
     return None
 
 
+def _check_names(readings: UnvalidatedReadings) -> None:
+    names = readings.meters
+    if all(names) and max(map(len, names), default=0) <= MAX_NAME and "".join(names).isprintable():
+        return
+    faults = list(map(why_unstorable, names))
+    wrong = np.array(faults, bool)[readings.meter]
+    readings.reject(wrong, lambda place: f"the meter's name {faults[readings.meter[place]]}")
+
+
 def _check_cells(readings: UnvalidatedReadings, options: ReadOptions) -> None:
-    if any(faults := list(map(why_unstorable, readings.meters))):
-        wrong = np.array(faults, bool)[readings.meter]
-        readings.reject(wrong, lambda place: f"the meter's name {faults[readings.meter[place]]}")
+    _check_names(readings)
     _convert_units(readings, options)
     for place in np.flatnonzero(np.abs(readings.value) > MAX_VALUE).tolist():
         reason = readings.not_a_number(place, float(readings.value[place]))
@@ -314,9 +321,15 @@ def _is_resent(
     places: np.ndarray,
     history: History,
     rows: np.ndarray,
-    instants: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
 ) -> bool:
-    """Values that vary, and are all stored at those instants, are no coincidence."""
+    """Whether rows that arrive in the second pass of a repeated hour are those of its first.
+
+    They must be stored there already. A steady flow could repeat them by chance, so they must
+    also vary, or the second pass must have its own readings.
+    """
     values, meter = readings.value[places[rows]], readings.meter_at(places[rows[0]])
-    varied = len(set(values.tolist())) > 1 and not why_unstorable(meter)
-    return varied and np.array_equal(values, history.values_at(meter, instants), equal_nan=True)
+    if not np.array_equal(values, history.values_at(meter, first), equal_nan=True):
+        return False
+    return len(set(values.tolist())) > 1 or not np.isnan(history.values_at(meter, second)).all()

@@ -1,30 +1,47 @@
 """Which meter each of a gateway's series feeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from app.core.time import Instant
+from app.store.bulk import among
 from app.store.engine.database import Connection, upsert
+from app.store.records import all_of
 from app.store.tables import series
 
-_A_STATEMENT = 10_000  # either database refuses one with many more values
+
+class StoredSeries(NamedTuple):
+    key: str
+    meter: str
+    source: str
+    since: Instant
+    own_meter: str
 
 
-def meters_of(connection: Connection, keys: Sequence[str]) -> dict[str, str]:
-    return _matching(connection, series.c.key, keys)
+def with_keys(connection: Connection, keys: Sequence[str]) -> list[StoredSeries]:
+    return _where(connection, among(connection, series.c.key, keys))
 
 
-def fed(connection: Connection, meters: Sequence[str]) -> set[str]:
-    """Those of the meters that a series feeds."""
-    return set(_matching(connection, series.c.meter, meters).values())
+def feeding(connection: Connection, meters: Sequence[str]) -> list[StoredSeries]:
+    return _where(connection, among(connection, series.c.meter, meters))
 
 
-def add(connection: Connection, meters_by_key: Mapping[str, str]) -> None:
-    rows = [{"key": key, "meter": meter} for key, meter in sorted(meters_by_key.items())]
+def successors(connection: Connection, since: Instant) -> list[StoredSeries]:
+    return _where(connection, series.c.since >= since)
+
+
+def add(connection: Connection, new: Sequence[StoredSeries]) -> None:
+    rows = [one._asdict() for one in sorted(new)]
     connection.execute(upsert(connection, series).on_conflict_do_nothing(), rows)
 
 
-def _matching(connection: Connection, column: sa.Column, wanted: Sequence[str]) -> dict[str, str]:
-    parts = (wanted[at : at + _A_STATEMENT] for at in range(0, len(wanted), _A_STATEMENT))
-    queries = (series.select().where(column.in_(part)) for part in parts)
-    return {row.key: row.meter for query in queries for row in connection.execute(query)}
+def separate(connection: Connection, key: str) -> bool:
+    """Let a successor feed its own meter. False if it already does."""
+    update = series.update().where(series.c.key == key, series.c.since > 0)
+    return connection.execute(update.values(meter=series.c.own_meter, since=0)).rowcount > 0
+
+
+def _where(connection: Connection, condition: sa.ColumnElement) -> list[StoredSeries]:
+    return all_of(StoredSeries, connection.execute(series.select().where(condition)))

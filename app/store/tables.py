@@ -57,6 +57,10 @@ series = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("meter", Text, nullable=False, index=True),
+    Column("source", Text, nullable=False, server_default=""),  # its measurement and host
+    # When it succeeded another series at that meter, and where it goes if that one still runs.
+    Column("since", BigInteger, nullable=False, server_default="0", index=True),
+    Column("own_meter", Text, nullable=False, server_default=""),
 )
 
 # No foreign key: it would be checked for each row, and writers hold the meter's lock anyway.

@@ -2,6 +2,8 @@ import shutil
 import subprocess
 from importlib.util import find_spec
 
+import pytest
+
 from app import clock
 from app.core.time import HOUR, MINUTE, moment_of
 from app.service.catalog import keys
@@ -79,17 +81,44 @@ def test_a_java_clients_body_survives_its_offer_of_http2(api, name, require, tmp
     assert stored(api, name) == [("12:00:00", 41.3, True)]
 
 
-def test_two_series_keep_their_own_meters_from_batch_to_batch(api, name):
-    def write(host, minute, value):
+def write_series(api, name, *readings):
+    for host, minute, value in readings:
         line = f"{name},host={host} value={value} {SECONDS + 60 * minute}"
         assert api.post("/api/v2/write?precision=s", content=line).status_code == 204
 
-    for host, minute, value in ("north", 0, 41), ("south", 0, 3), ("south", 1, 4), ("north", 1, 42):
-        write(host, minute, value)
-    write("moved", 2, 43)
-    write("north", 0, 40)  # a correction
+
+def test_two_series_keep_their_own_meters_from_batch_to_batch(api, name):
+    write_series(api, name, ("north", 0, 41), ("south", 0, 3), ("south", 1, 4), ("north", 1, 42))
+    write_series(api, name, ("moved", 2, 43), ("north", 0, 40))  # the last is a correction
     assert [value for _, value, _ in stored(api, f"{name}.value")] == [40, 42, 43]
     assert [value for _, value, _ in stored(api, f"{name}.south.value")] == [3, 4]
+
+
+@pytest.mark.parametrize(
+    "minutes",
+    [(0, 1, 1, 2, 2), (0, 1, 2, 3, 4), (10, 5, 11, 6, 12)],
+    ids=["same instants", "in turn", "second is late"],
+)
+def test_two_gateways_that_run_side_by_side_share_no_meter(api, name, minutes):
+    hosts = ["north", "south", "north", "south", "north"]
+    write_series(api, name, *zip(hosts, minutes, [41, 3, 42, 4, 43], strict=True))
+    assert [value for _, value, _ in stored(api, f"{name}.value")] == [41, 42, 43]
+    assert [value for _, value, _ in stored(api, f"{name}.south.value")] == [3, 4]
+
+
+def test_a_gateway_that_moves_and_later_moves_back_keeps_its_meter(api, name):
+    backlog, back = ("old", 1, 2), ("old", 200, 5)
+    write_series(api, name, ("old", 0, 1), ("new", 2, 3), backlog, ("newer", 3, 4), back)
+    assert [value for _, value, _ in stored(api, f"{name}.value")] == [1, 2, 3, 4, 5]
+
+
+def test_a_lone_reading_sent_again_in_the_repeated_hour_replaces_nothing(api, name, monkeypatch):
+    first = 1761437400000  # 2025-10-26T00:10Z, the first 02:10 in Rome
+    for arrived, value in (first, 1), (first + HOUR, 2), (first + HOUR + MINUTE, 1):
+        monkeypatch.setattr(clock, "now", lambda arrived=arrived: arrived)
+        row = {"meter": name, "time": "2025-10-26 02:10", "value": value}
+        ok(api.post("/v1/readings?timezone=Europe/Rome", json=[row]))
+    assert stored(api, name) == [("00:10:00", 1, True), ("01:10:00", 2, True)]
 
 
 def test_hourly_batches_of_local_times_pass_the_autumn_change(api, name, monkeypatch):

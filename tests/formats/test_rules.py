@@ -199,3 +199,78 @@ def test_a_meter_with_no_declared_unit_gets_the_first_that_is_stated():
 def test_a_flag_of_0_does_not_spoil_a_good_quality(write):
     row = {"meter": "a", "time": A, "value": 1, "flag": 0, "quality": "Good", "status": 0}
     assert read(write([row])).qualities == [("Good", Verdict.GOOD)]
+
+
+def test_json_whose_hours_have_a_key_of_their_own_is_refused():
+    rows = [{"meter": "a", "time": "2026-06-01", "hour": h, "value": h / 2} for h in range(24)]
+    with pytest.raises(BadInput, match="'hour' tells them apart"):
+        read(json.dumps(rows))
+
+
+def test_a_gateways_rows_that_nothing_tells_apart_are_named_when_many_are_overwritten():
+    rows = [{"meter": "a", "time": NOW, "value": value} for value in range(20)]
+    lines = "".join(f"a f={value}\n" for value in range(20)).encode()
+    for result in read(json.dumps(rows)), flatten([read_lines(lines, "s", ReadOptions(NOW))]):
+        assert (result.values, result.rejected_rows) == ([19], list(range(1, 20)))
+
+
+def test_a_rejected_field_is_named_by_its_meter():
+    [(_, reason)] = read_lines(b'flow f="x"', "s", ReadOptions(NOW)).rejected
+    assert "'flow.f'" in reason
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Date,Time,a\n2026-06-01,00:00,1\n2026-06-01,01:00,2\n2026-06-01,,3\n",
+        "Time,a\n2026-06-01 00:00,1\n2026-06-01 01:00,2\n2026-06-01,3\n",
+    ],
+)
+def test_a_total_under_a_bare_date_does_not_replace_midnight(body):
+    assert (read(body).values, read(body).rejected_rows) == ([1, 2], [4])
+
+
+@pytest.mark.parametrize("between", [",", " "])
+def test_the_end_of_a_period_is_no_offset(between):
+    rows = "".join(f"2026-06-01{between}0{hour}:00-0{hour + 1}:00,1.5\n" for hour in range(3))
+    with pytest.raises(BadInput, match="The times are periods"):
+        read(rows)
+
+
+@pytest.mark.parametrize(
+    ("body", "hours_ahead"),
+    [
+        (f"Time (Zulu),a\n{A},1", 0),
+        (f"Time (UTC\u22125),a\n{A},1", -5),
+        (f"Time (+0100),a\n{A},1", 1),
+        (f"# tz=UTC\ntime,a\n{A},1", 0),
+        (f"time,a\n{A},1\nAll times are UTC", 0),
+        (json.dumps([{"meter": "a", "time": A, "value": 1, "offset": "+03:00"}]), 3),
+        (json.dumps([{"meter": "a", "time": A, "value": 1, "zoneId": "Europe/London"}]), 1),
+    ],
+)
+def test_other_ways_to_state_a_time_zone(body, hours_ahead):
+    assert read(body, timezone="Europe/Rome").times == [at(A) - hours_ahead * HOUR]
+
+
+@pytest.mark.parametrize("title", ["Time [SGT]", "Zeit (Winterzeit)", "Time (standard time)"])
+def test_a_header_whose_clock_is_in_doubt_is_a_question(title):
+    with pytest.raises(Question, match="Which time zone"):
+        read(f"{title},a\n{A},1", timezone="Europe/Rome")
+
+
+def test_decimal_hours_of_offset_are_not_cut_short():
+    assert not read(f"Time (UTC+5.5),a\n{A},1").readings
+
+
+@pytest.mark.parametrize("title", ["Flows in m3/h", "Unit: m3/h", "Einheit;m3/h"])
+def test_a_title_may_state_the_unit_of_every_column(title):
+    body = f"{title}\ntime;a;b;c (L/s)\n{A};36;72;5\n"
+    assert read(body, units_of=in_litres).values == pytest.approx([10, 20, 5])
+
+
+@pytest.mark.parametrize("write", [as_table, json.dumps])
+def test_a_unit_or_a_quality_is_known_by_its_words_under_any_name(write):
+    body = write([{"meter": "a", "time": A, "value": 36, "EU": "m3/h", "state": "Bad"}])
+    result = read(body, units_of=in_litres)
+    assert (result.values, result.qualities) == (pytest.approx([10]), [("Bad", Verdict.BAD)])

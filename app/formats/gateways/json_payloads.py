@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
@@ -12,22 +11,33 @@ import orjson
 
 from app.core.errors import BadInput, TooLarge
 from app.formats.batch import Batch, ReadOptions, Rejection, shown
-from app.formats.gateways.messages import ABSENT, Message, on_as_one, read_message, spelled
+from app.formats.gateways.messages import (
+    ABSENT,
+    Message,
+    on_as_one,
+    read_message,
+    reject_overwritten,
+    spelled,
+)
 from app.formats.gateways.series import Metrics, series_of
-from app.formats.headers import DESCRIPTIONS, column_as, role_of
+from app.formats.headers import DESCRIPTIONS, column_as, is_flow_unit, role_of
 from app.formats.limits import (
     MANY,
     MAX_DIGITS,
     MAX_JSON_ITEMS,
     MAX_KEYS,
+    MAX_NAME,
     MAX_WHOLE_BODY,
     check_row_count,
     check_size,
 )
 from app.formats.text import decode_chunks, size_of
 from app.formats.validation import UnvalidatedReadings, validate
+from app.formats.values.quality import is_quality
+from app.formats.values.timezones import is_timezone
 
 _OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
+_SAMPLE_ROWS = 100  # that show what a key holds
 _NON_SPACE = re.compile(r"\S")
 # Whole numbers too long for a float become infinite, and so spoil only their own row.
 _LENIENT = json.JSONDecoder(
@@ -61,14 +71,13 @@ def read_document(document: Any, options: ReadOptions) -> Batch:
     if kind == "metrics":
         readings = _telegraf(rows).read(options)
     else:
-        keys = _OUR_KEYS if kind == "readings" else _KEPWARE_KEYS
-        readings = read_message(_message(rows, *keys), options)
-        readings.rename(list(map(options.meter_name, readings.meters)))
+        message = _message(rows, *(_OUR_KEYS if kind == "readings" else _KEPWARE_KEYS))
+        readings = read_message(message, options, lambda sent: options.meter_names(sent.meters))
     describe_all(readings, envelope)
     batch = validate(readings, options)
-    if kind != "metrics" and batch.account.ignored:
+    if kind != "metrics":
         _refuse_overwriting(batch, rows)
-    return batch
+    return reject_overwritten(batch)
 
 
 def describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> None:
@@ -77,7 +86,7 @@ def describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> Non
         raise TooLarge(f"The JSON has more than {MAX_KEYS} keys beside its rows. Send fewer.")
     for key, value in envelope.items():
         # A status beside the rows is the request's, and not a reading's.
-        role = role_of(key) if role_of(key) in DESCRIPTIONS and key.lower() != "status" else None
+        role = None if key.lower() == "status" else _describing_role(key, [value])
         readings.account.columns.append(column_as(key, role))
         if role:
             readings.describe(role, [spelled(value)], np.zeros(len(readings.row), np.intp))
@@ -103,57 +112,69 @@ def _unwrapped(document: Any) -> tuple[str, list[Any], dict[str, Any]]:
 
 def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     numbers: Sequence[int] = range(1, len(rows) + 1)
-    keys = set().union(*(row for row in rows if type(row) is dict))
-    if len(keys) > MAX_KEYS:
-        raise TooLarge(f"The rows have more than {MAX_KEYS} different keys. Send fewer.")
-    if absent := [key for key in (time, value) if keys and key not in keys]:
-        reason = f"the {absent[0]} is missing: a row's keys are {name}, {time} and {value}"
-        return Message([Rejection(number, reason) for number in numbers])
     rejected = []
     if set(map(type, rows)) != {dict}:
         reason = f"the row is not an object with {name}, {time} and {value}"
         rejected = [Rejection(n, reason) for n in numbers if not isinstance(rows[n - 1], dict)]
         numbers = [n for n in numbers if isinstance(rows[n - 1], dict)]
         rows = [rows[n - 1] for n in numbers]
+    keys = set().union(*rows)
+    if len(keys) > MAX_KEYS:
+        raise TooLarge(f"The rows have more than {MAX_KEYS} different keys. Send fewer.")
+    if absent := [key for key in (time, value) if keys and key not in keys]:
+        reason = f"the {absent[0]} is missing: a row's keys are {name}, {time} and {value}"
+        return Message(rejected + [Rejection(number, reason) for number in numbers])
     names, values = [row.get(name) for row in rows], [row.get(value, ABSENT) for row in rows]
     values = on_as_one(values) if value == "v" else values
     roles: dict[str, str | None] = {name: "name", time: "time", value: "value"}
     statements: list[Any] = []
     for key in sorted(keys - roles.keys()):
-        roles[key] = role = "quality" if key == "q" else role_of(key)
-        said = [row.get(key) for row in rows] if role in (*DESCRIPTIONS, "parameter") else []
-        if role == "parameter":
+        said = [row.get(key) for row in rows]
+        if role_of(key) == "parameter":
             roles[key] = "name"
             names = [f"{a}.{b}" if a and b else a for a, b in zip(names, said, strict=True)]
-        elif said and (role != "unit" or str in map(type, said)):  # Modbus numbers its units
-            statements.append((role, said))
         else:
-            roles[key] = None
+            roles[key] = role = _describing_role(key, said)
+            statements += [(role, said)] if role else []
     columns = [column_as(key, role) for key, role in roles.items() if key in keys]
     times = [row.get(time) for row in rows]
     return Message(rejected, numbers, names, times, values, statements, columns)
 
 
+def _describing_role(key: str, said: list[Any]) -> str | None:
+    """Which of DESCRIPTIONS a key is, by its name or else by what it holds, as in a table."""
+    role = "quality" if key == "q" else role_of(key)
+    if role in DESCRIPTIONS:
+        return role if role != "unit" or str in map(type, said) else None  # Modbus numbers units
+    texts = {one[:MAX_NAME] for one in said[:_SAMPLE_ROWS] if isinstance(one, str) and one}
+    tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": _is_quality_word}
+    if not texts or role == "ignored":
+        return None
+    return next((role for role, test in tests.items() if all(map(test, texts))), None)
+
+
+def _is_quality_word(text: str) -> bool:
+    return is_quality(text) and text.isalpha() and text.lower() not in ("true", "false")
+
+
 def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:
     """Refuse many rows that overwrite others, if a key that was ignored tells them apart.
 
-    A gateway drops a refused batch, so a key that merely numbers the rows does not count.
+    A gateway drops a refused batch, so a key that may merely number the rows counts only if half
+    of them would be lost.
     """
-    if len(pairs := batch.overwritten().tolist()) <= MANY * len(batch.time):
+    pairs = batch.row[batch.overwritten()].tolist()
+    if len(pairs) <= max(1, MANY * len(batch.time)):
         return
-    differing = Counter(
-        key
-        for one, other in pairs
-        for key, value in rows[one - 1].items()
-        if value != rows[other - 1].get(key)
-    )
-    sent = (rows[row - 1].items() for row in batch.row.tolist())
-    distinct = Counter(key for key, _ in {(k, repr(v)) for items in sent for k, v in items})
     for key in batch.account.ignored:
-        if 2 * differing[key] >= len(pairs) > 1 and 2 * distinct[key] <= len(batch.time):
+        differing = sum(rows[one - 1].get(key) != rows[other - 1].get(key) for one, other in pairs)
+        distinct = len({repr(rows[row - 1].get(key)) for row in batch.row.tolist()})
+        if 2 * differing >= len(pairs) and (
+            2 * distinct <= len(batch.time) or 2 * len(pairs) >= len(batch.time)
+        ):
             raise BadInput(
                 f"Rows give one meter different values at one time. The key {shown(key)} tells "
-                "them apart: make it a part of each meter's name."
+                "them apart: make it a part of each meter's name, or of the time."
             )
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from app.formats.batch import Batch, ReadOptions, Rejection
+from app.formats.gateways.messages import reject_overwritten
 from app.formats.gateways.series import Metrics, Series, series_of
 from app.formats.limits import MAX_DIGITS, MAX_WHOLE_BODY, check_row_count, check_size
 from app.formats.text import decode_chunks
@@ -37,7 +38,7 @@ def read_lines(body: bytes, precision: Precision, options: ReadOptions) -> Batch
     text = "".join(decode_chunks(io.BytesIO(body), options.encoding))
     check_row_count(max(text.count("\n"), text.count("=") // _PAIRS_A_ROW))
     metrics = _parse(_hide_separators(text), _NANOSECONDS[precision], options)
-    return validate(metrics.read(options, in_milliseconds=True), options)
+    return reject_overwritten(validate(metrics.read(options, in_milliseconds=True), options))
 
 
 def _hide_separators(text: str) -> str:

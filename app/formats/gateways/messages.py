@@ -1,14 +1,14 @@
 """A message's readings, as lists of whatever the sender put in each place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.core.errors import BadInput
-from app.formats.batch import Account, Column, ReadOptions, Rejection, shown
-from app.formats.limits import check_meter_count, check_row_count
+from app.formats.batch import Account, Batch, Column, ReadOptions, Rejection, shown
+from app.formats.limits import MANY, check_meter_count, check_row_count
 from app.formats.text import factorize
 from app.formats.validation import UnvalidatedReadings
 from app.formats.values.date_order import DateOrderDetector
@@ -16,6 +16,7 @@ from app.formats.values.numbers import is_blank, number_candidates
 from app.formats.values.times import NO_TIME, Times, from_epoch, read_formatted, read_times
 
 ABSENT = object()  # a value that was left out, which is not the same as null
+_FEW = 10  # rows that overwrite others are corrections, however small the batch
 _LARGEST_TIME = 2**53  # a float holds every whole number up to this
 
 
@@ -30,9 +31,13 @@ class Message(NamedTuple):
 
 
 def read_message(
-    message: Message, options: ReadOptions, *, in_milliseconds: bool = False
+    message: Message,
+    options: ReadOptions,
+    meters_of: Callable[[UnvalidatedReadings], list[str]] = lambda readings: readings.meters,
+    *,
+    in_milliseconds: bool = False,
 ) -> UnvalidatedReadings:
-    """The meters keep the names that were sent."""
+    """`meters_of` gives the meter for each name that was sent."""
     check_row_count(len(message.rows))
     names = message.names
     if set(map(type, names)) != {str}:
@@ -46,6 +51,7 @@ def read_message(
         times = _times(message.times, options)
     account = Account(list(dict.fromkeys(message.columns)))
     readings = UnvalidatedReadings(meters, rows, meter, *times, values, account, message.rejected)
+    readings.rename(meters_of(readings))
     readings.reject(times.time == NO_TIME, lambda place: _not_a_time(message.times[place]))
     for role, sent in message.statements:
         # Mixed kinds are spelled first: true equals 1, and a list cannot be hashed.
@@ -55,6 +61,18 @@ def read_message(
     for place in np.flatnonzero(np.isnan(values)).tolist():
         _read_non_number(readings, place, message.values[place])
     return readings
+
+
+def reject_overwritten(batch: Batch) -> Batch:
+    """Name the rows that later ones overwrite, if many do. A gateway drops a refused batch."""
+    if len(pairs := batch.overwritten()) <= max(_FEW, MANY * len(batch.time)):
+        return batch
+    rejected = {
+        Rejection(row, f"row {later} gives its meter another value at the same time")
+        for row, later in batch.row[pairs].tolist()
+    }
+    kept = np.delete(np.arange(len(batch.time)), pairs[:, 0])
+    return batch.take(kept, sorted(rejected.union(batch.rejected)))
 
 
 def on_as_one(values: list[Any]) -> list[Any]:

@@ -206,13 +206,14 @@ def _role_of_column(table: Table, place: int) -> str:
         return _role_of_numbers(title, cells, table.header)
     if role:
         return role if role in ("meter", "parameter", *DESCRIPTIONS) else "ignored"
-    return "number" if title and numbers else _role_of_text(title, cells)
+    return "number" if title and numbers else _role_of_text(title, cells, table.header)
 
 
-def _role_of_text(title: str, cells: list[str]) -> str:
+def _role_of_text(title: str, cells: list[str], header: list[str]) -> str:
     if spoken := _SPEAKS_OF_QUALITY.search(title):
         return "validity" if spoken[1] else "quality"
-    if title and all(is_blank(cell) or _is_state(cell) for cell in cells):
+    has_no_reading = title and all(is_blank(cell) or _is_state(cell) for cell in cells)
+    if has_no_reading and list(map(role_of, header)).count("value") != 1:
         return "number"  # a meter that starts late, or is out of order
     if mostly(lambda cell: cell.lower() in _ON_OFF, cells):
         return "ignored"

@@ -4,7 +4,7 @@ A file is read twice. The first pass settles its dialect, which no single row ca
 whatever refuses the file is raised before any reading is given out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from app.core.time import DAY
 from app.formats.batch import Account, Batch, DateOrder, Question, ReadOptions, shown
 from app.formats.headers import role_of
 from app.formats.limits import MANY, check_meter_count
+from app.formats.tables import titles
 from app.formats.tables.column_mapping import ColumnMapping
 from app.formats.tables.header_detection import Table, is_time, mostly
 from app.formats.tables.sheet import Block
@@ -28,6 +29,7 @@ from app.formats.values.times import NO_TIME
 
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
 _CUSTOMARY_MARKS = {";": ",", ",": "."}  # by separator
+_FOOTNOTES = 5  # rows at a file's end that may be notes
 _SAMPLE_CELLS, _FEWEST_ROWS = 20_000, 50  # in which rows that overwrite others are looked for
 
 
@@ -40,6 +42,7 @@ class Dialect(NamedTuple):
     decimal_marks: str
     meters: list[str]
     places: dict[str, list[int]]  # by name cell, the places of its row's meters
+    timezone: str | None  # as a footnote states it
 
 
 def read_rows(
@@ -62,7 +65,9 @@ def _first_pass(
     """The file's dialect, and a sample of its rows."""
     dates, marks, sample = DateOrderDetector(), DecimalMarkDetector(), _TimeSample(mapping.width)
     names: set[str] = set()
+    last_rows: list[list[str]] = []
     for block in table.data.blocks():
+        last_rows = [cells for _, cells in block.take(slice(-_FOOTNOTES, None)).rows()]
         _refuse_other_headers(table, block)
         sample.feed(block, table.time_cells(block))
         for place in () if table.time_format else mapping.time_columns:
@@ -73,7 +78,8 @@ def _first_pass(
             check_meter_count(len(names) * len(mapping.values))
     order = dates.decide(options.date_order, _orders_that_agree(table))
     mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
-    return Dialect(order, mark, *_meters(mapping, names, options)), sample.block
+    timezone = titles.timezone_of_notes(last_rows, options)
+    return Dialect(order, mark, *_meters(mapping, names, options), timezone), sample.block
 
 
 def _refuse_other_headers(table: Table, block: Block) -> None:
@@ -96,7 +102,8 @@ class _TimeSample:
         self.hashes, self.block = np.zeros(0, np.int64), Block(np.zeros(0, np.int64), [[]] * width)
 
     def feed(self, block: Block, times: list[str]) -> None:
-        hashes = np.fromiter(map(crc32, map(str.encode, times)), np.int64, len(times))
+        distinct, place = factorize(times)
+        hashes = np.fromiter(map(crc32, map(str.encode, distinct)), np.int64)[place]
         hashes, lines = np.append(self.hashes, hashes), np.append(self.block.lines, block.lines)
         columns = [kept + block.column(place) for place, kept in enumerate(self.block.columns)]
         if len(lines) > self.size:
@@ -119,9 +126,9 @@ def _orders_that_agree(table: Table) -> Iterator[DateOrder]:
 
 def _refuse_overwriting(batch: Batch, sample: Block, table: Table, mapping: ColumnMapping) -> None:
     """Refuse many rows that overwrite others, and name the column that tells them apart."""
-    pairs = np.searchsorted(sample.lines, np.unique(clashes := batch.overwritten(), axis=0))
-    if len(clashes) <= MANY * len(batch.time):
+    if len(clashes := batch.row[batch.overwritten()]) <= MANY * len(batch.time):
         return
+    pairs = np.searchsorted(sample.lines, np.unique(clashes, axis=0))
     telling = {}
     for place, (title, role) in mapping.account(table).items():
         cells = np.array(sample.column(place), object)
@@ -150,11 +157,11 @@ def _meters(
     """The file's meters, and for each name cell the places of its row's meters among them."""
     columns = [column.name for column in mapping.values]
     suffixes = [f".{column}" for column in columns] if len(columns) > 1 else [""]
-    name = options.meter_name
-    names = {"": list(map(name, columns))} if not mapping.name_columns else {}
-    for cell in sorted(name_cells):
-        names[cell] = [cell.strip() and name(cell.strip() + suffix) for suffix in suffixes]
-    meters = list(dict.fromkeys(chain.from_iterable(names.values())))
+    cells, sent = [""], columns
+    if mapping.name_columns:
+        cells = sorted(name_cells)
+        sent = [name and name + suffix for name in map(str.strip, cells) for suffix in suffixes]
+    meters, places = factorize(options.meter_names(sent))
     if options.meter is not None:
         if len(several := list(filter(None, meters))) > 1:
             raise BadInput(
@@ -162,11 +169,10 @@ def _meters(
                 f"{shown(several[1])}. Leave out --meter (meter= in a request), or take one "
                 "column with --columns (columns=)."
             )
-        return [options.meter_name(options.meter)], {cell: [0] * len(columns) for cell in names}
-    if not any(meters) and not mapping.name_columns:
+        meters, places = options.meter_names([options.meter]), np.zeros_like(places)
+    elif not any(meters) and not mapping.name_columns:
         raise Unnamed("The file does not name its meter. Which is it?", "meter")
-    places = {meter: place for place, meter in enumerate(meters)}
-    return meters, {cell: [places[meter] for meter in row] for cell, row in names.items()}
+    return meters, dict(zip(cells, places.reshape(-1, len(columns)).tolist(), strict=True))
 
 
 def _read_block(
@@ -197,7 +203,7 @@ def _read_block(
         # A cell's own word goes before its row's, and that before a title's.
         stated = [("unit", units[place])] if units[place] else []
         stated += [(role, block.column(other)) for role, other in column.described_by]
-        titled = {"unit": column.unit, "timezone": column.timezone}
+        titled = {"unit": column.unit, "timezone": column.timezone or dialect.timezone}
         stated += [(role, [text] * len(block.lines)) for role, text in titled.items() if text]
         for role, texts in stated:
             readings.describe(role, *factorize(texts), slice(place, None, width))
@@ -207,10 +213,24 @@ def _read_block(
                 np.repeat([not is_blank(cell) for cell in surplus], width),
                 "the row has more cells than the table: quote cells that hold a separator",
             )
-    for place in np.flatnonzero(time == NO_TIME).tolist():
-        cell = time_cells[mapping.values[place % width].time][place // width]
-        readings.reject_one(place, f"{shown(cell)} is not a time")
+
+    def time_cell(place: int) -> str:
+        return time_cells[mapping.values[place % width].time][place // width]
+
+    readings.reject(time == NO_TIME, lambda place: f"{shown(time_cell(place))} is not a time")
+    _reject_daily_totals(readings, time_cell)
     for place in non_numbers:
         if cells[place]:
             readings.set_text(place, cells[place])
     return readings
+
+
+def _reject_daily_totals(readings: UnvalidatedReadings, time_cell: Callable[[int], str]) -> None:
+    """A bare date is midnight, unless its meter has another value at that day's 00:00."""
+    midnights = np.flatnonzero(readings.local & readings.present & (readings.time % DAY == 0))
+    days = {place: (readings.meter[place], readings.time[place]) for place in midnights.tolist()}
+    spelled = {day: readings.value[p] for p, day in days.items() if ":" in time_cell(p)}
+    for place, day in days.items():
+        differs = day in spelled and spelled[day] != readings.value[place]
+        if differs and ":" not in (cell := time_cell(place)):
+            readings.reject_one(place, f"{shown(cell)} has no time of day: it may be a total")

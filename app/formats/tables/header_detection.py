@@ -23,6 +23,7 @@ _CLOCK = re.compile(
     r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)? *(z|[a-z]{3,4})?([-+][\d:]+)?", re.IGNORECASE
 )
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
+_PERIOD = re.compile(r"(\d\d:\d\d)(?::00)? ?- ?(\d\d:\d\d)$")
 _EPOCH = re.compile(r"0{9}|0[.,]?e", re.IGNORECASE)  # in a mask: large enough to be one
 _YEAR_2100 = 4_102_444_800_000
 _OWN_HEADERS = (["meter", "time", "value"], ["meter", "quality", "time", "value"])
@@ -152,6 +153,7 @@ def _detect_table(sheet: Sheet, options: ReadOptions) -> Table | None:
     if not options.time_columns and mostly(_BARE_DATE.match, sample[place]):
         clocks = [p for p, column in enumerate(sample) if mostly(_CLOCK.fullmatch, column)]
         places += sorted(clocks, key=lambda p: (abs(p - place), -p))[:1]
+    _refuse_periods(sample[places[-1]])
     header = cells[above] if above >= 0 else [""] * len(columns)
     data = sheet.below(rows[start - 1][0] if start else 0)
     return Table(data, places, options.time_format, cells[:start], header, sample)
@@ -165,6 +167,15 @@ def _refuse_times_across(cells: list[list[str]]) -> None:
                 f"The times run across the columns, as {shown(row[last[0]])} does. Transpose the "
                 "table, so that each row has one time."
             )
+
+
+def _refuse_periods(times: list[str]) -> None:
+    """In 01:00-02:00 the end would pass for an offset. Unlike one, it moves with the start."""
+    periods = {match.groups() for match in map(_PERIOD.search, times) if match}
+    starts, ends = {start for start, _ in periods}, {end for _, end in periods}
+    if len(periods) == len(starts) == len(ends) > 1 and starts & ends:
+        example = shown("-".join(min(periods)))
+        raise BadInput(f"The times are periods, such as {example}. Keep only the start or the end.")
 
 
 def _joined(parts: list[list[str]], pattern: str | None) -> list[str]:

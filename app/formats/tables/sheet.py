@@ -25,6 +25,9 @@ class Block(NamedTuple):
     def column(self, place: int) -> list[str]:
         return self.columns[place] if place < len(self.columns) else [""] * len(self.lines)
 
+    def take(self, rows: slice) -> "Block":
+        return Block(self.lines[rows], [column[rows] for column in self.columns])
+
     def rows(self) -> Iterator[Row]:
         for line, *cells in zip(self.lines.tolist(), *self.columns, strict=True):
             yield line, [cell.strip() for cell in cells]
@@ -38,7 +41,7 @@ class Sheet(NamedTuple):
         def blocks() -> Iterator[Block]:
             for block in self.blocks():
                 if skip := int(np.searchsorted(block.lines, line, "right")):
-                    block = Block(block.lines[skip:], [column[skip:] for column in block.columns])
+                    block = block.take(slice(skip, None))
                 if len(block.lines):
                     yield block
 

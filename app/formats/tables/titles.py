@@ -6,25 +6,34 @@ from collections import Counter
 from app.core.errors import BadInput
 from app.core.names import normal_name
 from app.formats.batch import ReadOptions, shown
-from app.formats.headers import is_unit, is_units_row, role_of, unit_in
+from app.formats.headers import is_flow_unit, is_unit, is_units_row, role_of, unit_in
 from app.formats.limits import MAX_NAME
 from app.formats.tables.header_detection import Table, mostly
 from app.formats.values.timezones import ABBREVIATION, is_timezone, timezone_in
 
-_SPEAKS_OF_TIMES = re.compile(r"\b(times|time ?zone|timestamps|zeitzone|tijdzone)\b", re.IGNORECASE)
+_SPEAKS_OF_TIMES = re.compile(
+    r"\b(times|time ?zone|tz|timestamps|zeiten|zeitzone|tijden|tijdzone|fuseau)\b", re.IGNORECASE
+)
 _CLOCK = re.compile(r"(?<![-+\d])\d\d?:\d\d")  # a title with one says when the file was made
 
 
 def timezone(table: Table, places: list[int], options: ReadOptions) -> str | None:
-    """What the titles over those columns state, or a title such as "All times are UTC"."""
+    """What the titles over those columns state, or else a title of the whole table."""
     for row in reversed(table.title_rows):
-        whole, over = " ".join(filter(None, row)), " ".join(row[place] for place in places)
+        over = " ".join(row[place] for place in places)[:MAX_NAME]
         bare = over.strip("[]() ")
-        if row is table.header or is_timezone(bare) or re.fullmatch(ABBREVIATION, bare):
-            text = over
-        else:
-            text = whole if _SPEAKS_OF_TIMES.search(whole) and not _CLOCK.search(whole) else ""
-        if stated := timezone_in(text[:MAX_NAME], options.timezone):
+        is_own = row is table.header or is_timezone(bare) or re.fullmatch(ABBREVIATION, bare)
+        if is_own and (stated := timezone_in(over, options.timezone)):
+            return stated
+    return timezone_of_notes([row for row in table.title_rows if row is not table.header], options)
+
+
+def timezone_of_notes(rows: list[list[str]], options: ReadOptions) -> str | None:
+    """What a title or a footnote such as "All times are UTC" states."""
+    for row in reversed(rows):
+        text = " ".join(filter(None, row))[:MAX_NAME]
+        is_note = _SPEAKS_OF_TIMES.search(text) and not _CLOCK.search(text)
+        if is_note and (stated := timezone_in(text, options.timezone)):
             return stated
     return None
 
@@ -37,8 +46,8 @@ def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
 
 
 def units(table: Table, values: list[int]) -> list[str | None]:
-    """What a row of units states, or else each column's titles."""
-    found: list[str | None] = [None] * len(values)
+    """What a row of units states, or each column's titles, or else a title of the whole table."""
+    found = [_unit_of_table(table)] * len(values)
     for row, over in zip(table.title_rows, _titles_over(table, values), strict=True):
         own = [row[place] for place in values]
         cells = own if any(own) else over
@@ -50,6 +59,16 @@ def units(table: Table, values: list[int]) -> list[str | None]:
             stated = list(map(unit_in, own))
         found = [new or old for new, old in zip(stated, found, strict=True)]
     return found
+
+
+def _unit_of_table(table: Table) -> str | None:
+    """The unit of a title such as "Flows in m3/h" or "Unit: m3/h"."""
+    for first, *others in (row for row in table.title_rows if row is not table.header):
+        if sum(map(bool, others)) <= (role_of(first) == "unit"):
+            unit = unit_in(" ".join([first, *others]).strip())
+            if unit and is_flow_unit(unit):
+                return unit
+    return None
 
 
 def meter_names(table: Table, values: list[int]) -> list[str]:

@@ -22,11 +22,11 @@ def to_utc(
     meter: np.ndarray,
     timezone: str,
     arrived: Instant,
-    is_stored: Callable[[np.ndarray, np.ndarray], bool],
+    is_resent: Callable[[np.ndarray, np.ndarray, np.ndarray], bool],
 ) -> tuple[np.ndarray, dict[int, str]]:
     """The instants of local times in the order sent, and by row the reason why some have none.
 
-    `is_stored` tells whether some rows of one meter are already stored at the given instants.
+    `is_resent` takes rows of one meter in a repeated hour, and their instants in either pass.
     """
     first, second = _localize(local, timezone, first=True), _localize(local, timezone, first=False)
     instants, repeated = first.astype(np.int64), first < second
@@ -42,7 +42,7 @@ def to_utc(
         later = _second_pass(local[rows], instants[rows], second[rows].astype(np.int64), arrived)
         if later is None:
             faults |= dict.fromkeys(inside.tolist(), _AMBIGUOUS.format(timezone))
-        elif not (later.all() and is_stored(inside, instants[inside])):
+        elif not (later.all() and is_resent(inside, instants[inside], second[inside].astype(int))):
             instants[inside[later]] = second[inside[later]]
     return instants, faults
 

@@ -16,12 +16,13 @@ _STATE = re.compile(
     r"|#(div/0!|value!|ref!|num!|name\?|null!))"
 )
 _GOOD = re.compile(
-    r"(status)?good.*|ok|true|valid|normal|online|no[ _]?(error|fault|failure)s?|gut|gültig|goed"
-    r"|geldig|god|bon(ne)?|buen[oa]|buon[oa]|bo[ma]|正常"
+    r"(status)?good.*|ok|true|v[aá]lid[aeo]?|normal|online|no[ _]?(error|fault|failure)s?"
+    r"|gut|gültig|goed|geldig|god|bon(ne)?|buen[oa]|buon[oa]|bo[ma]|正常"
 )
 _BAD = re.compile(
     r"(status)?(bad|uncertain|questionable|suspect|fault|fail|error|invalid|poor|stale|not |nok"
-    r"|false|schlecht|unsicher|ungültig|fehler|störung|slecht|fout|storing|ongeldig|dårlig|feil"
+    r"|false|comm.?loss|no.?comm|last.?(known|usable)|waiting|defe[ck]t|inválid"
+    r"|schlecht|unsicher|ungültig|fehler|störung|slecht|fout|storing|ongeldig|dårlig|feil"
     r"|ugyldig|mauvais|défaut|incertain|mal[oa]\b|cattiv|guasto|ruim|坏|无效|异常|故障).*"
     r"|\w+(failure|fault|error)(?<!default)"
 )

@@ -7,18 +7,23 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from app.core.time import Duration
 from app.formats.batch import Question, shown
+from app.formats.values.numbers import normalise
 from app.formats.values.times import NO_TIME, read_times
 
 ABBREVIATION = (
     r"[ECMPAH][SD]T|A[ECW][SD]T|(?:AK|NZ)[SD]T|[CEW]ES?T|MES?Z|[BIJK]ST|SAST|MSK|[CEW]AT|WIB"
 )
-_UTC = r"(?i:utc|gmt)(?: ?[-+]\d\d?(?::?\d\d)?)?"
+_UTC = r"(?i:utc|gmt)(?: ?[-+]\d\d?(?:[:.,]\d\d?|\d\d)?)?"
 _IANA = r"[A-Z][a-z]+(?:/[\w+-]+)+"
 _UNMISTAKABLE = re.compile(rf"{_UTC}|[-+]\d\d:\d\d|[-+]0\d[03]0")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_|(?i:(?<=time|tamp)(?=utc)|(?<=utc)(?=time))")
 _AMERICAN = "Eastern|Central(?! Eur)|Mountain|Pacific"
-_BRACKETED = r"(?<=\()(?:Z|[A-Z]{1,3}T)(?=\))"
-_IN_WORDS = re.compile(rf"\b(?:{_UTC}|{ABBREVIATION}|{_AMERICAN}|{_BRACKETED})\b|[-+]\d\d:\d\d")
+_BRACKETED = r"(?<=[(\[])(?:Z|[A-Z]{1,3}T)(?=[)\]])"
+_ALL_YEAR = r"(?i:(?:standard|winter|normal) ?(?:time|zeit|tijd|tid))"
+_IN_WORDS = re.compile(
+    rf"\b(?:{_UTC}|Zulu|{ABBREVIATION}|{_AMERICAN}|{_BRACKETED}|{_ALL_YEAR})\b"
+    r"|[-+]\d\d:\d\d|(?<!\w)[-+]0\d[03]0\b"
+)
 
 
 @cache
@@ -50,10 +55,13 @@ def timezone_in(title: str, named: str | None) -> str | None:
     """What a title such as "TimestampUTC" or "Time (Europe/Rome)" states, for `clock_of`."""
     if name := next(filter(is_timezone, re.findall(_IANA, title)), None):
         return name
+    title = normalise(title)
     words = _WORD_START.sub(" ", title.upper() if "_" in title and title.islower() else title)
     if not (match := _IN_WORDS.search(words)):
         return None
-    if match[0] == "Z" or is_timezone(match[0]):
+    if match[0] in ("Z", "Zulu"):
+        return "UTC"
+    if is_timezone(match[0]):
         return match[0]
     if _goes_by(named, match[0]):
         return named
