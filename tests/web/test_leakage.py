@@ -7,7 +7,7 @@ import pytest
 from app.core.time import DAY
 from tests.leakage.zones import END, readings
 from tests.support import ZONE, ok, post
-from tests.web.pages import MARKUP, PHONE, add_alert, card, overflows, press
+from tests.web.pages import MARKUP, PHONE, add_alert, card, press
 
 
 @pytest.fixture(scope="module")
@@ -61,4 +61,4 @@ def test_an_operator_records_a_repair_and_sees_what_it_saved(town, visit, expect
 def test_both_pages_fit_a_phone(town, visit, fields, shown):
     page = visit(town, urlencode({"page": "leakage"} | fields), viewport=PHONE)
     page.locator(shown).first.wait_for()
-    assert not overflows(page)
+    assert page.locator("main").evaluate("main => main.scrollWidth") <= PHONE["width"]
