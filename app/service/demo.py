@@ -36,7 +36,7 @@ HISTORY, SCORED_DAYS = 10 * WEEK, 10
 ARCHIVE = 80 * WEEK  # of the outskirts, which is hourly before `HISTORY`
 SUPPLIED = "simulated-centre"  # from a reservoir
 BURSTING, BURST_SHARE, BURST_AGE = "simulated-harbour", 0.45, 50 * MINUTE
-LEAKS = {"simulated-meadows": Leak(0.3, 150), "simulated-mill": Leak(0.35, 230, repaired=45)}
+LEAKS = {"simulated-meadows": Leak(0.6, 130), "simulated-mill": Leak(0.35, 230, repaired=45)}
 # For each L/s of a zone's mean flow.
 CONNECTIONS, MAINS_KM, NIGHT_USE = 210, 3.1, 0.2
 
