@@ -12,6 +12,7 @@ from app.metering.zone_data import Meter, MeterSeries
 from app.supply.config import STEP
 
 FRESH: Duration = 2 * HOUR  # an hourly logger may miss one reading
+RESOLUTION = 0.1  # m: any gauge shows a change of this much
 
 
 class Level(NamedTuple):
@@ -55,6 +56,19 @@ class Gauges:
             return None
         rise = (values[-1] - values[earlier]) * to_m(self.levels.meter.unit)
         return max(float(area * rise * HOUR / (times[-1] - times[earlier])) + outflow, 0)
+
+    def is_frozen(self, area: float, outflow: float, possible_inflows: np.ndarray) -> bool:
+        """Whether the level has kept one value for hours in which the flows must have moved it.
+
+        `possible_inflows` stand in for an inflow that was not metered. Flows are in m3/h.
+        """
+        times, values = self.levels.times, self.levels.values
+        first = np.searchsorted(times, self.now - FRESH, side="right") - 1
+        if first < 0 or np.ptp(values[first:]) > 0:
+            return False
+        metered = self.metered_inflow(self.now - FRESH)
+        inflows = possible_inflows if np.isnan(metered).all() else metered[~np.isnan(metered)]
+        return bool(np.abs(inflows - outflow).min() * FRESH / HOUR / area > RESOLUTION)
 
     def level_at(self, instant: Instant, area: float, outflow: float) -> float:
         """The newest level, carried to a nearby instant by the flows in between."""

@@ -88,6 +88,17 @@ def test_what_is_stale_or_wrong_is_named_and_gets_no_plan(town, name):
     assert f"Zone {name!r} was deleted" in refusal(ask(town, name), 409)
 
 
+def test_a_frozen_level_gets_no_plan_but_a_full_or_moving_one_does(town, name):
+    reservoir(town, name)
+    times = START - SLOT * np.arange(30)[::-1]
+    post(town, f"{name}-in", times, np.zeros(30))
+    post(town, f"{name}-level", times, np.full(30, 3.0))
+    assert "has read 3 m for 2 hours" in refusal(ask(town, name), 409)
+    for levels in np.linspace(3.9, 3, 30), np.full(30, 4.5):
+        post(town, f"{name}-level", times, levels)
+        assert ok(ask(town, name))["level"] == levels[-1]
+
+
 def test_modes_keep_out_of_their_outages_and_a_shortfall_is_told(town, name):
     outage = {"start": "2026-03-03T18:00", "end": "2026-03-04T11:05"}
     nights = {"days": ["Wednesday"], "from": "22:00", "to": "06:00"}

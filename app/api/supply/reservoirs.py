@@ -17,7 +17,7 @@ from app.core.units import canonical, to_m3h
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name
 from app.service.supply import advice, plans, reservoirs
-from app.service.supply.plans import Outlook
+from app.service.supply.plans import PlanInputs
 from app.service.supply.reservoirs import Site
 from app.service.supply.schemas import ReservoirSettings
 from app.supply.config import STEP
@@ -105,15 +105,15 @@ def _all_seen(service: Service, key: Key) -> list[Site]:
     return [site for site in reservoirs.every(service.database) if site.is_seen_by(key)]
 
 
-def _outlook(
+def _inputs(
     service: Service, site: Annotated[Site, Depends(_seen)], start: When = None
-) -> Outlook:
+) -> PlanInputs:
     database = service.database
     when = instant(start, plans.timezone_of(database, site)) if start else clock.now()
-    return plans.outlook(database, site, when)
+    return plans.inputs_at(database, site, when)
 
 
-TheOutlook = Annotated[Outlook, Depends(_outlook)]
+ThePlanInputs = Annotated[PlanInputs, Depends(_inputs)]
 
 
 def _described(name: str, settings: ReservoirSettings) -> dict[str, Any]:
@@ -152,26 +152,26 @@ def delete_reservoir(service: Service, reservoir: ReservoirName) -> None:
 
 
 @router.get("/v1/reservoirs/{reservoir}/plan", response_model=Plan, responses=FILES)
-def read_plan(outlook: TheOutlook, unit: Unit = None, format: Format | None = None) -> Response:
+def read_plan(inputs: ThePlanInputs, unit: Unit = None, format: Format | None = None) -> Response:
     """48 hours in steps of 15 minutes, as advice. With `format`, the points as flat rows."""
-    unit = canonical(unit or outlook.site.settings.unit)
-    points = _points(outlook, unit)
+    unit = canonical(unit or inputs.site.settings.unit)
+    points = _points(inputs, unit)
     if format:
-        return table_download(f"{outlook.site.name}-plan", points.assign(unit=unit), format, "plan")
-    return Json(_summary(outlook, unit) | {"points": points.to_dict("records")})
+        return table_download(f"{inputs.site.name}-plan", points.assign(unit=unit), format, "plan")
+    return Json(_summary(inputs, unit) | {"points": points.to_dict("records")})
 
 
 @router.get("/v1/reservoirs/{reservoir}/setpoint")
-def read_set_point(outlook: TheOutlook, unit: Unit = None) -> SetPoint:
+def read_set_point(inputs: ThePlanInputs, unit: Unit = None) -> SetPoint:
     """The plan's first step. On any reply but 200, fall back on level control."""
-    unit, station = canonical(unit or outlook.site.settings.unit), outlook.station
-    flow = outlook.plan.flow[0]
+    unit, station = canonical(unit or inputs.site.settings.unit), inputs.station
+    flow = inputs.plan.flow[0]
     return SetPoint(
-        flow=_in_unit(outlook.plan.flow, unit)[0],
+        flow=_in_unit(inputs.plan.flow, unit)[0],
         unit=unit,
         pumps=sorted(station.pumps_at(flow)) if isinstance(station, Pumps) else None,
-        until=moment_of(outlook.times[0] + STEP, outlook.timezone),
-        holds=outlook.plan.shortfall is None,
+        until=moment_of(inputs.times[0] + STEP, inputs.timezone),
+        holds=inputs.plan.shortfall is None,
     )
 
 
@@ -179,38 +179,38 @@ def _in_unit(flows: np.ndarray | float, unit: str) -> Any:
     return rounded(np.atleast_1d(flows) / to_m3h(unit)).reshape(np.shape(flows)).tolist()
 
 
-def _points(outlook: Outlook, unit: str) -> pd.DataFrame:
-    plan, times = outlook.plan, moments_of(outlook.times.tolist(), outlook.timezone)
+def _points(inputs: PlanInputs, unit: str) -> pd.DataFrame:
+    plan, times = inputs.plan, moments_of(inputs.times.tolist(), inputs.timezone)
     columns = {
         "time": pd.Series(times, dtype=object),
         "flow": _in_unit(plan.flow, unit),
         **{name: getattr(plan, name).round(4) for name in ("level", "low", "high")},
-        "demand": _in_unit(outlook.outflow.flow, unit),
-        "price": np.nan if outlook.prices is None else rounded(outlook.prices),
+        "demand": _in_unit(inputs.outflow.flow, unit),
+        "price": np.nan if inputs.prices is None else rounded(inputs.prices),
     }
     return pd.DataFrame(columns)
 
 
-def _summary(outlook: Outlook, unit: str) -> dict[str, Any]:
-    plan, timezone, level = outlook.plan, outlook.timezone, outlook.gauges.level
-    change, short = advice.next_change(outlook), plan.shortfall
+def _summary(inputs: PlanInputs, unit: str) -> dict[str, Any]:
+    plan, timezone, level = inputs.plan, inputs.timezone, inputs.gauges.level
+    change, short = advice.next_change(inputs), plan.shortfall
 
     def after(hours: float) -> Time:
-        return moment_of(outlook.times[0] + int(hours * HOUR) // MINUTE * MINUTE, timezone)
+        return moment_of(inputs.times[0] + int(hours * HOUR) // MINUTE * MINUTE, timezone)
 
     def two_places(**figures: float | None) -> dict[str, float | None]:
         return {name: figure and round(figure, 2) for name, figure in figures.items()}
 
     return {
-        "reservoir": outlook.site.name,
+        "reservoir": inputs.site.name,
         "unit": unit,
         "timezone": timezone,
-        "start": moment_of(outlook.gauges.now, timezone),
-        "sound": outlook.sound,
+        "start": moment_of(inputs.gauges.now, timezone),
+        "sound": inputs.sound,
         "level": round(level.metres, 4),
         "level_time": moment_of(level.time, timezone),
-        "inflow": outlook.inflow and _in_unit(outlook.inflow, unit),
-        "hours_left": two_places(**outlook.hours_left._asdict()),
+        "inflow": inputs.inflow and _in_unit(inputs.inflow, unit),
+        "hours_left": two_places(**inputs.hours_left._asdict()),
         "shortfall": short
         and {"time": after(short.hours), "worst": after(short.worst_hours)}
         | two_places(volume=short.volume),
@@ -221,6 +221,6 @@ def _summary(outlook: Outlook, unit: str) -> dict[str, Any]:
             "text": change.text,
         },
         "starts": plan.starts,
-        "currency": outlook.currency,
+        "currency": inputs.currency,
         **two_places(energy=plan.energy, cost=plan.cost, saving=plan.saving),
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from app.core.time import Instant, moment_of
 from app.core.units import to_m3h
-from app.service.supply.plans import Outlook
+from app.service.supply.plans import PlanInputs
 from app.supply.pumps import Pumps
 
 LEAST_CHANGE = 0.01  # of the highest flow: less is within what an inflow meter can tell
@@ -18,10 +18,10 @@ class Change(NamedTuple):
     text: str
 
 
-def next_change(outlook: Outlook) -> Change | None:
+def next_change(inputs: PlanInputs) -> Change | None:
     """The first step that differs from the one before it, or from what runs now."""
-    station, flow = outlook.station, outlook.plan.flow
-    before = np.append(outlook.inflow or 0.0, flow[:-1])
+    station, flow = inputs.station, inputs.plan.flow
+    before = np.append(inputs.inflow or 0.0, flow[:-1])
     if isinstance(station, Pumps):
         changed = station.mode_of(before) != station.mode_of(flow)
     else:
@@ -29,13 +29,13 @@ def next_change(outlook: Outlook) -> Change | None:
     if not changed.any():
         return None
     step = int(changed.argmax())
-    time, old, new = int(outlook.times[step]), float(before[step]), float(flow[step])
-    action = _action(outlook, old, new)
-    return Change(time, new, f"{action[0].upper()}{action[1:]} {_when(outlook, time)}")
+    time, old, new = int(inputs.times[step]), float(before[step]), float(flow[step])
+    action = _action(inputs, old, new)
+    return Change(time, new, f"{action[0].upper()}{action[1:]} {_when(inputs, time)}")
 
 
-def _action(outlook: Outlook, old: float, new: float) -> str:
-    station, unit = outlook.station, outlook.site.settings.unit
+def _action(inputs: PlanInputs, old: float, new: float) -> str:
+    station, unit = inputs.station, inputs.site.settings.unit
     if isinstance(station, Pumps):
         were, will = station.pumps_at(old), station.pumps_at(new)
         switched = {"stop": sorted(were - will), "start": sorted(will - were)}
@@ -47,9 +47,9 @@ def _action(outlook: Outlook, old: float, new: float) -> str:
     return f"set the flow to {figure} {unit}"
 
 
-def _when(outlook: Outlook, time: Instant) -> str:
-    now, then = (moment_of(each, outlook.timezone) for each in (outlook.gauges.now, time))
-    if time <= outlook.gauges.now:
+def _when(inputs: PlanInputs, time: Instant) -> str:
+    now, then = (moment_of(each, inputs.timezone) for each in (inputs.gauges.now, time))
+    if time <= inputs.gauges.now:
         return "now"
     days = (then.date() - now.date()).days
     return f"{('', 'tomorrow ', f'on {then:%A} ')[min(days, 2)]}at {then:%H:%M}"

@@ -17,7 +17,7 @@ from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import outcome
 from app.service.supply import plans, reservoirs
-from app.service.supply.plans import Outlook
+from app.service.supply.plans import PlanInputs
 from app.service.supply.reservoirs import Site
 from app.store import alerts, supply
 from app.store import zones as stored_zones
@@ -59,10 +59,10 @@ def check(database: Database, site: Site, now: Instant) -> None:
     """Without a fresh level and forecast nothing is known, so what stands is left standing."""
     if not site.served_zones:
         return
-    zone, outlook = zones.get(database, site.served_zones[0]), plans.outlook(database, site, now)
+    zone, inputs = zones.get(database, site.served_zones[0]), plans.inputs_at(database, site, now)
     threats: dict[ReservoirKind, Threat | None] = {
-        "reservoir_short": _shortfall(outlook),
-        "reservoir_low": _running_low(database, outlook),
+        "reservoir_short": _shortfall(inputs),
+        "reservoir_low": _running_low(database, inputs),
     }
     with database.write() as connection:
         if not (locked := alerts.lock_zone(connection, zone.id)):
@@ -76,7 +76,7 @@ def check(database: Database, site: Site, now: Instant) -> None:
             elif threat:
                 facts = {"kind": kind, "reservoir": site.name, "began": now, "raised": now}
                 alert = alerts.add(connection, zone.id, **facts, **threat._asdict())
-            elif before and _is_over(kind, outlook):
+            elif before and _is_over(kind, inputs):
                 alert = alerts.update(connection, before.id, ended=max(now, before.raised))
             if alert:
                 announce_change(connection, zone, before, alert, now, locked.muted_until)
@@ -119,35 +119,35 @@ def _standing(connection: Connection) -> list[alerts.StoredAlert]:
     return [one for one in alerts.standing(connection) if one.kind in get_args(ReservoirKind)]
 
 
-def _shortfall(outlook: Outlook) -> Threat | None:
-    short = outlook.plan.shortfall
-    return short and Threat(int(outlook.times[0] + short.hours * HOUR), -short.volume)
+def _shortfall(inputs: PlanInputs) -> Threat | None:
+    short = inputs.plan.shortfall
+    return short and Threat(int(inputs.times[0] + short.hours * HOUR), -short.volume)
 
 
-def _running_low(database: Database, outlook: Outlook) -> Threat | None:
-    settings, hours = outlook.site.settings, outlook.hours_left.present
+def _running_low(database: Database, inputs: PlanInputs) -> Threat | None:
+    settings, hours = inputs.site.settings, inputs.hours_left.present
     if hours is None or hours >= settings.warning_hours:
         return None
-    if settings.follows_plan and hours and not _lags_plan(database, outlook):
+    if settings.follows_plan and hours and not _lags_plan(database, inputs):
         return None
-    return Threat(outlook.gauges.now + int(hours * HOUR), None)
+    return Threat(inputs.gauges.now + int(hours * HOUR), None)
 
 
-def _lags_plan(database: Database, outlook: Outlook) -> bool:
+def _lags_plan(database: Database, inputs: PlanInputs) -> bool:
     """Whether the inflow is less than both this plan and that of a step ago have called for."""
-    wanted = outlook.plan.flow[0]
+    wanted = inputs.plan.flow[0]
     with suppress(NotReady):
-        earlier = plans.outlook(database, outlook.site, outlook.gauges.now - STEP)
+        earlier = plans.inputs_at(database, inputs.site, inputs.gauges.now - STEP)
         wanted = min(wanted, earlier.plan.flow[0])
-    return bool((outlook.inflow or 0) < LAGGING * wanted)
+    return bool((inputs.inflow or 0) < LAGGING * wanted)
 
 
-def _is_over(kind: ReservoirKind, outlook: Outlook) -> bool:
-    reservoir = outlook.reservoir
+def _is_over(kind: ReservoirKind, inputs: PlanInputs) -> bool:
+    reservoir = inputs.reservoir
     margin = HYSTERESIS * (reservoir.max_level - reservoir.min_level)
     stricter = replace(reservoir, min_level=reservoir.min_level + margin)
-    left = replace(outlook, reservoir=stricter).hours_left
+    left = replace(inputs, reservoir=stricter).hours_left
     if kind == "reservoir_short":
         return left.full is None
-    lasts = left.present is None or left.present >= outlook.site.settings.warning_hours
-    return lasts and outlook.inflow is not None
+    lasts = left.present is None or left.present >= inputs.site.settings.warning_hours
+    return lasts and inputs.inflow is not None

@@ -48,9 +48,9 @@ def create(database: Database, zone: str, now: Instant) -> None:
 def advance(database: Database, now: Instant) -> None:
     """Move the level on, and switch the pumps as the plan says."""
     with suppress(NotFound, NotReady):  # a visitor may change or delete it
-        outlook = plans.outlook(database, reservoirs.get(database, NAME), now)
-        level = outlook.gauges.level_at(now, outlook.reservoir.area, outlook.outflow.flow[0])
-        _send(database, now, level=level, inflow=float(outlook.plan.flow[0]) / to_m3h(UNIT))
+        inputs = plans.inputs_at(database, reservoirs.get(database, NAME), now)
+        level = inputs.gauges.level_at(now, inputs.reservoir.area, inputs.outflow.flow[0])
+        _send(database, now, level=level, inflow=float(inputs.plan.flow[0]) / to_m3h(UNIT))
 
 
 def _send(database: Database, now: Instant, **values: float) -> None:

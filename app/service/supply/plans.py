@@ -24,7 +24,7 @@ from app.store.engine.database import Database
 from app.supply import plan as planning
 from app.supply.config import HORIZON, STEP, STEPS
 from app.supply.flow_range import FlowRange
-from app.supply.gauges import Gauges, fresh_for
+from app.supply.gauges import FRESH, RESOLUTION, Gauges, fresh_for
 from app.supply.pumps import Pumps
 from app.supply.reservoir import Outflow, Reservoir, surge
 from app.supply.tariff import minutes_of
@@ -35,7 +35,7 @@ GAUGE_SLACK = 1.0  # m: a level further over the top or under the floor is the g
 
 
 @dataclass(frozen=True)
-class Outlook:
+class PlanInputs:
     """All that a plan rests on. Its steps are the clock's quarters of an hour."""
 
     site: Site
@@ -68,7 +68,7 @@ def timezone_of(database: Database, site: Site) -> str:
     return site.settings.timezone or _zone(database, site, site.settings.zones[0]).settings.timezone
 
 
-def outlook(database: Database, site: Site, start: Instant) -> Outlook:
+def inputs_at(database: Database, site: Site, start: Instant) -> PlanInputs:
     """From the readings up to and including `start`. Raises `NotReady` if any are stale."""
     settings, timezone = site.settings, timezone_of(database, site)
     origin = start - start % STEP
@@ -76,21 +76,23 @@ def outlook(database: Database, site: Site, start: Instant) -> Outlook:
     gauges = _gauges(database, site, start, timezone)
     issued = [_forecast(database, site, name, start) for name in settings.zones]
     outflow, sound = _demand(database, issued, start), all(part.sound for part in issued)
-    for fed in (outlook(database, each, start) for each in site.fed):
+    for fed in (inputs_at(database, each, start) for each in site.fed):
         # Its later plans will pass its own errors on.
         outflow += replace(fed.outflow, flow=fed.plan.flow)
         sound &= fed.sound
     area, draw = settings.area, float(outflow.flow[0])
+    station = _station(site, times, timezone, gauges)
+    _refuse_frozen_level(site, gauges, station, draw)
     level = min(gauges.level_at(origin, area, draw), max(gauges.level.metres, settings.max_level))
     tariff = tariffs.get(database, settings.tariff) if settings.tariff else None
-    return Outlook(
+    return PlanInputs(
         site=site,
         timezone=timezone,
         times=times,
         gauges=gauges,
         inflow=gauges.inflow(area, draw),
         reservoir=Reservoir(area, settings.min_level, settings.max_level, level),
-        station=_station(site, times, timezone, gauges),
+        station=station,
         outflow=outflow,
         sound=sound,
         currency=tariff.settings.currency if tariff else None,
@@ -115,6 +117,19 @@ def _gauges(database: Database, site: Site, start: Instant, timezone: str) -> Ga
             f"Check meter {settings.level_meter!r} and its unit."
         )
     return gauges
+
+
+def _refuse_frozen_level(
+    site: Site, gauges: Gauges, station: planning.Station, draw: float
+) -> None:
+    """A full reservoir rests at its top, and a range of flows can match any draw."""
+    settings, level = site.settings, gauges.level.metres
+    possible = station.flows if isinstance(station, Pumps) else np.array([draw])
+    if level < settings.max_level - RESOLUTION and gauges.is_frozen(settings.area, draw, possible):
+        raise NotReady(
+            f"The level of {site.name!r} is stale: meter {settings.level_meter!r} has read "
+            f"{level:g} m for {FRESH // HOUR} hours, while inflow and demand differed."
+        )
 
 
 def _series(database: Database, site: Site, name: str, start: Instant) -> MeterSeries:
