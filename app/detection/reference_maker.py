@@ -53,8 +53,9 @@ class ReferenceMaker:
             elif step <= reference.resolution.step:
                 return reference
         made = self._make(self.model, day, since, step, level) if self.model else {}
-        for past in [past for past in self.references if past < day - self.config.residual_history]:
-            del self.references[past]
+        oldest = day - self.config.residual_history
+        for outdated in [one for one in self.references if one < oldest or one == day]:
+            del self.references[outdated]
         self.references.update(made)
         return made.get(day)
 
