@@ -36,7 +36,7 @@ def find_onset(
     resolution, spike_limit = scale.resolution, config.spike_limit * scale.jitter
     own = recent, prior, prior_missing = window_residuals(residuals, spike_limit, resolution)
     unexplained = own.unexplained(scale.persistence)  # by window and step, as all below
-    shared, noise = _shared(neighbours, np.sign(unexplained), scale, config)
+    shared, noise = _shared(neighbours, prior, np.sign(unexplained), scale, config)
     predicted = recent - unexplained + shared
     sign = np.sign(recent - predicted)
     excess = np.minimum(sign * (recent - predicted), sign * recent / config.share_beyond_forecast)
@@ -63,20 +63,29 @@ def find_onset(
 
 
 def _shared(
-    neighbours: np.ndarray, sign: np.ndarray, scale: ResidualScale, config: DetectionConfig
+    neighbours: np.ndarray,
+    prior: np.ndarray,
+    sign: np.ndarray,
+    scale: ResidualScale,
+    config: DetectionConfig,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The part of each window residual that neighbours account for, and the noise of the rest.
 
-    Both are in m3/h, shape (windows, steps), as is the `sign` of the zone's own residual.
+    Both are in m3/h, shape (windows, steps), as is the `sign` of the zone's own residual. `prior`
+    holds its residuals before each window.
     """
     if np.isnan(neighbours).all():
         return np.zeros_like(sign), scale.noise * scale.lone_factor[:, None]
     windows = window_residuals(neighbours, config.spike_limit * scale.jitter, scale.resolution)
-    each = np.moveaxis(windows.unexplained(scale.persistence), 1, 0)
+    # A neighbour that was far further off than this zone has had an event of its own.
+    further = (np.abs(windows.prior) - 2 * np.abs(prior[:, None])).max(-1)
+    disturbed = further > config.max_disturbance * scale.drift
+    each = np.where(disturbed, np.nan, windows.unexplained(scale.persistence)).swapaxes(0, 1)
     count = (~np.isnan(each)).sum(0)
-    noise = scale.noise * np.where(count, 1, scale.lone_factor[:, None])
     shared = scale.sharing[:, None] * ratio(np.nansum(each, 0), count)
-    shared = sign * np.maximum(sign * shared, -config.max_neighbour_harm * noise)
+    # Where they stray far the other way, they have an event of their own and tell nothing.
+    heeded = (count > 0) & (sign * shared > -config.max_neighbour_harm * scale.noise)
+    shared, noise = shared * heeded, scale.noise * np.where(heeded, 1, scale.lone_factor[:, None])
     # The lower median: a burst in one of two neighbours is not common to them.
     [common] = np.take_along_axis(np.sort(each, 0), (count[None] - 1) // 2, 0)
     is_common = (common > config.common_rise * noise) & (sign > 0)

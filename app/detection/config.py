@@ -35,7 +35,7 @@ class DetectionConfig:
     common_rise: float = 2.5
     """Standard deviations. A rise of this size in most of them is taken off in full."""
     max_neighbour_harm: float = 1.5
-    """Standard deviations that they may add to a residual, as when one of them has an event."""
+    """Standard deviations. Where they would add more to a residual, they are left out."""
 
     # Its size and its recovery
     bias_window: Duration = 2 * HOUR

@@ -35,7 +35,7 @@ def test_an_event_is_one_alert_with_its_start_size_and_volume(size, kind, hour):
     assert (alert.kind, alert.began, alert.raised) == (kind, start, start + SLOT)
     assert alert.ended - (start + 4 * HOUR) in (2 * SLOT, 3 * SLOT)
     assert alert.size == pytest.approx(size, rel=0.15)
-    assert alert.volume == pytest.approx(4 * alert.size)
+    assert alert.volume == pytest.approx(4 * alert.size, rel=0.03)  # to a reading
 
 
 def test_a_long_burst_is_not_learned_while_it_stands():
