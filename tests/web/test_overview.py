@@ -137,6 +137,8 @@ def test_a_muted_zone_is_marked_and_its_alert_is_not_red(api, visit, name, expec
 
 def test_an_ended_burst_stays_until_it_is_seen(api, visit, name, expect):
     add_alert(api, "zone 990", "high_flow", ended=clock.now())
+    for _ in range(12):
+        add_alert(api, "zone 990", "meter_silent", raised=clock.now(), ended=clock.now())
     page = visit(api.base_url, key=limited_to(api, name, [990], "operate"))
     expect(card(page, "Ended unseen")).to_contain_text("zone 990 · High flow from")
     press(page, "Mark as seen")

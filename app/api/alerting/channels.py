@@ -63,7 +63,7 @@ def _described(stored: StoredChannel) -> Channel:
 
 def _described_message(queued: OutboxMessage) -> Message:
     now = clock.now()
-    progress = {
+    progress: dict[str, object] = {
         "state": "muted" if queued.muted_until > now else "waiting",
         "next_attempt": max(queued.due, queued.muted_until, now),
     }

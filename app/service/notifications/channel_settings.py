@@ -39,7 +39,7 @@ class ChannelSettings(Subscription):
     )
 
     @classmethod
-    def stored(cls, settings: dict[str, Any]) -> Self:
+    def stored(cls, settings: dict[str, Any]) -> "ChannelSettings":
         """Without the checks, which would load Apprise for every alert."""
         return cls.model_construct(**settings)._in_apprise_form()
 
