@@ -15,7 +15,7 @@ from app.api.alerting import alerts, channels, overview
 from app.api.catalog import keys, meters, zones
 from app.api.common import problems, uploads
 from app.api.common.middleware import LimitsMiddleware
-from app.api.forecasting import accuracy, backtests, exports, forecasts, models
+from app.api.forecasting import accuracy, backtests, charts, exports, forecasts, models
 from app.api.ingestion import demand, imports, influxdb, ingest, readings, weather
 from app.api.leakage import league, repairs, volumes, zone_leakage
 from app.api.supply import reservoirs, tariffs
@@ -48,6 +48,7 @@ RESOURCES = (
     reservoirs,
     tariffs,
     exports,
+    charts,
     studies,
     health,
     dashboard,

@@ -1,6 +1,6 @@
 """The next seven days, as a profile in local time and as a series in real time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING, Literal
 
@@ -15,6 +15,7 @@ from app.forecasting.samples import Samples
 from app.forecasting.smoothing import refine, refine_flow
 from app.forecasting.sums import Estimate, Sums
 from app.metering import zone
+from app.metering.throughput import throughput_of
 from app.metering.zone_data import ZoneData
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class Forecast(Week):
 
     Attributes:
         sums: The week's slots in real time, with their median, to be summed over any interval.
+        day_times, day_sums: The same for the seven dates, from the first one's midnight.
+        measured: The throughput from that midnight to the start, NaN where it is not known.
         volume: The expected m3 on each date. `volume_p10` and `volume_p90` are of that total.
         peak_time, peak_flow: Each date's slot of the highest expected flow.
         flow: The expected flow, `max(0, base + correction)`. `p50` is the median.
@@ -55,9 +58,13 @@ class Forecast(Week):
         weather: How many of the dates have a temperature.
     """
 
+    uncorrected: np.ndarray
     dates: list[date]
     holidays: list[str | None]
     sums: Sums
+    day_times: np.ndarray
+    day_sums: Sums
+    measured: np.ndarray
     volume: np.ndarray
     volume_p10: np.ndarray
     volume_p90: np.ndarray
@@ -79,6 +86,19 @@ class Forecast(Week):
         end = 1 + np.arange(len(self.times))
         return np.maximum.accumulate(self.sums.volumes(0 * end, end), axis=1)
 
+    @property
+    def volume_today(self) -> float:
+        """The first date's m3: as measured so far, and as forecast for the rest."""
+        excess = self.measured - self.day_sums.slots.flow[: len(self.measured)]
+        return float(self.volume[0] + np.nansum(excess) * SLOT / HOUR)
+
+    def whole_days(self) -> "Forecast":
+        """With `times` and `sums` of the seven dates, in which measured slots are as measured."""
+        slots, known = np.array(self.day_sums.slots), np.flatnonzero(~np.isnan(self.measured))
+        slots[:, known] = self.measured[known]
+        sums = replace(self.day_sums, slots=Estimate(*slots))
+        return replace(self, times=self.day_times, sums=sums)
+
 
 def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
     """Forecast from the readings before `start`, which is rounded down to its slot.
@@ -87,7 +107,7 @@ def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
     flow. Their predictions are refined to five-minute slots, and then read off in real time.
     """
     start, timezone = slot_of(start), data.calendar.timezone
-    days = _known_days(data, start, model.step)
+    days, demand = _known_days(data, start, model.step)
     origin = days.known_before(np.array([days.flow.size]))
     today = int(days.position(np.array([start]))[0]) // days.steps
     target = np.arange(today * days.steps, (today + DAYS_AHEAD) * days.steps)
@@ -105,7 +125,8 @@ def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
 
     dates = [date_of(days.first + today + day) for day in range(8)]
     edges = np.array([midnight(day, timezone) for day in dates])
-    whole_days = sums_of(np.arange(edges[0], edges[-1], SLOT))
+    day_times = np.arange(edges[0], edges[-1], SLOT)
+    whole_days = sums_of(day_times)
     cuts = (edges - edges[0]) // SLOT  # a clock change alters the days' lengths
     volume_p10, volume, volume_p90 = whole_days.volumes(cuts[:-1], cuts[1:])
     peaks = cuts[:-1] + [day.argmax() for day in np.split(whole_days.slots.flow, cuts[1:-1])]
@@ -116,6 +137,9 @@ def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
         dates=dates[:7],
         holidays=[data.calendar.holiday(day) for day in dates[:7]],
         sums=week,
+        day_times=day_times,
+        day_sums=whole_days,
+        measured=throughput_of(demand)[demand.times >= edges[0]],
         volume=volume,
         volume_p10=volume_p10,
         volume_p90=volume_p90,
@@ -154,7 +178,7 @@ def without_band(flow: np.ndarray) -> np.ndarray:
     return np.stack([np.nan * flow, flow, np.nan * flow])
 
 
-def _known_days(data: ZoneData, start: Instant, step: Duration) -> Days:
+def _known_days(data: ZoneData, start: Instant, step: Duration) -> tuple[Days, zone.Demand]:
     newest = zone.newest(data.between(start - LONGEST_SILENCE - SLOT, start))
     if newest is None:
         raise too_old()
@@ -168,7 +192,7 @@ def _known_days(data: ZoneData, start: Instant, step: Duration) -> Days:
             f"the last four weeks, and there are {usable // HOUR}. The zone's demand shows what is "
             "missing or flagged. For an old export, ask for a start just after its end."
         )
-    return tabulate(data, demand, step)
+    return tabulate(data, demand, step), demand
 
 
 def _weekday_correction(

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from app.core.time import MINUTE, SLOT, Instant
 from app.metering.cleaning.extent import usual_peak
-from app.metering.zone import Flag, metered
+from app.metering.zone import Demand, Flag, metered
 from app.metering.zone_data import ZoneData
 
 SHORTEST_BURST = 30 * MINUTE  # of a flow that cleaning takes for a spike
@@ -17,10 +17,15 @@ LARGEST_BURST = 50  # usual peaks
 
 def throughput(data: ZoneData, start: Instant, end: Instant) -> np.ndarray:
     """Each slot's flow in m3/h, shape (slots,): NaN in a gap, and where a meter was faulty."""
-    found = metered(data, start, end)
-    sound = found.flag == Flag.USED
+    return throughput_of(metered(data, start, end))
+
+
+def throughput_of(found: Demand) -> np.ndarray:
+    """The same, for slots that have been cleaned already."""
+    flag = found.flag if found.meter_flag is None else found.meter_flag
+    sound = flag == Flag.USED
     largest = LARGEST_BURST * usual_peak(found.flow[sound]) if sound.any() else np.inf
-    high = (found.flag == Flag.SPIKE) & (found.flow > 0) & (found.flow < largest)
+    high = (flag == Flag.SPIKE) & (found.flow > 0) & (found.flow < largest)
     runs, _ = ndimage.label(high)
     lasting = np.bincount(runs)[runs] * SLOT >= np.maximum(SHORTEST_BURST, 2 * found.step)
     return np.where(sound | (high & lasting), found.flow, np.nan)

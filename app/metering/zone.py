@@ -43,6 +43,7 @@ class Demand:
     flag: np.ndarray
     step: np.ndarray  # of the slowest meter, in ms: a whole number of slots
     adjustments: tuple[Adjustment, ...] = ()  # for the zone's boundary changes
+    meter_flag: np.ndarray | None = None  # before outliers and exclusions, if those were flagged
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -70,13 +71,14 @@ def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
         excluded[slice(*np.searchsorted(times, [slot_of(since), until]))] = True
 
     flow, flag, step = _summed(data.meter_series, first, last)
+    flag[np.isnan(flow)] = Flag.GAP
+    meter_flag = flag.copy()
     unflagged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
     steps = adjustments(unflagged, times, data.boundary_changes, data.calendar.timezone)
     flag[outliers(adjusted(unflagged, times, steps), step, times, data.calendar)] = Flag.OUTLIER
-    flag[excluded] = Flag.EXCLUDED
-    flag[np.isnan(flow)] = Flag.GAP
+    flag[excluded & ~np.isnan(flow)] = Flag.EXCLUDED
     period = slice(*np.searchsorted(times, [start, end]))
-    return Demand(start, flow[period], flag[period], step[period], steps)
+    return Demand(start, flow[period], flag[period], step[period], steps, meter_flag[period])
 
 
 def metered(data: ZoneData, start: Instant, end: Instant) -> Demand:

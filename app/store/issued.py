@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.core.time import Instant
+from app.core.time import SLOT, WEEK, Instant
 from app.store.engine.database import Connection, upsert
 from app.store.tables import issued_forecasts as issued
 
@@ -18,12 +18,12 @@ def keep(
 def between(
     connection: Connection, zone_id: int, start: Instant, end: Instant
 ) -> dict[Instant, np.ndarray]:
-    """Each forecast's p10, flow and p90 by its start, oldest first."""
+    """Each forecast's p10, flow, p90 and, if it was kept, uncorrected flow. Oldest first."""
     query = issued.select().where(
         issued.c.zone_id == zone_id, issued.c.start >= start, issued.c.start < end
     )
     return {
-        row.start: np.frombuffer(row.series, "<f4").reshape(3, -1).astype(float)
+        row.start: np.frombuffer(row.series, "<f4").reshape(-1, WEEK // SLOT).astype(float)
         for row in connection.execute(query.order_by("start"))
     }
 

@@ -1,13 +1,13 @@
 import io
-from importlib.util import find_spec
-from urllib.parse import quote
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from app.core.time import DAY
-from tests.support import ZONE, at, ok, post, simulated, trained_zone
+from tests.support import ADMIN_KEY, ZONE, at, ok, post, simulated, trained_zone
 
 END = at("2025-10-23T09:35+02:00")  # mid-hour, in the week that the clocks go back
 LATEST = {"start": "latest"}
@@ -109,24 +109,23 @@ def test_a_total_from_the_latest_reading_is_the_same_in_any_order(api, zones, na
     assert list(one["flow"]) == list(other["flow"])
 
 
-def test_an_epanet_pattern_runs_in_wntr(api, require, tmp_path):
-    require(find_spec("wntr"), "needs WNTR: uv sync --group ci")
-    import wntr
+def test_whole_days_are_the_profiles_and_the_first_is_as_measured_so_far(api, zones):
+    days = ok(api.get("/v1/zones/east/forecast", params=LATEST))["days"]
+    query = LATEST | {"whole_days": True, "step": "day", "unit": "gpm"}
+    found = table(api, "/v1/zones/east/forecast/export", **query)
+    assert list(found["minutes"]) == [1440] * 3 + [1500] + [1440] * 3
+    assert list(found["volume_m3"][1:]) == pytest.approx([day["volume"] for day in days[1:]])
+    past = table(api, "/v1/zones/east/demand/export", start="2025-10-23", step="day")
+    rest = table(api, "/v1/zones/east/forecast/export", **LATEST, step="day")
+    assert found["volume_m3"][0] == pytest.approx(past["volume_m3"][0] + rest["volume_m3"][0])
+    assert list(found["volume_gal"]) == pytest.approx(list(found["flow"] * found["minutes"]))
 
-    zone = "Città alta; a name too long for EPANET"
-    ok(api.put(f"/v1/zones/{quote(zone)}", json=ZONE | {"meters": {"tank-road": 1}}))
-    post(api, "tank-road", *simulated(END, 7))
-    ok(api.post(f"/v1/zones/{quote(zone)}/train", params={"wait": True}))
-    query = LATEST | {"format": "epanet", "step": "60", "unit": "L/s"}
-    pattern = api.get(f"/v1/zones/{quote(zone)}/forecast/export", params=query).text
-    base, label = pattern.split("Base demand ")[1].split()[0], pattern.splitlines()[2].split()[0]
-    (tmp_path / "town.inp").write_text(
-        f"[JUNCTIONS]\ntown 0 {base} {label}\n[RESERVOIRS]\nlake 80\n"
-        f"[PIPES]\nmain lake town 100 500 100 0 Open\n{pattern}"
-        "[TIMES]\nDuration 167:00\nPattern Timestep 1:00\n[OPTIONS]\nUnits LPS\n[END]\n"
-    )
-    network = wntr.network.WaterNetworkModel(str(tmp_path / "town.inp"))
-    run = wntr.sim.EpanetSimulator(network).run_sim(file_prefix=str(tmp_path / "run"))
-    days = ok(api.get(f"/v1/zones/{quote(zone)}/forecast", params=LATEST))["days"]
-    hourly = np.array([day["flow"] for day in days]).reshape(168, 12).mean(axis=1)
-    assert list(run.node["demand"]["town"] * 3600) == pytest.approx(list(hourly), rel=1e-4)
+
+def test_pandas_reads_a_forecast_as_the_manual_says(api, zones, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs/exports.md").read_text()
+    (code,) = re.findall(r"^```python\n(.*?)^```", manual, re.M | re.S)
+    monkeypatch.setenv("no_proxy", "*")
+    names = {"pd": pd, "DIURNAL": str(api.base_url).rstrip("/"), "KEY": ADMIN_KEY}
+    exec(code.replace("north/forecast/export?", "east/forecast/export?start=latest&"), names)
+    times = names["forecast"].index
+    assert (len(times), set(np.diff(times))) == (169, {pd.Timedelta(hours=1)})

@@ -158,7 +158,7 @@ def test_kept_forecasts_are_compared_with_what_happened(api, name):
     assert ok(api.get(f"/v1/zones/{name}/accuracy", params=period))["mae"] is None
 
     accuracy.keep_forecast(api.runtime.database, zones.get(api.runtime.database, name), END)
-    forecast = profile(api, name)["days"][0]["flow"]
+    forecast, base = (profile(api, name)["days"][0][curve] for curve in ("flow", "base"))
     post(api, name, simulated(END + DAY, 1)[0], [flow / 1.05 for flow in forecast])
     metrics = ok(api.get(f"/v1/zones/{name}/accuracy", params=period))
     assert (metrics["forecasts"], metrics["slots"], metrics["within_8_percent"]) == (1, 288, 100)
@@ -167,6 +167,10 @@ def test_kept_forecasts_are_compared_with_what_happened(api, name):
     assert [row["from"] for row in metrics["frequencies"] if row["slots"]] == [4]
     assert [day["date"] for day in metrics["by_date"]] == ["2026-05-04"]
     assert [lead["slots"] for lead in metrics["by_lead"]] == [288, 0, 0, 0, 0, 0, 0]
+    miss = sum(abs(max(0, one) - flow / 1.05) for one, flow in zip(base, forecast, strict=True))
+    without = pytest.approx(100 * miss / (sum(forecast) / 1.05), abs=0.01)
+    effect = {"forecasts": 1, "error_with": metrics["error"], "error_without": without}
+    assert metrics["correction"] == effect
 
 
 @pytest.mark.parametrize(("days", "state"), [(40, "done"), (3, "failed")])

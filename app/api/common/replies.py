@@ -34,10 +34,10 @@ class Json(Response):
         return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
 
 
-def rounded(values: np.ndarray, like: np.ndarray | None = None) -> np.ndarray:
-    """Seven digits of the largest value, or of the largest in `like`: more than any meter has."""
+def rounded(values: np.ndarray, like: np.ndarray | None = None, digits: int = 7) -> np.ndarray:
+    """To so many digits of the largest value, or of the largest in `like`. No meter has seven."""
     largest = np.fmax.reduce(np.abs(values if like is None else like), axis=None, initial=1e-6)
-    return np.ascontiguousarray(values.round(6 - int(np.floor(np.log10(largest)))))
+    return np.ascontiguousarray(values.round(digits - 1 - int(np.floor(np.log10(largest)))))
 
 
 def next_page(request: Request, start: Instant) -> str:

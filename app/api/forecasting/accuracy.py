@@ -29,12 +29,21 @@ class DateMetrics(Metrics):
     date: date
 
 
+class Correction(BaseModel):
+    """The first days' error with the weekday correction and without, over the same forecasts."""
+
+    forecasts: int
+    error_with: float | None
+    error_without: float | None
+
+
 class Accuracy(Metrics):
     """The metrics at the top are of each forecast's first day."""
 
     unit: str
     forecasts: int
     frequencies: list[dict[str, int | float | None]] = Field(description="Of errors, in per cent.")
+    correction: Correction
     by_lead: list[LeadMetrics]
     by_date: list[DateMetrics]
 

@@ -100,7 +100,7 @@ def read_profile(
     request: Request, zone: ZoneName, start: Start = "", temperature_offset: Offset = 0
 ) -> Response:
     """Seven days of 288 slots on the zone's wall clock."""
-    return _reply(request, zone, start, temperature_offset, _profile)
+    return cached_reply(request, zone, start, temperature_offset, _profile)
 
 
 @router.get("/v1/zones/{zone}/forecast/series", response_model=Series)
@@ -108,7 +108,7 @@ def read_series(
     request: Request, zone: ZoneName, start: Start = "", temperature_offset: Offset = 0
 ) -> Response:
     """2016 instants, five minutes apart."""
-    return _reply(request, zone, start, temperature_offset, _series)
+    return cached_reply(request, zone, start, temperature_offset, _series)
 
 
 def issue(database: Database, zone: Zone, start: str, now: Instant, offset: float) -> Issued:
@@ -118,13 +118,14 @@ def issue(database: Database, zone: Zone, start: str, now: Instant, offset: floa
     return forecasts.issue(database, zone, origin, offset)
 
 
-def _reply(
-    request: Request, name: str, start: str, offset: float, shape: Callable[[Issued], dict]
+def cached_reply(
+    request: Request, name: str, start: str, offset: float, shape: Callable[..., dict], *more: int
 ) -> Response:
+    """The forecast's heading, with the fields that `shape(issued, *more)` gives."""
     database, slot = runtime_of(request).database, slot_of(clock.now())
     zone = zones.get(database, name)
     # While this stays the same, so does the forecast.
-    state = (name, zone.state.version, start, offset, slot)
+    state = (name, zone.state.version, start, offset, slot, *more)
     etag = f'W/"{hashlib.blake2s(repr(state).encode(), digest_size=12).hexdigest()}"'
     headers = {"ETag": etag, "Cache-Control": "private, no-cache"}
     if etag in request.headers.get("if-none-match", ""):
@@ -137,7 +138,7 @@ def _reply(
     @cached(_BODIES, key=lambda: (database, shape, state, compressed), lock=_BODIES_LOCK)
     def body() -> bytes | memoryview:
         issued = issue(database, zone, start, slot, offset)
-        plain = Json(_heading(issued) | shape(issued)).body
+        plain = Json(_heading(issued) | shape(issued, *more)).body
         return gzip.compress(plain, compresslevel=1) if compressed else plain
 
     return Response(body(), 200, headers, Json.media_type)

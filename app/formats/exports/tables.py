@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, local_time, moments_of
-from app.core.units import to_m3h
+from app.core.units import to_m3, to_m3h
 from app.forecasting.sums import Estimate
 from app.metering.zone import Demand, Flag
 
 Step = Literal["5", "15", "60", "day"]
 _DECIMALS = 9
-_COLUMN_WIDTH = 19  # characters
+_GALLONS = dict.fromkeys(["gpm", "gph", "gpd", "MGD"], "gal") | dict.fromkeys(
+    ["igpm", "IMGD"], "impgal"
+)
 
 
 def duration(step: Step) -> int:
@@ -22,7 +24,7 @@ def duration(step: Step) -> int:
 def intervals(times: np.ndarray, timezone: str, step: Step) -> tuple[np.ndarray, np.ndarray]:
     """The first slot of each interval of local time, and the slot after its last."""
     first = np.flatnonzero(_begins(times, timezone, step))
-    return first, np.append(first[1:], len(times))
+    return first, np.append(first, len(times))[1:]
 
 
 def forecast_table(
@@ -69,6 +71,13 @@ def flow_table(
         volume_m3=(slots["flow"].sum(min_count=1) * SLOT / HOUR).round(_DECIMALS),
         minutes=slots["flow"].count() * SLOT // MINUTE,
     )
+
+
+def with_gallons(table: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """A table of flows in gallons gets its volumes in gallons too, as a last column."""
+    if gallon := _GALLONS.get(unit):
+        return table.assign(**{f"volume_{gallon}": table["volume_m3"] / to_m3(gallon)})
+    return table
 
 
 def _begins(times: np.ndarray, timezone: str, step: Step) -> np.ndarray:

@@ -43,7 +43,7 @@ class Status(NamedTuple):
     newest_reading: Instant | None = None
     flow: float | None = None  # m3/h, as last measured
     expected: float | None = None  # m3/h, the reference forecast for then
-    today: float | None = None  # m3, forecast
+    today: float | None = None  # m3, measured so far and forecast for the rest
     tomorrow: float | None = None
     error: float | None = None  # per cent, of the last week's forecasts
     problem: str | None = None
@@ -58,12 +58,12 @@ def forecast_status(
     try:
         # A meter that is dead at zero is told from a zone that is off only by the weeks before.
         if model and newest_reading and not draws_nothing(data, week_ago - WEEK, week_ago):
-            volume = forecast(model, data, now).volume
+            week = forecast(model, data, now)
         else:  # the long way, which loads them, or says what is lacking
             with database.read() as connection:
                 newest_reading = zone_data.newest(connection, zone)
-            volume = forecasts.issue(database, zone, now).forecast.volume
-        return Status(newest_reading, today=float(volume[0]), tomorrow=float(volume[1]))
+            week = forecasts.issue(database, zone, now).forecast
+        return Status(newest_reading, today=week.volume_today, tomorrow=float(week.volume[1]))
     except NotReady as problem:
         return Status(newest_reading, problem=str(problem))
 

@@ -18,6 +18,7 @@ from app.store.engine.database import Database
 
 RECENT = 28 * DAY
 LONGEST = 732 * DAY
+P10, FLOW, P90, UNCORRECTED = range(4)  # the rows of a kept forecast
 
 
 def keep_forecast(database: Database, zone: Zone, start: Instant) -> None:
@@ -27,7 +28,8 @@ def keep_forecast(database: Database, zone: Zone, start: Instant) -> None:
         made = forecasts.issue(database, zone, start)
     with database.write() as connection:
         if zones.note(connection, zone.id, issued_for=start) and made:
-            issued.keep(connection, zone.id, start, made.model, made.forecast.series)
+            curves = np.vstack([made.forecast.series, made.forecast.uncorrected])
+            issued.keep(connection, zone.id, start, made.model, curves)
 
 
 def evaluate(database: Database, zone: Zone, start: Instant, end: Instant) -> dict[str, Any]:
@@ -40,21 +42,27 @@ def evaluate(database: Database, zone: Zone, start: Instant, end: Instant) -> di
     actual = demand.between(database, zone, first, max(kept, default=0) + WEEK)
     used, unit = actual.used, to_m3h(zone.settings.unit)
 
-    def metrics(starts: list[Instant], lead: int) -> dict[str, Any]:
+    def metrics(starts: list[Instant], lead: int, flow: int = FLOW) -> dict[str, Any]:
         slots, series = [np.empty(0, int)], [np.empty((3, 0))]
         for origin in starts:
             day = moment_of(origin, timezone).date() + timedelta(days=lead)
             edges = [midnight(day + timedelta(days=days), timezone) - origin for days in (0, 1)]
             steps = np.arange(max(edges[0], 0) // SLOT, min(edges[1], WEEK) // SLOT)
             slots.append((origin - first) // SLOT + steps)
-            series.append(kept[origin][:, steps])
+            series.append(kept[origin][[P10, flow, P90]][:, steps])
         where = np.concatenate(slots)
         return error_metrics(used[where] / unit, np.hstack(series) / unit, actual.step[where])
 
+    both = [origin for origin, curves in kept.items() if len(curves) > UNCORRECTED]
     return {
         "unit": zone.settings.unit,
         "forecasts": len(kept),
         **metrics(list(kept), 0),
+        "correction": {
+            "forecasts": len(both),
+            "error_with": metrics(both, 0)["error"],
+            "error_without": metrics(both, 0, UNCORRECTED)["error"],
+        },
         "by_lead": [{"day": lead + 1} | metrics(list(kept), lead) for lead in range(7)],
         "by_date": [
             {"date": moment_of(origin, timezone).date()} | metrics([origin], 0) for origin in kept

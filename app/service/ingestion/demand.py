@@ -1,12 +1,11 @@
 """A zone's measured demand."""
 
-import numpy as np
+from contextlib import suppress
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import WEEK, Instant, slot_of
+from app.core.time import ALWAYS, WEEK, Instant, Period, slot_of
 from app.forecasting.forecast import CONTEXT
-from app.metering.throughput import throughput
 from app.metering.zone import Demand, demand
 from app.metering.zone_data import ZoneData
 from app.service.catalog.zones import Zone
@@ -25,11 +24,11 @@ def around(database: Database, zone: Zone, start: Instant, end: Instant) -> Zone
         return zone_data.load_with_past(connection, zone, start - CONTEXT, end + WEEK)
 
 
-def with_throughput(
-    database: Database, zone: Zone, start: Instant, end: Instant
-) -> tuple[Demand, np.ndarray]:
-    data = around(database, zone, start, end)
-    return demand(data, start, end), throughput(data, start, end)
+def extent(database: Database, zone: Zone) -> Period | None:
+    """The times of the zone's oldest and newest readings, if it has any."""
+    with database.read() as connection, suppress(NotReady):
+        return zone_data.oldest(connection, zone, ALWAYS[0]), zone_data.newest(connection, zone)
+    return None
 
 
 def latest(database: Database, zone: Zone) -> Instant:
