@@ -1,10 +1,17 @@
 // Chooses the page that the address names, and keeps it fresh.
 
+import { loadPlotly } from "./charts/plot.js";
 import { get, Problem } from "./lib/api.js";
 import { address } from "./lib/address.js";
 import { fill } from "./lib/dom.js";
 import { onChange } from "./lib/news.js";
-import { forgetKey, keepKey, session } from "./lib/session.js";
+import {
+  forgetKey,
+  keepKey,
+  onSignOutElsewhere,
+  session,
+  signOutOtherTabs,
+} from "./lib/session.js";
 import { PAGES } from "./pages.js";
 import { showAccount, showFresh, showOutage } from "./parts/header.js";
 import { hideNavigation, showNavigation } from "./parts/navigation.js";
@@ -27,8 +34,10 @@ function navigate() {
   }
   if (!session.key) return signOut();
   leave();
+  if (fields.has("zone")) loadPlotly(); // nothing takes longer to load
   pageName = Object.hasOwn(PAGES, fields.get("page")) ? fields.get("page") : "zones";
   page = PAGES[pageName].open(fields);
+  if (session.role) showNavigation(PAGES, pageName);
   fill(main, loading("Loading…"));
   refresh();
 }
@@ -52,6 +61,7 @@ function signOut(reason) {
 
 async function refresh() {
   if (!page) return;
+  if (!session.key) return signOut();
   clearTimeout(timer);
   const mine = ++turn;
   try {
@@ -67,7 +77,10 @@ async function refresh() {
     if (!page.node.isConnected) {
       main.replaceChildren(page.node);
       main.focus({ preventScroll: true });
-      showAccount(() => signOut());
+      showAccount(() => {
+        signOut();
+        signOutOtherTabs();
+      });
     }
     page.show(data);
     showFresh(page.title, zones);
@@ -83,6 +96,7 @@ async function refresh() {
 }
 
 onChange(refresh);
+onSignOutElsewhere(() => signOut());
 addEventListener("hashchange", navigate);
 addEventListener("online", refresh);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());

@@ -2,10 +2,12 @@
 
 import { alertsPage } from "./alerts/page.js";
 import { channelsPage } from "./channels/page.js";
+import { groupsPage } from "./groups/list.js";
+import { groupPage } from "./groups/page.js";
 import { keysPage } from "./keys/page.js";
-import { metersPage } from "./meters/page.js";
 import { leaguePage } from "./leakage/league.js";
 import { zoneLeakagePage } from "./leakage/zone.js";
+import { metersPage } from "./meters/page.js";
 import { overviewPage } from "./overview/page.js";
 import { supplyPage } from "./supply/list.js";
 import { reservoirPage } from "./supply/reservoir.js";
@@ -19,6 +21,10 @@ export const PAGES = {
   zones: {
     label: "Zones",
     open: (fields) => (fields.get("zone") ? zonePage(fields.get("zone")) : overviewPage()),
+  },
+  groups: {
+    label: "Groups",
+    open: (fields) => (fields.get("group") ? groupPage(fields.get("group")) : groupsPage()),
   },
   alerts: { label: "Alerts", open: alertsPage },
   leakage: {

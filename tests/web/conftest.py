@@ -44,10 +44,16 @@ def expect(browser):
 
 
 @pytest.fixture(scope="module")
-def tab(browser):
+def touch():
+    """Whether the screen takes taps."""
+    return False
+
+
+@pytest.fixture(scope="module")
+def tab(browser, touch):
     """A module's tests share it, since a window costs more to open than most of them to run."""
     # Far from every zone's clock, and with other days for changing it.
-    page = browser.new_page(timezone_id="Australia/Adelaide")
+    page = browser.new_context(timezone_id="Australia/Adelaide", has_touch=touch).new_page()
     page.set_default_timeout(PATIENCE)
     page.clock.install()  # it runs as usual, and a test can skip a wait
     return page

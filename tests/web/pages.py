@@ -10,7 +10,7 @@ from tests.support import ZONE
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp; #?%"
 BLANK = "about:blank"
-PHONE = {"width": 360, "height": 740}
+PHONE = {"width": 320, "height": 740}
 LAPTOP = {"width": 1280, "height": 720}
 WALL = {"width": 2560, "height": 1440}
 

@@ -1,5 +1,6 @@
 """Signing in, and staying honest about the connection."""
 
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -50,6 +51,46 @@ def test_signing_in_and_out_by_keyboard(api, visit, name, expect):
     press(page, "Sign out")
     expect(page.get_by_label("Key")).to_be_visible()
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+@pytest.mark.parametrize("lasting", [True, False])
+def test_signing_out_in_one_tab_signs_out_of_the_other(api, visit, expect, lasting):
+    page = visit(api.base_url, key=None if lasting else ADMIN_KEY)
+    if lasting:
+        page.get_by_label("Stay signed in").check()
+        page.get_by_label("Key").fill(ADMIN_KEY)
+        press(page, "Sign in")
+    with page.context.new_page() as other:
+        other.goto(f"{api.base_url}#zone=north" + ("" if lasting else f"&key={ADMIN_KEY}"))
+        press(other, "Settings")
+        press(page, "Sign out")
+        expect(other.get_by_role("heading", name="Sign in")).to_be_visible()
+        expect(other.get_by_role("dialog")).to_be_hidden()
+        assert other.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_refusals_are_in_a_users_words(api, visit):
+    short = {"start": "2026-01-01", "end": "2026-01-02", "reason": "x" * 9000}
+    refusals = [
+        api.get("/v1/zones/south"),
+        api.get("/v1/zones/north/forecast"),
+        api.post("/v1/zones/north/train?wait=true"),
+        api.post("/v1/zones/north/exclusions", json=short),
+        api.put("/v1/zones/north/pin", json={"model": 7}),
+        api.put("/v1/zones/north", json={"unit": "L/s", "mains_km": -1}),
+        api.get("/v1/meters/my_meter"),
+        api.get("/v1/reservoirs/hill"),
+        api.get("/v1/tariffs/night"),
+        api.delete("/v1/channels/mail"),
+    ]
+    worded = visit(api.base_url).evaluate(
+        "async (texts) => texts.map((await import('./web/lib/wording.js')).plainly)",
+        [reply.json()["detail"] for reply in refusals],
+    )
+    assert not [text for text in worded if re.search(r"GET|PUT|POST|/v1|`|Input|String", text)]
+    assert worded[0] == "There is no zone 'south'."
+    assert worded[5].startswith("“Time zone” is missing. “Length of mains” should be greater")
+    assert worded[6] == "There is no meter 'my_meter'. The Meters page lists those that there are."
 
 
 def test_a_revoked_key_is_signed_out(api, visit, name, expect):

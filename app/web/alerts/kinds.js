@@ -1,6 +1,6 @@
 // What each kind of alert is called, and how one is put in words.
 
-import { amount } from "../lib/numbers.js";
+import { amount, volume as volumeText } from "../lib/numbers.js";
 import { duration, now, when } from "../lib/time.js";
 
 // The most urgent first. One that is `lasting` can be accepted as the new normal.
@@ -46,7 +46,9 @@ export function extent({ kind, meter, size, volume, reservoir, due, ended }, uni
     return ended ? reservoir : `${reservoir} ${time}`;
   }
   if (meter) return meter;
-  const total = volume ? `, ${amount(Math.abs(volume), "m3")} ${ended ? "in all" : "so far"}` : "";
+  const total = volume
+    ? `, ${volumeText(Math.abs(volume), unit)} ${ended ? "in all" : "so far"}`
+    : "";
   return `${excess(size, kind, unit)} ${kind === "night_flow" ? "at most" : "on average"}${total}`;
 }
 

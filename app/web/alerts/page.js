@@ -1,7 +1,7 @@
 // The alerts of all zones, by period, kind and zone.
 
 import { pageLink, zoneLink } from "../lib/address.js";
-import { call, get } from "../lib/api.js";
+import { get, saveFile } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { changed } from "../lib/news.js";
 import { count, fixed } from "../lib/numbers.js";
@@ -106,11 +106,7 @@ function download(query) {
       field("Format", select("format", FORMATS)),
     ],
     action: "Download",
-    async submit({ format }) {
-      const whole = { ...query, format, limit: MOST_EXPORTED };
-      const href = URL.createObjectURL(await call("GET", "alerts", { query: whole, blob: true }));
-      h("a", { href, download: `alerts.${format}` }).click();
-      URL.revokeObjectURL(href);
-    },
+    submit: ({ format }) =>
+      saveFile(`alerts.${format}`, "alerts", { ...query, format, limit: MOST_EXPORTED }),
   });
 }

@@ -1,68 +1,80 @@
 // Measured flow running into the forecast, with alerts and what cleaning left out.
+//
+// A `flow` has lists of points: `measured`, `forecast` and the `earlier` forecast. Where its
+// `step` is over "5" minutes they are means, and measured ones may have a `low` and a `high`.
 
-import { kindOf, spanOf, standing } from "../alerts/kinds.js";
+import { kindOf, spanOf } from "../alerts/kinds.js";
 import { rem } from "../lib/dom.js";
 import { amount, number } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { DAY, HOUR, moment, offset, when } from "../lib/time.js";
+import { DAY, day, HOUR, moment, offset, when } from "../lib/time.js";
 import { reasonOf } from "../zone/flags.js";
 import { timeAxis } from "./axes.js";
 import { legend, line, readout } from "./keys.js";
+import { marks } from "./marks.js";
 
-const isRemoved = (point) => point.flag && point.flow !== null;
+// An excluded period is shaded, and keeps its line.
+const isRemoved = ({ flag, flow }) => flag && flag !== "excluded" && flow !== null;
+const within = (points, [from, to]) => points.filter(({ time }) => from <= time && time <= to);
 const curve = (points, value, style) => ({
   x: points.map((point) => point.time),
   y: points.map(value),
   ...style,
 });
 
-export const flowLegend = ({ measured, earlier, forecast, timezone }, [from, to]) =>
-  legend([
-    ["measured", "Measured"],
-    earlier.length > 0 && ["earlier", `Forecast as of ${when(earlier[0].time, timezone)}`],
+export function flowLegend(flow, range) {
+  const [measured, earlier, forecast] = [flow.measured, flow.earlier, flow.forecast].map((points) =>
+    within(points, range),
+  );
+  return legend([
+    measured.length > 0 && ["measured", "Measured"],
+    measured.some((point) => point.high) && ["spread", "Lowest to highest"],
+    earlier.length > 0 && [
+      "earlier",
+      `Forecast as of ${when(flow.earlier[0].time, flow.timezone)}`,
+    ],
     forecast.length > 0 && ["forecast", "Forecast"],
     forecast.length > 0 && ["band", "80% band"],
-    measured.some((point) => isRemoved(point) && from <= point.time && point.time <= to) && [
-      "removed",
-      "Left out",
-    ],
+    measured.some(isRemoved) && ["removed", "Left out"],
   ]);
+}
 
 export function flowFigure(flow, alerts, range, width) {
-  const { measured, earlier, forecast } = flow;
+  const { measured, earlier, forecast, exclusions, historic, timezone } = flow;
   const [low, high] = heights(flow, alerts, range);
-  const crowded = range[1] - range[0] > 4 * DAY;
-  const [worst] = standing(alerts);
-  const marks = [
-    ...alerts.map((alert) => alertMark(alert, range, alert === worst)),
-    forecast.length > 0 && startMark(flow, range),
-  ].filter(Boolean);
+  const crowded = within(measured, range).length > 1000;
+  const present = forecast[0] && {
+    time: flow.origin ?? forecast[0].time,
+    text: historic ? "End of readings" : "Now",
+  };
+  const margin = { l: 2.6 * rem(), r: 0.5 * rem(), t: 1.5 * rem(), b: 2.9 * rem() };
+  const traces = [
+    spread(measured.filter((point) => Number.isFinite(point.high))),
+    ...band(earlier, 0.09),
+    ...band(forecast, 0.18),
+    curve(earlier, (point) => point.flow, { line: line("accent", 1.5, "3px,3px") }),
+    curve(forecast, (point) => point.flow, { line: line("accent") }),
+    curve(measured, (point) => (isRemoved(point) ? null : point.flow), {
+      line: line("ink", crowded ? 0.8 : 1.4),
+    }),
+    curve(measured.filter(isRemoved), (point) => Math.max(low, Math.min(point.flow, high)), {
+      mode: "markers",
+      marker: {
+        symbol: "x-thin",
+        size: 0.4 * rem(),
+        line: { color: colour("warning"), width: 1.3 },
+      },
+    }),
+  ];
   return {
-    traces: [
-      ...band(earlier, 0.09),
-      ...band(forecast, 0.18),
-      curve(earlier, (point) => point.flow, { line: line("accent", 1.5, "3px,3px") }),
-      curve(forecast, (point) => point.flow, { line: line("accent") }),
-      curve(measured, (point) => (point.flag ? null : point.flow), {
-        line: line("ink", crowded ? 0.8 : 1.4),
-      }),
-      curve(measured.filter(isRemoved), (point) => Math.max(low, Math.min(point.flow, high)), {
-        mode: "markers",
-        marker: {
-          symbol: "x-thin",
-          size: 0.4 * rem(),
-          line: { color: colour("warning"), width: 1.3 },
-        },
-      }),
-    ],
+    traces,
     layout: {
-      xaxis: timeAxis(range, flow.timezone, width),
+      xaxis: timeAxis(range, timezone, width),
       yaxis: { range: [low - (low && (high - low) / 50), high + (high - low) / 50] },
-      margin: { l: 2.6 * rem(), r: 0.5 * rem(), t: 1.5 * rem(), b: 1.8 * rem() },
-      shapes: marks.map((mark) => mark.shape),
-      annotations: marks.map((mark) => mark.label).filter(Boolean),
+      margin,
+      ...marks({ alerts, exclusions, present, timezone }, range, width - margin.l - margin.r),
     },
-    readout: ({ x }) => describe(flow, x),
+    readout: ({ x }) => describe(flow, alerts, x),
   };
 }
 
@@ -75,63 +87,39 @@ const band = (points, opacity) => [
   }),
 ];
 
+/** An upright stroke for each interval: a filled band would bridge the gaps. */
+const spread = (points) => ({
+  x: points.flatMap(({ time }) => [time, time, null]),
+  y: points.flatMap(({ low, high }) => [low, high, null]),
+  line: { color: colour("quiet", 0.3), width: 2 },
+  hoverinfo: "skip",
+});
+
 /** The scale for what is in view. A value that was left out counts only close up, or in an alert. */
 function heights({ measured, earlier, forecast }, alerts, [from, to]) {
+  const spans = alerts.map(spanOf);
   const counts = (time) =>
-    to - from < 12 * HOUR || alerts.map(spanOf).some(([x0, x1]) => x0 <= time && time <= x1);
-  const values = [...measured, ...earlier, ...forecast]
-    .filter(({ time, flag }) => from <= time && time <= to && (!flag || counts(time)))
-    .map((point) => point.p90 ?? point.flow);
+    to - from < 12 * HOUR || spans.some(([x0, x1]) => x0 <= time && time <= x1);
+  const values = within([...measured, ...earlier, ...forecast], [from, to])
+    .filter((point) => !isRemoved(point) || counts(point.time))
+    .map((point) => point.p90 ?? point.high ?? point.flow);
   return [Math.min(0, ...values), 1.05 * Math.max(0, ...values) || 1];
 }
 
-const caption = (text, x, xanchor, tone) => ({
-  ...{ text, x, xanchor, y: 1, yref: "paper", yanchor: "bottom", showarrow: false },
-  xshift: (xanchor === "left" ? 0.2 : -0.2) * rem(),
-  font: { color: colour(tone), weight: 600 },
-});
-
-/** A lasting alert is a strip along the top, or it would tint the whole chart for weeks. */
-function alertMark(alert, [from, to], named) {
-  const [began, ended] = spanOf(alert);
-  const [x0, x1] = [Math.max(began, from), Math.min(ended, to)];
-  const { label, lasting } = kindOf(alert);
-  const tone = lasting ? "warning" : "danger";
-  const fillcolor = colour(tone, (alert.ended ? 0.07 : 0.13) * (lasting ? 4 : 1));
-  const box = { x0, x1, y0: lasting ? 0.98 : 0, y1: 1, yref: "paper" };
-  return (
-    x0 < x1 && {
-      shape: { type: "rect", ...box, fillcolor, line: { width: 0 }, layer: "below" },
-      label: named && caption(label, x1, "right", tone),
-    }
-  );
-}
-
-function startMark({ forecast: [{ time }], historic }, [from, to]) {
-  return (
-    from < time &&
-    time < to && {
-      shape: {
-        type: "line",
-        x0: time,
-        x1: time,
-        y0: 0,
-        y1: 1,
-        yref: "paper",
-        line: line("quiet", 1),
-      },
-      label: caption(historic ? "End of readings" : "Now", time, "left", "quiet"),
-    }
-  );
-}
-
-function describe({ measured, earlier, forecast, unit, timezone }, time) {
+function describe({ measured, earlier, forecast, unit, timezone, step }, alerts, time) {
   const at = (points) => points.find((point) => point.time === time);
   const [actual, expected] = [at(measured), at(forecast) ?? at(earlier)];
-  return readout(`${moment(time, timezone)} (${offset(time, timezone)})`, [
+  const between = (low, high) => `${number(low)} to ${amount(high, unit)}`;
+  const end = time + (step === "day" ? DAY : 0);
+  const during = alerts.filter((alert) => spanOf(alert)[0] <= end && time <= spanOf(alert)[1]);
+  const title =
+    step === "day" ? day(time, timezone) : `${moment(time, timezone)} (${offset(time, timezone)})`;
+  return readout(title, [
     actual && ["Measured", amount(actual.flow, unit)],
+    Number.isFinite(actual?.high) && ["Range", between(actual.low, actual.high)],
     actual?.flag && ["Left out", reasonOf(actual.flag).label],
     expected && ["Forecast", amount(expected.flow, unit)],
-    expected && ["80% band", `${number(expected.p10)} to ${amount(expected.p90, unit)}`],
+    expected && ["80% band", between(expected.p10, expected.p90)],
+    ...during.map((alert) => ["Alert", kindOf(alert).label]),
   ]);
 }

@@ -33,7 +33,8 @@ export function chart(label, { onzoom, onreset } = {}) {
   const plot = h(".plot");
   const tip = h(".readout", { hidden: true });
   const node = h(".chart", { role: "img", "aria-label": label }, plot, tip);
-  let build, figure, timer;
+  let build, figure, timer, touched;
+  const hideTip = () => (tip.hidden = true);
 
   // In a task of its own, so that the page shows between charts, and several calls draw once.
   async function redraw() {
@@ -63,8 +64,19 @@ export function chart(label, { onzoom, onreset } = {}) {
       const left = x > node.clientWidth / 2 ? x - tip.offsetWidth - rem() : x + rem();
       tip.style.left = `${Math.max(0, Math.min(left, node.clientWidth - tip.offsetWidth))}px`;
     });
-    plot.on("plotly_unhover", () => (tip.hidden = true));
-    plot.on("plotly_doubleclick", () => onreset?.());
+    plot.on("plotly_unhover", () => touched || hideTip());
+    // Plotly takes a tap for a drag that went nowhere. Its value stays until the next touch.
+    plot.addEventListener("pointermove", (event) => (touched = event.pointerType === "touch"));
+    plot.addEventListener("pointerup", ({ pointerType, target, clientX, clientY }) => {
+      touched = pointerType === "touch";
+      if (!touched) return;
+      setTimeout(() => {
+        window.Plotly.Fx.unhover(plot);
+        target.dispatchEvent(new MouseEvent("mousemove", { clientX, clientY, bubbles: true }));
+      });
+    });
+    // A tap is followed by a click, and plotly counts the two as a double one.
+    plot.on("plotly_doubleclick", () => touched || onreset?.());
     plot.on("plotly_relayout", ({ "xaxis.range[0]": from, "xaxis.range[1]": to }) => {
       if (from && to) onzoom?.([from, to]);
     });
@@ -76,12 +88,14 @@ export function chart(label, { onzoom, onreset } = {}) {
   });
   function dispose() {
     sizes.disconnect();
+    removeEventListener("pointerdown", hideTip);
     removeEventListener("theme", redraw);
     removeEventListener("leave", dispose);
     if (figure) window.Plotly.purge(plot);
     build = figure = null;
   }
   sizes.observe(node);
+  addEventListener("pointerdown", hideTip);
   addEventListener("theme", redraw);
   addEventListener("leave", dispose);
   return { node, dispose, draw: (next) => ((build = next), redraw()) };
@@ -112,9 +126,17 @@ function styled({ xaxis, yaxis, yaxis2, ...layout }) {
     plot_bgcolor: "rgba(0,0,0,0)",
     showlegend: false,
     hovermode: "x",
+    hoverdistance: 3 * rem(), // a finger is wide, and nights are far apart
     dragmode: false,
     xaxis: { ...axis, ...spike, showspikes: true, showgrid: false, tickangle: 0, ...xaxis },
-    yaxis: { ...axis, nticks: 6, automargin: true, ...yaxis },
+    yaxis: {
+      ...axis,
+      nticks: 6,
+      exponentformat: "none",
+      separatethousands: true,
+      automargin: true,
+      ...yaxis,
+    },
     yaxis2: { ...axis, automargin: true, ...yaxis2 },
     ...layout,
   };

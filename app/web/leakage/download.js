@@ -1,6 +1,6 @@
 // Saving the league table, a zone's weeks, or volumes as a file.
 
-import { call, zonePath } from "../lib/api.js";
+import { saveFile, zonePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
@@ -23,11 +23,8 @@ export function downloadLeakage({ zone, group, date }) {
     const leakage = zone ? [zonePath(zone, "/leakage"), {}] : ["leakage", { group, date }];
     const volumes = ["volumes", { zone, group, step: what, end: date }];
     const [path, query] = what === "leakage" ? leakage : volumes;
-    const file = await call("GET", path, { query: { ...query, format }, blob: true });
     const name = [zone || group, what === "leakage" ? what : `volumes-by-${what}`, date];
-    const href = URL.createObjectURL(file);
-    h("a", { href, download: `${name.filter(Boolean).join("-")}.${format}` }).click();
-    URL.revokeObjectURL(href);
+    await saveFile(`${name.filter(Boolean).join("-")}.${format}`, path, { ...query, format });
   }
 
   ask("Download", {

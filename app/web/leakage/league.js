@@ -4,7 +4,17 @@ import { pageLink } from "../lib/address.js";
 import { get, optional } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { whenNew } from "../lib/news.js";
-import { amount, count, fixed, NONE, number, percent, signed, unitName } from "../lib/numbers.js";
+import {
+  count,
+  fixed,
+  NONE,
+  number,
+  percent,
+  signed,
+  unitName,
+  volume,
+  volumeIn,
+} from "../lib/numbers.js";
 import { DAY, day, iso } from "../lib/time.js";
 import { mutedChip } from "../overview/status.js";
 import { button, field, select } from "../parts/controls.js";
@@ -17,18 +27,22 @@ const USE_CHANGED = 0.15; // beyond this, the night's rise may well be customers
 
 const measure = (value, unit, sign = String) =>
   value === null ? NONE : [sign(number(value)), unit && h("small", ` ${unitName(unit)}`)];
+function daily(cubicMetres, flowUnit, sign) {
+  const { name, size } = volumeIn(flowUnit);
+  return measure(cubicMetres && cubicMetres / size, `${name}/d`, sign);
+}
 const change = (now, then) => (now === null || then === null ? NONE : signed(number(now - then)));
 
 // Each is [label, cell]. With a third field, it is left out unless some zone has that.
 const COLUMNS = [
-  ["Excess", (zone) => h("b", measure(zone.excess_m3_per_day, "m3/d"))],
+  ["Excess", (zone) => h("b", daily(zone.excess_m3_per_day, zone.unit))],
   ["Cost a day", (zone) => measure(zone.excess_cost_per_day), "excess_cost_per_day"],
   ["Night flow", (zone) => measure(zone.night_flow, zone.unit)],
   ["Best", (zone) => measure(zone.best)],
   ["On last week", (zone) => change(zone.night_flow, zone.last_week)],
   ["On last year", (zone) => change(zone.night_flow, zone.last_year), "last_year"],
   ["13 weeks", (zone) => sparkline(zone.trend, zone.best)],
-  ["Rise a month", (zone) => measure(zone.monthly_rise_m3_per_day, "m3/d", signed)],
+  ["Rise a month", (zone) => daily(zone.monthly_rise_m3_per_day, zone.unit, signed)],
   [
     "Loss a connection",
     (zone) => measure(zone.loss_litres_per_connection_day, "L/d"),
@@ -47,7 +61,7 @@ export function leaguePage(fields) {
     "Losses need a zone's night use, which is in its settings.";
   const node = h(
     ".stack",
-    h("header.heading", title, h(".actions.filters", filters, save)),
+    h("header.heading", title, h(".actions.choosers", filters, save)),
     card("Survey order", about, null, table, more),
   );
   // The figures change once a day, and with a file.
@@ -99,7 +113,7 @@ function summary(zones, date) {
   const [first, last] = [7, 1].map((days) => day(iso(Date.parse(date) - days * DAY)));
   const excess = zones.reduce((sum, zone) => sum + zone.excess_m3_per_day, 0);
   const ranked = count(zones.filter((zone) => zone.rank).length, "ranked zone");
-  return `${first} to ${last} · ${amount(excess, "m3")} a day of excess in ${ranked}`;
+  return `${first} to ${last} · ${volume(excess, zones[0]?.unit)} a day of excess in ${ranked}`;
 }
 
 /** The choice is kept in the address, so that a meeting can be sent its link. */

@@ -2,7 +2,7 @@
 
 import { call, zonePath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { amount, number } from "../lib/numbers.js";
+import { amount, number, volume } from "../lib/numbers.js";
 import { mayOperate } from "../lib/session.js";
 import { day, iso, now, wall } from "../lib/time.js";
 import { button, field } from "../parts/controls.js";
@@ -59,5 +59,5 @@ function saving({ before, after, saved, saved_m3_per_day, saved_cost_per_day, un
   const nights = `The night flow went from ${number(before)} to ${amount(after, unit)}.`;
   if (saved <= 0) return `It saved nothing. ${nights}`;
   const worth = saved_cost_per_day === null ? "" : `, worth ${number(saved_cost_per_day)}`;
-  return `It saved ${amount(saved_m3_per_day, "m3")} a day${worth}. ${nights}`;
+  return `It saved ${volume(saved_m3_per_day, unit)} a day${worth}. ${nights}`;
 }

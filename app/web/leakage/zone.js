@@ -5,7 +5,7 @@ import { pageLink, zoneLink } from "../lib/address.js";
 import { get, zonePath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { whenNew } from "../lib/news.js";
-import { number, signed, unitName } from "../lib/numbers.js";
+import { number, signed, unitName, volumeIn } from "../lib/numbers.js";
 import { mayOperate } from "../lib/session.js";
 import { DAY, day, iso } from "../lib/time.js";
 import { mutedChip } from "../overview/status.js";
@@ -78,6 +78,8 @@ async function loadLeakage(summary) {
 
 function figures(zone) {
   const [unit, cost] = [unitName(zone.unit), zone.excess_cost_per_day];
+  const { name, size } = volumeIn(zone.unit);
+  const daily = (cubicMetres) => number(cubicMetres && cubicMetres / size);
   const optional = (value, words) => value !== null && `${number(value)} ${words}`;
   const perConnection = optional(zone.loss_litres_per_connection_day, "L a connection");
   const perKm = optional(zone.loss_m3_per_km_day, "m³ a km");
@@ -90,11 +92,16 @@ function figures(zone) {
     figure("Best", number(zone.best), unit, "Held for four weeks"),
     figure(
       "Excess",
-      number(zone.excess_m3_per_day),
-      "m³/d",
+      daily(zone.excess_m3_per_day),
+      `${name}/d`,
       cost !== null && `It costs ${number(cost)} a day`,
     ),
-    figure("Rise a month", signed(number(zone.monthly_rise_m3_per_day)), "m³/d", "Over 13 weeks"),
-    figure("Loss", number(zone.loss_m3_per_day), "m³/d", lossNote),
+    figure(
+      "Rise a month",
+      signed(daily(zone.monthly_rise_m3_per_day)),
+      `${name}/d`,
+      "Over 13 weeks",
+    ),
+    figure("Loss", daily(zone.loss_m3_per_day), `${name}/d`, lossNote),
   ];
 }

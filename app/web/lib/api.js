@@ -1,11 +1,13 @@
 // Calls to the service. Addresses are relative, so that a proxy may add a prefix.
 
+import { h } from "./dom.js";
 import { session } from "./session.js";
 import { setClock } from "./time.js";
+import { plainly } from "./wording.js";
 
 const PATIENCE = 30_000;
 
-/** What the service refused, in its own words. The status is 0 if it did not answer. */
+/** What the service refused, in a user's words. The status is 0 if it did not answer. */
 export class Problem extends Error {
   constructor(status, detail, document) {
     super(detail);
@@ -43,13 +45,23 @@ export async function call(method, path, { query = {}, json, body, patience, blo
     throw new Problem(0, "The service cannot be reached.");
   }
   const parsed = content.type.includes("json") && !(blob && reply.ok) && content.size > 0;
-  const answer = parsed ? JSON.parse(await content.text()) : null;
+  const answer = parsed ? JSON.parse(await content.text(), reworded) : null;
   if (!reply.ok) {
     const fromProxy = `The service cannot be reached: its proxy says ${reply.status}.`;
     throw new Problem(reply.status, answer?.detail ?? fromProxy, answer);
   }
   setClock(Date.parse(reply.headers.get("Date")));
   return blob ? content : answer;
+}
+
+const reworded = (name, value) =>
+  typeof value === "string" && /^detail$|problem$/.test(name) ? plainly(value) : value;
+
+/** Have the browser save the reply under that name. */
+export async function saveFile(name, path, query) {
+  const href = URL.createObjectURL(await call("GET", path, { query, blob: true }));
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
 /** For a part that a page can do without: a refusal becomes `{problem}`, an outage does not. */

@@ -1,10 +1,20 @@
 // The key that the user signed in with, and what it may do.
 
 const ITEM = `diurnal-key:${location.pathname}`;
+const otherTabs = new BroadcastChannel(ITEM);
+let known = {};
 
 export const session = {
-  key: sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM),
-  role: null,
+  // Read each time: a tab that slept through a signing out must not act on the old key.
+  get key() {
+    return sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM);
+  },
+  get role() {
+    return known.key === this.key ? known.role : null;
+  },
+  set role(role) {
+    known = { key: this.key, role };
+  },
 };
 
 export const mayOperate = () => ["operate", "admin"].includes(session.role);
@@ -12,11 +22,13 @@ export const isAdmin = () => session.role === "admin";
 
 /** Keep it until the tab closes or, if `lasting`, until the user signs out. */
 export function keepKey(key, lasting = false) {
-  Object.assign(session, { key, role: null });
   (lasting ? localStorage : sessionStorage).setItem(ITEM, key);
 }
 
 export function forgetKey() {
-  Object.assign(session, { key: null, role: null });
+  known = {};
   for (const storage of [sessionStorage, localStorage]) storage.removeItem(ITEM);
 }
+
+export const signOutOtherTabs = () => otherTabs.postMessage("signed out");
+export const onSignOutElsewhere = (listener) => otherTabs.addEventListener("message", listener);

@@ -30,18 +30,44 @@ export function offset(time, timeZone) {
 
 /** What the zone's wall clock shows, as a date whose UTC fields say it. */
 export function wall(time, timezone) {
+  if (timezone === "UTC") return new Date(time);
   const [, sign, hours, minutes] = offset(time, timezone).match(/(\D)(\d\d):(\d\d)/);
   return new Date(+new Date(time) + (sign === "+" ? 1 : -1) * (hours * HOUR + minutes * MINUTE));
+}
+
+/** The reverse of `wall`. A time that repeats is the first; one that is skipped moves on. */
+export function fromWall(local, timezone) {
+  const [before, after] = [-DAY, DAY].map(
+    (side) => 2 * local + side - wall(local + side, timezone),
+  );
+  return [before, after].find((time) => +wall(time, timezone) === local) ?? before;
+}
+
+/** When the zone's clock changes within the period, each as `{time, text}`. */
+export function clockChanges(from, to, timezone) {
+  const shift = (time) => wall(time, timezone) - time;
+  const changes = [];
+  for (let since = Math.floor(from / SLOT) * SLOT; since < to; since += DAY) {
+    const [before, after] = [shift(since), shift(since + DAY)];
+    if (before === after) continue;
+    let time = since;
+    while (shift(time) === before) time += SLOT;
+    if (time <= to)
+      changes.push({ time, text: `Clocks go ${after > before ? "forward" : "back"}` });
+  }
+  return changes;
 }
 
 export const clock = (time, timezone = "UTC") => iso(wall(time, timezone)).slice(11, 16);
 export const weekday = (time, timezone = "UTC") =>
   WEEKDAYS[(wall(time, timezone).getUTCDay() + 6) % 7];
 
+export const month = (time, timezone = "UTC") => MONTHS[wall(time, timezone).getUTCMonth()];
+export const plainDate = (time, timezone) => iso(wall(time, timezone)).slice(0, 10);
+
 /** "2 Mar". Without a time zone it takes a plain date, such as "2026-03-02". */
 export function date(time, timezone = "UTC") {
-  const shown = wall(time, timezone);
-  return `${shown.getUTCDate()} ${MONTHS[shown.getUTCMonth()]}`;
+  return `${wall(time, timezone).getUTCDate()} ${month(time, timezone)}`;
 }
 
 /** "Mon 2 Mar", with the year if that is not plain. */
@@ -51,7 +77,7 @@ export function day(time, timezone = "UTC") {
   return `${weekday(time, timezone)} ${date(time, timezone)}${year}`;
 }
 
-export const isToday = (plainDate, timezone) => iso(wall(now(), timezone)).startsWith(plainDate);
+export const isToday = (date, timezone) => plainDate(now(), timezone) === date;
 
 export const moment = (time, timezone) => `${day(time, timezone)}, ${clock(time, timezone)}`;
 

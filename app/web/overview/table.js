@@ -2,7 +2,7 @@
 
 import { address, zoneLink } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
-import { count, fixed, NONE, number, percent, signed, unitName } from "../lib/numbers.js";
+import { count, fixed, NONE, number, percent, signed, unitName, volumeIn } from "../lib/numbers.js";
 import { ago } from "../lib/time.js";
 import { button, choices } from "../parts/controls.js";
 import { card, chip, empty } from "../parts/states.js";
@@ -78,12 +78,12 @@ const words = (zone) =>
 function row(zone) {
   const measure = (value, unit) =>
     value === null ? NONE : [number(value), h("small", ` ${unitName(unit)}`)];
+  const { name, size } = volumeIn(zone.unit);
   const flow = measure(zone.flow, zone.unit);
   const cells = [
     zone.flow !== null && flowIsOld(zone) ? h("span.old", h("s", flow), " old") : flow,
     gauge(deviation(zone)),
-    measure(zone.today, "m3"),
-    measure(zone.tomorrow, "m3"),
+    ...[zone.today, zone.tomorrow].map((volume) => measure(volume && volume / size, name)),
     percent(zone.error, 1),
     zone.newest_reading ? ago(zone.newest_reading) : NONE,
   ];

@@ -1,6 +1,6 @@
 // Many zones at once: download their spreadsheet, and apply an edited one after a preview.
 
-import { call } from "../lib/api.js";
+import { call, saveFile } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { changed } from "../lib/news.js";
 import { count } from "../lib/numbers.js";
@@ -64,10 +64,7 @@ export function zoneSpreadsheet() {
 }
 
 async function download() {
-  const file = await call("GET", "zones", { query: { format: "xlsx" }, blob: true });
-  const href = URL.createObjectURL(file);
-  h("a", { href, download: "zones.xlsx" }).click();
-  URL.revokeObjectURL(href);
+  await saveFile("zones.xlsx", "zones", { format: "xlsx" });
 }
 
 function summary({ zones }) {

@@ -3,7 +3,7 @@
 import { legend } from "../charts/keys.js";
 import { chart } from "../charts/plot.js";
 import { pageLink } from "../lib/address.js";
-import { call, get } from "../lib/api.js";
+import { get, saveFile } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { unitName } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
@@ -87,8 +87,5 @@ function toolbar(name, planned) {
 }
 
 async function download(name, format) {
-  const file = await call("GET", reservoirPath(name, "/plan"), { query: { format }, blob: true });
-  const href = URL.createObjectURL(file);
-  h("a", { href, download: `${name}-plan.${format}` }).click();
-  URL.revokeObjectURL(href);
+  await saveFile(`${name}-plan.${format}`, reservoirPath(name, "/plan"), { format });
 }

@@ -1,13 +1,13 @@
 // A plan in words and figures.
 
-import { amount, count, fixed, NONE, number, unitName } from "../lib/numbers.js";
+import { count, fixed, NONE, number, unitName, volume } from "../lib/numbers.js";
 import { ago, duration, HOUR, when } from "../lib/time.js";
 import { figure, notice } from "../parts/states.js";
 
 export const metres = (level) => `${fixed(level, 2)}\u00a0m`;
 const lasts = (hours) => (hours === null ? "Over 48 h" : duration(hours * HOUR));
 
-export function advice({ min_level }, plan) {
+export function advice({ min_level, unit }, plan) {
   if (plan.problem) return notice({ tone: "warning", title: "No plan", text: plan.problem });
   const { shortfall, next_change, timezone } = plan;
   return [
@@ -15,7 +15,7 @@ export function advice({ min_level }, plan) {
       notice({
         tone: "danger",
         title: `No schedule holds the minimum of ${metres(min_level)}`,
-        text: `At best the level is under it from ${when(shortfall.time, timezone)}, and ${amount(shortfall.volume, "m3")} short at ${when(shortfall.worst, timezone)}.`,
+        text: `At best the level is under it from ${when(shortfall.time, timezone)}, and ${volume(shortfall.volume, unit)} short at ${when(shortfall.worst, timezone)}.`,
       }),
     !plan.sound &&
       notice({ tone: "warning", text: "This plan rests on a model that failed its validation." }),

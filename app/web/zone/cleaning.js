@@ -2,9 +2,9 @@
 
 import { fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/numbers.js";
-import { duration, SLOT, when } from "../lib/time.js";
+import { date, duration, SLOT, when } from "../lib/time.js";
 import { button } from "../parts/controls.js";
-import { card, empty } from "../parts/states.js";
+import { card, empty, failure } from "../parts/states.js";
 import { reasonOf } from "./flags.js";
 
 export function cleaningCard(flowCard) {
@@ -35,23 +35,27 @@ export function cleaningCard(flowCard) {
 
   return {
     node: card("Left out of learning", about, null, list, message),
-    show({ flow: { measured, timezone } }) {
-      const points = measured.slice(
-        Math.max(
-          0,
-          measured.findIndex((point) => point.flow !== null),
-        ),
-      );
+    show({ flow: { measured, demand, timezone } }) {
+      // Time before a young zone's first reading is no gap.
+      const points = measured.filter(({ time }) => time >= Date.parse(demand.oldest_reading));
       const used = points.filter((point) => !point.flag).length;
+      // Rounded down, so that 100% means all.
+      const share = percent(Math.floor((1000 * used) / points.length) / 10, 1);
+      const period = () => [points[0], points.at(-1)].map(({ time }) => date(time, timezone));
       fill(
         about,
-        `${percent((100 * used) / points.length, 1)} of the last measured week is used. Readings are never changed.`,
+        points.length > 0 &&
+          `${share} of ${period().join(" to ")} is used. Readings are never changed.`,
       );
       fill(
         list,
         Object.entries(runsByFlag(points)).map(([flag, runs]) => entry(flag, runs, timezone)),
       );
-      fill(message, used === points.length && empty("Nothing was left out."));
+      const verdict = points.length ? "Nothing was left out." : "There is no measured flow.";
+      fill(
+        message,
+        demand.problem ? failure(demand.problem) : used === points.length && empty(verdict),
+      );
     },
   };
 }

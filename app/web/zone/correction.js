@@ -6,25 +6,28 @@ import { chart } from "../charts/plot.js";
 import { fill, h } from "../lib/dom.js";
 import { amount, fixed, signed, unitName } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { day, weekday, WEEKDAYS } from "../lib/time.js";
+import { clockChanges, DAY, day, fromWall, weekday, WEEKDAYS } from "../lib/time.js";
 import { choices } from "../parts/controls.js";
-import { card } from "../parts/states.js";
+import { card, failure } from "../parts/states.js";
+import { fetching } from "./fetching.js";
 
 export function correctionCard() {
-  const [picker, weights, key] = [h("div"), h("ol"), h(".key")];
+  const [picker, weights, key, message] = [h("div"), h("ol"), h(".key"), h("div")];
   const plot = chart("Base and corrected forecast of the chosen day");
   const body = h(
     ".correction",
     plot.node,
     h(".weights", h("h3", "Weight of each day's errors"), weights),
   );
+  body.hidden = true;
   let profile;
   let chosen = 1;
 
   function draw() {
-    const { days, unit } = profile;
+    const { days, unit, timezone } = profile;
     const { date, base, flow, correction, weights: shares } = days[chosen];
     const reach = Number(Math.max(...correction.map(Math.abs)).toPrecision(2)) || 1;
+    const edges = [0, DAY].map((later) => fromWall(Date.parse(date) + later, timezone));
     const labels = days.map((one) => weekday(one.date));
     fill(
       picker,
@@ -34,6 +37,7 @@ export function correctionCard() {
     fill(
       key,
       h("span", `In ${unitName(unit)}`),
+      clockChanges(...edges, timezone).map(({ text }) => h("span", `${text}: shown as 24 hours`)),
       legend([
         ["base", "Base"],
         ["forecast", "Corrected"],
@@ -72,9 +76,19 @@ export function correctionCard() {
     }));
   }
 
+  function arrive(reply) {
+    body.hidden = Boolean(reply.problem);
+    fill(message, reply.problem && failure(reply.problem));
+    if (reply.problem) return;
+    profile = reply;
+    draw();
+  }
+
   return {
-    node: card("Correction", "Last week's errors adjust the base", picker, body, key),
-    show: (data) => ((profile = data.profile), draw()),
+    node: card("Correction", "Last week's errors adjust the base", picker, body, key, message),
+    show: fetching("/forecast", message, arrive, ({ flow }) => ({
+      start: flow.historic && "latest",
+    })),
   };
 }
 

@@ -2,67 +2,63 @@
 
 import { loadPlotly } from "../charts/plot.js";
 import { get, optional, zonePath } from "../lib/api.js";
-import { age, DAY, HOUR, iso, now, SLOT } from "../lib/time.js";
+import { age, DAY, HOUR, iso, MINUTE, now, SLOT } from "../lib/time.js";
 
-const TOO_OLD = 28 * DAY; // the service forecasts no further from the newest reading
+export const TOO_OLD = 28 * DAY; // the service forecasts no further from the newest reading
 
-const part = (zone, path, query) => optional(get(zonePath(zone.id, path), query));
-const timed = ({ points = [] }) =>
-  points.map((point) => ({ ...point, time: Date.parse(point.time) }));
+export const part = (zone, path, query) => optional(get(zonePath(zone.id, path), query));
 
-/** Those of the last four weeks, and all that stand, newest first. */
-export async function loadAlerts(zone) {
-  const { alerts } = await get(zonePath(zone.id, "/alerts"), { start: iso(now() - 28 * DAY) });
+/** Those of a period, by default the last four weeks, and all that stand. The newest come first. */
+export async function loadAlerts(zone, period = { start: iso(now() - 28 * DAY) }) {
+  const { alerts } = await get(zonePath(zone.id, "/alerts"), period);
   return alerts.sort((one, other) => Date.parse(other.began) - Date.parse(one.began));
 }
 
 /** The last measured week, the forecast, and what had been forecast for the last day. */
-export const loadFlow = async (zone) => withForecasts(zone, await loadPast(zone));
-
-export async function loadZone(summary) {
-  const past = loadPast(summary);
-  const [zone, nights, accuracy, flow, profile] = await Promise.all([
-    get(zonePath(summary.id)),
-    part(summary, "/night-flow"),
-    part(summary, "/accuracy"),
-    past.then((known) => withForecasts(summary, known)),
-    past.then((known) => forecastPart(summary, "/forecast", known)),
-  ]);
-  return { zone, nights, accuracy, flow, profile };
-}
-
-/** What decides which forecasts there are to ask for. */
-async function loadPast(zone) {
+export async function loadFlow(zone) {
   if (zone.newest_reading) loadPlotly(); // a chart will follow, and nothing takes longer to load
   const [demand, { models = [], in_use }] = await Promise.all([
-    part(zone, "/demand"),
+    part(zone, "/demand/chart"),
     part(zone, "/models"),
   ]);
-  const measured = timed(demand);
   // Readings too old for a forecast from now still give one from where they end.
-  return { measured, historic: age(measured.at(-1)?.time) > TOO_OLD, models, in_use };
-}
-
-const forecastPart = (zone, path, { models, historic }) =>
-  models.length ? part(zone, path, { start: historic && "latest" }) : {};
-
-async function withForecasts(zone, past) {
-  const { measured, historic, models, in_use } = past;
+  const historic = Boolean(demand.newest_reading) && age(demand.newest_reading) > TOO_OLD;
   const [series, earlier] = await Promise.all([
-    forecastPart(zone, "/forecast/series", past),
+    models.length ? part(zone, "/forecast/chart", { start: historic && "latest" }) : {},
     historic ? {} : loadEarlier(zone, models),
   ]);
-  const forecast = timed(series);
+  const forecast = forecastPoints(series);
   return {
     unit: zone.unit,
     timezone: zone.timezone,
-    measured: measured.some((point) => point.flow !== null) ? measured : [],
+    step: "5",
+    measured: demand.newest_reading ? measuredPoints(demand) : [],
     forecast,
-    earlier: timed(earlier).filter((point) => point.time <= forecast[0]?.time),
+    earlier: forecastPoints(earlier).filter((point) => point.time <= forecast[0]?.time),
     historic: historic && forecast.length > 0,
+    demand,
     series,
     model: models.find(({ model }) => model === (series.model ?? in_use)),
   };
+}
+
+export async function loadZone(summary) {
+  const [zone, { exclusions }, flow] = await Promise.all([
+    get(zonePath(summary.id)),
+    get(zonePath(summary.id, "/exclusions")),
+    loadFlow(summary),
+  ]);
+  return { zone, flow: { ...flow, exclusions } };
+}
+
+/** The measured means and the alerts of any period. */
+export async function loadPeriod(zone, [from, to], step) {
+  const period = { start: iso(from), end: iso(to) };
+  const [demand, alerts] = await Promise.all([
+    get(zonePath(zone.id, "/demand/chart"), { ...period, step }),
+    loadAlerts(zone, period),
+  ]);
+  return { measured: measuredPoints(demand), alerts };
 }
 
 function loadEarlier(zone, models) {
@@ -71,5 +67,21 @@ function loadEarlier(zone, models) {
     .filter((model) => model.accepted)
     .map((model) => Date.parse(model.newest_reading));
   const start = Math.max(Math.floor(now() / HOUR) * HOUR - DAY, Math.min(...seen) + SLOT);
-  return start + SLOT <= now() ? part(zone, "/forecast/series", { start: iso(start) }) : {};
+  return start + SLOT <= now()
+    ? part(zone, "/forecast/chart", { start: iso(start), hours: 26 })
+    : {};
+}
+
+function measuredPoints({ start, minutes, flow, low, high, flag }) {
+  let end = Date.parse(start);
+  return minutes.map((length, at) => {
+    const time = end;
+    end += length * MINUTE;
+    return { time, flow: flow[at], low: low[at], high: high[at], flag: flag[at] };
+  });
+}
+
+function forecastPoints({ start, flow = [], p10, p90 }) {
+  const first = Date.parse(start);
+  return flow.map((flow, at) => ({ time: first + at * SLOT, flow, p10: p10[at], p90: p90[at] }));
 }

@@ -18,7 +18,7 @@ export function historyCard(flowCard) {
     const [began, ended] = spanOf(alert);
     const reveal = () => flowCard.reveal(began, ended);
     return alertLine(data.zone, alert, [
-      flowCard.covers(began) && button("Show", reveal, { id: `show-${alert.id}`, look: "bare" }),
+      button("Show", reveal, { id: `show-${alert.id}`, look: "bare" }),
       alertButtons(data.zone, alert),
     ]);
   }

@@ -7,12 +7,14 @@ import { pageLink } from "../lib/address.js";
 import { fill, h, rem } from "../lib/dom.js";
 import { amount, count, number, unitName } from "../lib/numbers.js";
 import { day } from "../lib/time.js";
-import { card, empty, figure } from "../parts/states.js";
+import { card, empty, failure, figure } from "../parts/states.js";
+import { fetching } from "./fetching.js";
 
 export function nightCard() {
   const [numbers, message] = [h("dl.figures.small"), h("div")];
   const more = h("a.quiet", "Leakage and repairs");
   const plot = chart("Minimum night flow by date");
+  plot.node.hidden = numbers.hidden = true;
   return {
     node: card(
       "Night flow",
@@ -22,10 +24,15 @@ export function nightCard() {
       plot.node,
       message,
     ),
-    show({ zone, nights: { nights = [], unit, problem } }) {
+    show: fetching("/night-flow", message, ({ nights = [], unit, problem }, { zone }) => {
       more.href = pageLink("leakage", { zone: zone.id });
       plot.node.hidden = numbers.hidden = !nights.length;
-      fill(message, !nights.length && empty(problem ?? "No recent night has enough readings."));
+      fill(
+        message,
+        problem
+          ? failure(problem)
+          : !nights.length && empty("No recent night has enough readings."),
+      );
       if (!nights.length) return;
       const flows = nights.map((night) => night.flow).sort((one, other) => one - other);
       const median = (flows[flows.length >> 1] + flows[(flows.length - 1) >> 1]) / 2;
@@ -53,6 +60,6 @@ export function nightCard() {
         },
         readout: ({ x, y }) => readout(day(x), [["Night flow", amount(y, unit)]]),
       }));
-    },
+    }),
   };
 }

@@ -5,6 +5,7 @@ import { standing } from "../alerts/kinds.js";
 import { alertBanner } from "../alerts/views.js";
 import { call, zonePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { changed } from "../lib/news.js";
 import { mayOperate } from "../lib/session.js";
 import { ago, day, when } from "../lib/time.js";
 import { isMuted } from "../overview/status.js";
@@ -19,6 +20,13 @@ export function notices({ zone, summary, flow, alerts }) {
   const trainButton = mayOperate() && button("Train now", () => train(zone), { id: "train" });
   return [
     standing(alerts).map((alert) => alertBanner(summary, alert)),
+    flow.demand.problem &&
+      notice({
+        tone: "danger",
+        title: "The measured flow could not be loaded",
+        text: flow.demand.problem,
+        actions: button("Try again", changed, { id: "reload" }),
+      }),
     isMuted(summary) &&
       notice({
         tone: "calm",
@@ -32,6 +40,7 @@ export function notices({ zone, summary, flow, alerts }) {
       }),
     summary.unchecked &&
       flow.forecast.length > 0 &&
+      !flow.historic &&
       notice({
         tone: "warning",
         symbol: "offline",
@@ -47,8 +56,8 @@ export function notices({ zone, summary, flow, alerts }) {
     stale &&
       notice({
         tone: "warning",
-        title: `The newest reading came ${ago(newest_reading)}`,
-        text: "The forecast knows nothing of what has happened since.",
+        title: `The last usable reading came ${ago(newest_reading)}`,
+        text: "A meter has been silent or stuck since then, so the forecast is of the usual demand.",
       }),
     (untrained || (training_problem && flow.forecast.length > 0)) &&
       notice({

@@ -1,6 +1,7 @@
 // One zone: what is wrong first, then its flow, then how the forecast comes about.
 
 import { mute } from "../alerts/actions.js";
+import { groupLink } from "../groups/list.js";
 import { fill, h } from "../lib/dom.js";
 import { whenNew } from "../lib/news.js";
 import { isAdmin, mayOperate } from "../lib/session.js";
@@ -31,13 +32,19 @@ export function zonePage(name) {
     h("dl.card.figures"),
   ];
   const flow = flowCard();
-  const ofForecast = [profileCard(), correctionCard(), accuracyCard()];
-  const cards = [...ofForecast, nightCard(), historyCard(flow), cleaningCard(flow)];
+  const [profile, accuracy, correction] = [profileCard(), accuracyCard(), correctionCard()];
+  const cards = [profile, accuracy, nightCard(), historyCard(flow), cleaningCard(flow)];
+  const fold = h(
+    "details.fold",
+    { ontoggle: () => show(latest) },
+    h("summary", "How the forecast is corrected"),
+    correction.node,
+  );
   const details = h(
     ".details",
     cards.map((card) => card.node),
   );
-  const [board, start] = [h(".stack", numbers, flow.node, details), h("div")];
+  const [board, start] = [h(".stack", numbers, flow.node, details, fold), h("div")];
   const node = h(".stack", h("header.heading", title, tools), messages, start, board);
   const loadIfNew = whenNew(loadZone);
   let latest; // a button outlives the refresh that made it
@@ -58,17 +65,22 @@ export function zonePage(name) {
       title,
       h("a.back", { href: "#" }, icon("back"), "All zones"),
       h("h1", name),
-      h("p.quiet", about),
+      h(
+        "p.quiet",
+        about,
+        data?.zone.groups?.map((group) => [" · ", h("a", { href: groupLink(group) }, group)]),
+      ),
     );
     const started = Boolean(data?.flow.measured.length || data?.flow.forecast.length);
     board.hidden = !started;
     fill(tools, data && toolbar(started));
     fill(messages, data && notices(data));
-    fill(start, data && !started && firstReadings(data.zone));
+    fill(start, data && !started && !data.flow.demand.problem && firstReadings(data.zone));
     if (!started) return;
-    for (const card of ofForecast) card.node.hidden = !data.profile.days;
+    for (const node of [profile.node, accuracy.node, fold]) node.hidden = !data.flow.series.days;
     fill(numbers, figures(data));
     for (const card of [flow, ...cards]) if (!card.node.hidden) card.show(data);
+    if (fold.open && !fold.hidden) correction.show(data);
   }
 
   function toolbar(started) {
@@ -78,7 +90,7 @@ export function zonePage(name) {
         mayOperate() &&
         !isMuted(latest.summary) &&
         tool("Mute", "muted", () => mute(latest.zone)),
-      started && tool("Download", "download", () => download(latest)),
+      started && tool("Download", "download", () => download(latest, flow.range())),
       started && isAdmin() && tool("Add readings", "upload", () => addReadings(name)),
       isAdmin() && tool("Settings", "settings", () => editZone(latest.zone)),
     ];

@@ -1,0 +1,72 @@
+// Choosing a period: to look at, or to leave out of learning.
+
+import { call, zonePath } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { mayOperate } from "../lib/session.js";
+import { DAY, duration, fromWall, iso, moment, plainDate, SLOT, wall } from "../lib/time.js";
+import { button, field } from "../parts/controls.js";
+import { ask, form, openDialog } from "../parts/dialog.js";
+
+const input = (type, name, value) => h("input", { type, name, value, required: true });
+
+/** Fields for a first and a last day, set to those that the range touches. */
+export const dateFields = ([from, to], timezone) =>
+  h(
+    ".pair",
+    field("First day", input("date", "first", plainDate(from, timezone))),
+    field("Last day", input("date", "last", plainDate(Math.max(from, to - 1), timezone))),
+  );
+
+/** The range from the midnight that begins the first day to the one that ends the last. */
+export function wholeDays({ first, last }, timezone) {
+  if (last < first) throw new Error("The last day is before the first.");
+  return [Date.parse(first), Date.parse(last) + DAY].map((local) => fromWall(local, timezone));
+}
+
+export function chooseDates(range, timezone, onchoose) {
+  const submit = (dates) => {
+    onchoose(wholeDays(dates, timezone));
+    dialog.close();
+  };
+  const fields = dateFields(range, timezone);
+  const dialog = openDialog("Go to dates", form({ fields, action: "Show", submit }));
+}
+
+export function exclude(zone, range) {
+  const instants = range.map((time) => Math.round(time / SLOT) * SLOT);
+  const shown = instants.map((time) => iso(wall(time, zone.timezone)).slice(0, 16));
+  // A time that was not edited keeps its instant, even in the hour that repeats in autumn.
+  const sent = (text, side) => (text === shown[side] ? iso(instants[side]) : text);
+  ask("Exclude a period from learning", {
+    fields: [
+      h("p", "For a burst, a flushing or a test. Its water still counts in volumes and exports."),
+      h(
+        ".pair",
+        field("From", input("datetime-local", "start", shown[0])),
+        field("Until", input("datetime-local", "end", shown[1])),
+      ),
+      field("Reason", h("input", { name: "reason", maxlength: 2000 })),
+    ],
+    action: "Exclude",
+    submit: ({ start, end, reason }) =>
+      call("POST", zonePath(zone.id, "/exclusions"), {
+        json: { start: sent(start, 0), end: sent(end, 1), reason },
+      }),
+  });
+}
+
+export function exclusionLine(zone, { id, start, end, reason }) {
+  const length = duration(Date.parse(end) - Date.parse(start));
+  const period = `${moment(start, zone.timezone)}, for ${length}`;
+  const takeBack = () =>
+    ask("Take back this exclusion?", {
+      fields: h("p", `${period}. The forecast will learn from it again.`),
+      action: "Take back",
+      submit: () => call("DELETE", zonePath(zone.id, `/exclusions/${id}`)),
+    });
+  return h(
+    "li",
+    h(".words", h("strong", "Excluded"), h("span.quiet", ` · ${period}`), reason && h("p", reason)),
+    mayOperate() && button("Take back", takeBack, { id: `take-back-${id}`, look: "bare" }),
+  );
+}
