@@ -63,12 +63,16 @@ def tap(page, title, across, down=0.5):
 
 def test_an_old_event_is_found_by_date_sent_on_and_downloaded(api, burst, visit, expect):
     page = visit(api.base_url, "zone=hill")
+    period = {"start": f"{burst}T12:00", "end": f"{burst}T12:05"}
+    (noon,) = ok(api.get("/v1/zones/hill/demand", params=period))["points"]
     go_to(page, burst)
     for _ in range(2):  # the second time as a colleague who was sent the address
         flow = card(page, "Flow")
         expect(flow.locator(".annotation")).to_contain_text(["High flow"])
         expect(flow.locator(".xtick").first).to_contain_text(f"{burst:%a} {burst.day} {burst:%b}")
-        expect(tap(page, "Flow", 0.5)).to_contain_text(re.compile(r"Measured1\d\d.*High flow"))
+        expect(tap(page, "Flow", 0.5)).to_contain_text(
+            f"Measured{noon['flow']:.0f} m³/hAlertHigh flow"
+        )
         page.reload()
     press(page, "Download")
     page.get_by_label("What").select_option("Measured flow")

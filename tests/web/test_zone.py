@@ -131,9 +131,13 @@ def test_nor_is_the_last_flow_before_a_gap(api, visit, name, expect):
 def test_the_flow_chart_waits_for_no_other_card_and_the_page_is_light(api, live, visit, expect):
     page = visit(api.base_url, "zone=none")
     page.get_by_text("no such zone").wait_for()
-    held = []
+    held, replies = [], {}
+
+    def keep(reply):
+        replies[reply.url] = reply
+
     page.route(re.compile("/accuracy|/night-flow"), lambda route: held.append(route))
-    page.evaluate("performance.clearResourceTimings()")
+    page.on("response", keep)
     visit(api.base_url, "zone=live")
     ticks(page)
     expect(card(page, "Accuracy")).to_contain_text("Loading")
@@ -141,8 +145,8 @@ def test_the_flow_chart_waits_for_no_other_card_and_the_page_is_light(api, live,
         route.continue_()
     page.unroute_all()
     expect(page.locator(".loading:visible")).to_have_count(0)
-    replies = page.evaluate("performance.getEntriesByType('resource').map((one) => one.toJSON())")
-    sizes = {one["name"]: one["decodedBodySize"] for one in replies if "/v1/" in one["name"]}
+    page.remove_listener("response", keep)
+    sizes = {url: len(reply.body()) for url, reply in replies.items() if "/v1/" in url}
     assert 50_000 < sum(sizes.values()) < 135_000, sizes
 
 
