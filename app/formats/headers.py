@@ -13,8 +13,9 @@ from app.formats.limits import MAX_LITERAL, MAX_NAME
 _WORDS = {
     "time": "time times timestamp timestring timems datetime date day ts epoch unixtime hour "
     "eventtime localtime starttime endtime start end datum zeit uhrzeit zeitpunkt zeitstempel "
-    "tijd tijdstip datumtijd tid tidpunkt tidspunkt dato heure horodatage horodate dateheure "
-    "fecha hora fechahora data ora dataora datahora tempo czas aika дата время 时间 日期 日時 時刻",
+    "stunde tijd tijdstip datumtijd uur tid tidpunkt tidspunkt timme dato heure horodatage "
+    "horodate dateheure fecha hora fechahora data ora dataora datahora tempo czas aika дата время "
+    "时间 日期 日時 時刻",
     "timezone": "timezone tz tzid utcoffset zeitzone tijdzone fuseau 时区",
     "meter": "meter meterid metername tag tagname tagid varname variable name id sensor sensorid "
     "point pointname item itemid signal channel series station site zone dma device deviceid "

@@ -274,3 +274,16 @@ def test_a_unit_or_a_quality_is_known_by_its_words_under_any_name(write):
     body = write([{"meter": "a", "time": A, "value": 36, "EU": "m3/h", "state": "Bad"}])
     result = read(body, units_of=in_litres)
     assert (result.values, result.qualities) == (pytest.approx([10]), [("Bad", Verdict.BAD)])
+
+
+@pytest.mark.parametrize("write", [as_table, json.dumps])
+@pytest.mark.parametrize("town", ["Baden", "Bad Homburg"])
+def test_a_towns_name_is_no_quality(write, town):
+    body = write([{"meter": "a", "time": A, "value": 1, "town": town}])
+    assert read(body).qualities == [(None, Verdict.GOOD)]
+
+
+def test_a_column_of_hours_is_offered_as_a_part_of_the_time():
+    with pytest.raises(Question) as refusal:
+        read("Datum;Stunde;Nord\n" + "".join(f"13.06.2026;{h};{h},5\n" for h in range(1, 5)))
+    assert (refusal.value.option, refusal.value.choices) == ("time_columns", ["Datum", "Stunde"])

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from app.core.time import HOUR
-from app.formats.batch import Assignment, History, ReadOptions, Suppliers
+from app.formats.batch import Assignment, Column, History, ReadOptions, Suppliers
 from app.formats.limits import EARLIEST
 from app.formats.validation import UnvalidatedReadings, why_unstorable
 
@@ -23,7 +23,7 @@ class Series(NamedTuple):
     source: str  # a digest of the measurement and the host
     names: list[str]  # what may stand before a field in a meter's id, the usual one first
     statements: list[tuple[str, str, str]]  # role, key and value of tags that describe readings
-    tags: frozenset[tuple[str, str | None]]  # each key, and its role
+    tags: frozenset[Column]
 
 
 class _Feed(NamedTuple):

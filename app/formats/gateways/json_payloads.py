@@ -33,7 +33,7 @@ from app.formats.limits import (
 )
 from app.formats.text import decode_chunks, size_of
 from app.formats.validation import UnvalidatedReadings, validate
-from app.formats.values.quality import is_quality
+from app.formats.values.quality import is_opc_quality
 from app.formats.values.timezones import is_timezone
 
 _OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
@@ -147,14 +147,10 @@ def _describing_role(key: str, said: list[Any]) -> str | None:
     if role in DESCRIPTIONS:
         return role if role != "unit" or str in map(type, said) else None  # Modbus numbers units
     texts = {one[:MAX_NAME] for one in said[:_SAMPLE_ROWS] if isinstance(one, str) and one}
-    tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": _is_quality_word}
+    tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": is_opc_quality}
     if not texts or role == "ignored":
         return None
     return next((role for role, test in tests.items() if all(map(test, texts))), None)
-
-
-def _is_quality_word(text: str) -> bool:
-    return is_quality(text) and text.isalpha() and text.lower() not in ("true", "false")
 
 
 def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:
@@ -180,13 +176,14 @@ def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:
 
 def _telegraf(rows: list[Any]) -> Metrics:
     metrics = Metrics()
+    readings, plain = metrics.readings, metrics.plain
     for row, metric in enumerate(rows, 1):
         try:
             tags, time = tuple((metric.get("tags") or {}).items()), metric["timestamp"]
-            metrics.series[row] = series = series_of(metric["name"].strip(), tags)
+            metrics.series[row] = series = series_of(metric["name"], tags)
             for field, value in metric["fields"].items():
-                if field in metrics.plain:
-                    metrics.readings += (row, series.key + field, time, value)
+                if field in plain:
+                    readings += (row, series.key + field, time, value)
                 else:
                     metrics.add(row, field, time, value)
         except (TypeError, KeyError, AttributeError, IndexError):

@@ -53,35 +53,44 @@ def _parse(text: str, scale: int, options: ReadOptions) -> Metrics:
     metrics, lines, per_millisecond = Metrics(), text.split("\n"), _NANOSECONDS["ms"]
     heights = (line.count(_HIDDEN["\n"]) + 1 for line in lines)
     rows = accumulate(heights, initial=1) if _HIDDEN["\n"] in text else count(1)
-    for row, line in zip(rows, lines, strict=False):
-        # Only a plain space separates, and names may hold any other.
-        parts = line.split() if line.isascii() else list(filter(None, line.split(" ")))
+    # Only a plain space separates, and names may hold any other.
+    split = str.split if text.isascii() else _split_at_spaces
+    readings, plain, last_stamp, time = metrics.readings, metrics.plain, "", options.arrived
+    for row, parts in zip(rows, map(split, lines), strict=False):
         if not parts or parts[0][0] == "#":
             continue
-        start = len(metrics.readings)
+        start = len(readings)
         try:
             series, fields, stamp = parts if len(parts) != 2 else (*parts, "")
-            if len(series) > _LONGEST_SERIES or len(stamp) > _LONGEST_TIMESTAMP:
-                raise ValueError
-            time = int(stamp) * scale // per_millisecond if stamp else options.arrived
+            if stamp != last_stamp:  # a gateway's lines mostly share theirs
+                if len(stamp) > _LONGEST_TIMESTAMP:
+                    raise ValueError
+                time = int(stamp) * scale // per_millisecond if stamp else options.arrived
+                last_stamp = stamp
             metrics.series[row] = known = _series(series)
             for field in fields.split(","):
                 key, value = field.split("=")
                 if not key or ("_" in value and value[0] != '"'):  # float() takes 1_0 for 10
                     raise ValueError
                 number = float(value) if value[-1] in "0123456789" else _value(value)
-                if key in metrics.plain:
-                    metrics.readings += (row, known.key + key, time, number)
+                if key in plain:
+                    readings += (row, known.key + key, time, number)
                 else:
                     metrics.add(row, _unhide(key), time, number)
         except (ValueError, IndexError):
-            del metrics.readings[start:]
+            del readings[start:]
             metrics.rejected.append(Rejection(row, _SYNTAX))
     return metrics
 
 
+def _split_at_spaces(line: str) -> list[str]:
+    return line.split() if line.isascii() else list(filter(None, line.split(" ")))
+
+
 @lru_cache(maxsize=16_384)
 def _series(text: str) -> Series:
+    if len(text) > _LONGEST_SERIES:
+        raise ValueError
     measurement, *pairs = text.split(",")
     tags = {_unhide(key): _unhide(value) for key, value in (pair.split("=") for pair in pairs)}
     if not measurement or not all(tags) or not all(tags.values()):

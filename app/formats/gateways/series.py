@@ -3,11 +3,10 @@
 from collections import defaultdict
 from functools import lru_cache, partial
 from hashlib import blake2b
-from itertools import chain
 from typing import Any
 
 from app.core.errors import TooLarge
-from app.formats.batch import ReadOptions, Rejection
+from app.formats.batch import Column, ReadOptions, Rejection
 from app.formats.gateways.assignment import Series, assign_meters
 from app.formats.gateways.messages import Message, on_as_one, read_message
 from app.formats.headers import DESCRIPTIONS, column_as, is_unit, role_of
@@ -20,23 +19,23 @@ _DIGEST_BYTES = 8
 
 @lru_cache(maxsize=16_384)
 def series_of(measurement: str, pairs: tuple[tuple[str, Any], ...]) -> Series:
-    tags = {key: str(value) for key, value in sorted(pairs)}
+    measurement, tags = measurement.strip(), {key: str(value) for key, value in sorted(pairs)}
     digest = _digest(measurement, tags)
     naming = ["meter"] if "meter" in tags else [key for key in tags if key != "host"]
     parts = [measurement] * ("meter" not in tags) + [tags[key] for key in naming]
     others = [measurement] * ("meter" in tags) + [tags[key] for key in tags if key not in naming]
     # Cut short, a name is still too long, but is cheap to repeat for each field.
     names = [".".join(parts + more)[: MAX_NAME + 1] for more in ([], others, [digest])]
-    roles = {key: _describing_role(key, value) for key, value in tags.items()}
-    return Series(
-        f"{digest} ",
-        _digest(measurement, tags.get("host")),
-        names,
-        [(role, key, tags[key]) for key, role in roles.items() if role],
-        frozenset(
-            (key, role or ("name" if key in naming else None)) for key, role in roles.items()
-        ),
-    )
+    stated = [(role, key, tags[key]) for key in tags if (role := _describing_role(key, tags[key]))]
+    roles = dict.fromkeys(naming, "name") | {key: role for role, key, _ in stated}
+    columns = _columns(tuple((key, roles.get(key)) for key in tags))
+    return Series(f"{digest} ", _digest(measurement, tags.get("host")), names, stated, columns)
+
+
+@lru_cache(maxsize=1024)
+def _columns(roles: tuple[tuple[str, str | None], ...]) -> frozenset[Column]:
+    """Series with the same keys share one set, which makes comparing them quick."""
+    return frozenset(column_as(key, role) for key, role in roles)
 
 
 def _digest(*parts: object) -> str:
@@ -78,14 +77,14 @@ class Metrics:
 
     def read(self, options: ReadOptions, *, in_milliseconds: bool = False) -> UnvalidatedReadings:
         rows, names, times, values = (self.readings[start::4] for start in range(4))
-        tags = sorted(set().union(*{series.tags for series in self.series.values()}), key=str)
+        tags = sorted(set().union(*{series.tags for series in self.series.values()}))
         if any(role in DESCRIPTIONS for _, role in tags):
             for row, series in self.series.items():
                 for role, key, value in series.statements:
                     self.statements[role, key].setdefault(row, value)
         if len(self.statements) > MAX_KEYS:
             raise TooLarge(f"More than {MAX_KEYS} tags and fields state a quality or a unit.")
-        columns = [column_as(key, role) for key, role in chain(tags, self.roles.items())]
+        columns = tags + [column_as(field, role) for field, role in self.roles.items()]
         stated = [(role, list(map(said.get, rows))) for (role, _), said in self.statements.items()]
         message = Message(self.rejected, rows, names, times, on_as_one(values), stated, columns)
         meters_of = partial(assign_meters, series=self.series, options=options)

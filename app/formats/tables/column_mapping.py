@@ -27,7 +27,7 @@ from app.formats.tables.header_detection import (
 from app.formats.tables.sheet import Block
 from app.formats.values.date_formats import weekdays
 from app.formats.values.numbers import is_blank, is_number
-from app.formats.values.quality import QUALITY_RULES, is_quality, is_state
+from app.formats.values.quality import QUALITY_RULES, is_opc_quality, is_quality, is_state
 from app.formats.values.timezones import ABBREVIATION, is_timezone
 
 _ON_OFF = ("on", "off", "true", "false", "open", "closed", "running", "stopped", "yes", "no")
@@ -93,8 +93,9 @@ def map_columns(
     sample, header = table.sample, table.header
     values = list(known or _chosen(table, options, "columns"))
     names = [] if known else _chosen(table, options, "name_columns")
+    has_value = "value" in map(role_of, header)
     roles = {
-        place: _role_of_column(table, place)
+        place: _role_of_column(table, place, has_value)
         for place in range(len(sample))
         if place not in (*table.time_columns, *values, *names)
     }
@@ -177,7 +178,7 @@ def _descriptions(
     return described
 
 
-def _role_of_column(table: Table, place: int) -> str:
+def _role_of_column(table: Table, place: int, has_value: bool) -> str:
     """One of DESCRIPTIONS, or:
 
     value      numbers under a word such as "value"
@@ -187,6 +188,8 @@ def _role_of_column(table: Table, place: int) -> str:
     parameter  what a meter measures, which ends its name
     text       other text in every row, perhaps names
     ignored    nothing that is kept
+
+    `has_value` tells whether some column is headed by a word such as "value".
     """
     title, cells = table.header[place], table.sample[place]
     role = role_of(title)
@@ -203,17 +206,17 @@ def _role_of_column(table: Table, place: int) -> str:
     ):
         return role
     if numbers and mostly(lambda cell: cell in numbers or _is_state(cell), cells):
-        return _role_of_numbers(title, cells, table.header)
+        return _role_of_numbers(title, cells, table.header, has_value)
     if role:
         return role if role in ("meter", "parameter", *DESCRIPTIONS) else "ignored"
-    return "number" if title and numbers else _role_of_text(title, cells, table.header)
+    return "number" if title and numbers else _role_of_text(title, cells, has_value)
 
 
-def _role_of_text(title: str, cells: list[str], header: list[str]) -> str:
+def _role_of_text(title: str, cells: list[str], has_value: bool) -> str:
     if spoken := _SPEAKS_OF_QUALITY.search(title):
         return "validity" if spoken[1] else "quality"
     has_no_reading = title and all(is_blank(cell) or _is_state(cell) for cell in cells)
-    if has_no_reading and list(map(role_of, header)).count("value") != 1:
+    if has_no_reading and not (has_value and mostly(is_opc_quality, cells)):
         return "number"  # a meter that starts late, or is out of order
     if mostly(lambda cell: cell.lower() in _ON_OFF, cells):
         return "ignored"
@@ -233,7 +236,7 @@ def _role_of_text(title: str, cells: list[str], header: list[str]) -> str:
     return "text" if _share_filled(cells) > _FULL else "ignored"
 
 
-def _role_of_numbers(title: str, cells: list[str], header: list[str]) -> str:
+def _role_of_numbers(title: str, cells: list[str], header: list[str], has_value: bool) -> str:
     role = role_of(title)
     if role == "time" and are_times(cells).all():
         return "ignored"
@@ -244,7 +247,7 @@ def _role_of_numbers(title: str, cells: list[str], header: list[str]) -> str:
         return "ignored"
     whole = all(cell.isdigit() or not is_number(cell) for cell in cells)
     # Even 1.10 is a name, if the values are elsewhere.
-    return "id" if role == "meter" and (whole or "value" in map(role_of, header)) else "number"
+    return "id" if role == "meter" and (whole or has_value) else "number"
 
 
 def _share_filled(cells: list[str]) -> float:

@@ -4,8 +4,8 @@ A file is read twice. The first pass settles its dialect, which no single row ca
 whatever refuses the file is raised before any reading is given out.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, count
 from operator import itemgetter
 from typing import NamedTuple
 from zlib import crc32
@@ -41,7 +41,8 @@ class Dialect(NamedTuple):
     date_order: DateOrder | None
     decimal_marks: str
     meters: list[str]
-    places: dict[str, list[int]]  # by name cell, the places of its row's meters
+    names: dict[str, int]  # each name cell's row in `places`
+    places: np.ndarray  # among the meters, shape (name cells, columns of values)
     timezone: str | None  # as a footnote states it
 
 
@@ -64,7 +65,7 @@ def _first_pass(
 ) -> tuple[Dialect, Block]:
     """The file's dialect, and a sample of its rows."""
     dates, marks, sample = DateOrderDetector(), DecimalMarkDetector(), _TimeSample(mapping.width)
-    names: set[str] = set()
+    names: dict[str, None] = {}  # in the order of the rows
     last_rows: list[list[str]] = []
     for block in table.data.blocks():
         last_rows = [cells for _, cells in block.take(slice(-_FOOTNOTES, None)).rows()]
@@ -74,7 +75,7 @@ def _first_pass(
             dates.feed(table.time_cells(block, place))
         marks.feed(list(chain.from_iterable(column.cells(block)[0] for column in mapping.values)))
         if mapping.name_columns:
-            names.update(mapping.name_cells(block))
+            names |= dict.fromkeys(mapping.name_cells(block))
             check_meter_count(len(names) * len(mapping.values))
     order = dates.decide(options.date_order, _orders_that_agree(table))
     mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
@@ -152,14 +153,14 @@ def _refuse_overwriting(batch: Batch, sample: Block, table: Table, mapping: Colu
 
 
 def _meters(
-    mapping: ColumnMapping, name_cells: set[str], options: ReadOptions
-) -> tuple[list[str], dict[str, list[int]]]:
-    """The file's meters, and for each name cell the places of its row's meters among them."""
+    mapping: ColumnMapping, name_cells: Iterable[str], options: ReadOptions
+) -> tuple[list[str], dict[str, int], np.ndarray]:
+    """The meters, the names and the places of a Dialect."""
     columns = [column.name for column in mapping.values]
     suffixes = [f".{column}" for column in columns] if len(columns) > 1 else [""]
     cells, sent = [""], columns
     if mapping.name_columns:
-        cells = sorted(name_cells)
+        cells = list(name_cells)
         sent = [name and name + suffix for name in map(str.strip, cells) for suffix in suffixes]
     meters, places = factorize(options.meter_names(sent))
     if options.meter is not None:
@@ -172,7 +173,7 @@ def _meters(
         meters, places = options.meter_names([options.meter]), np.zeros_like(places)
     elif not any(meters) and not mapping.name_columns:
         raise Unnamed("The file does not name its meter. Which is it?", "meter")
-    return meters, dict(zip(cells, places.reshape(-1, len(columns)).tolist(), strict=True))
+    return meters, dict(zip(cells, count(), strict=False)), places.reshape(-1, len(columns))
 
 
 def _read_block(
@@ -180,8 +181,8 @@ def _read_block(
 ) -> UnvalidatedReadings:
     """A reading for each cell of the value columns, row by row."""
     width = len(mapping.values)
-    names, name_of_row = factorize(mapping.name_cells(block))
-    meter = np.array([dialect.places[name] for name in names])[name_of_row].ravel()
+    name = np.fromiter(map(dialect.names.__getitem__, mapping.name_cells(block)), np.intp)
+    meter = dialect.places[name].ravel()
     time_cells = {place: table.time_cells(block, place) for place in mapping.time_columns}
     times = {place: table.read_times(time_cells[place], dialect.date_order) for place in time_cells}
     parts = zip(*(times[column.time] for column in mapping.values), strict=True)
@@ -197,8 +198,8 @@ def _read_block(
 
     non_numbers = np.flatnonzero(np.isnan(value)).tolist()
     readings.present[[place for place in non_numbers if not cells[place].strip()]] = False
-    for event in _WINCC_EVENTS.intersection(names):
-        readings.present[np.repeat(name_of_row == names.index(event), width)] = False
+    for event in dialect.names.keys() & _WINCC_EVENTS:
+        readings.present[np.repeat(name == dialect.names[event], width)] = False
     for place, column in enumerate(mapping.values):
         # A cell's own word goes before its row's, and that before a title's.
         stated = [("unit", units[place])] if units[place] else []

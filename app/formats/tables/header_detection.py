@@ -66,7 +66,9 @@ def find_table(sheets: list[Sheet], options: ReadOptions) -> Table:
         raise _why_no_table([cells for sheet in sheets for _, cells in sheet.rows(1)], options)
     if (count := sum(len(table.sample[0]) > _COVER_SHEET_ROWS for table in tables)) > 1:
         raise BadInput(f"{count} sheets hold readings. Save each as a file of its own.")
-    return max(tables, key=lambda table: len(table.sample[0]))
+    table = max(tables, key=lambda table: len(table.sample[0]))
+    _refuse_periods(table.sample[table.time_columns[-1]])
+    return table
 
 
 def places_of(wanted: Sequence[str], header: list[str]) -> list[int] | None:
@@ -153,7 +155,6 @@ def _detect_table(sheet: Sheet, options: ReadOptions) -> Table | None:
     if not options.time_columns and mostly(_BARE_DATE.match, sample[place]):
         clocks = [p for p, column in enumerate(sample) if mostly(_CLOCK.fullmatch, column)]
         places += sorted(clocks, key=lambda p: (abs(p - place), -p))[:1]
-    _refuse_periods(sample[places[-1]])
     header = cells[above] if above >= 0 else [""] * len(columns)
     data = sheet.below(rows[start - 1][0] if start else 0)
     return Table(data, places, options.time_format, cells[:start], header, sample)

@@ -26,6 +26,7 @@ _BAD = re.compile(
     r"|ugyldig|mauvais|défaut|incertain|mal[oa]\b|cattiv|guasto|ruim|坏|无效|异常|故障).*"
     r"|\w+(failure|fault|error)(?<!default)"
 )
+_OPC = re.compile(r"(?i:good|bad|uncertain)|(Good|Bad|Uncertain)[A-Z_]\w+")
 _HEX = re.compile(r"\b0x([0-9a-f]{1,8})\b")
 _UA_SEVERITY_BITS, _DA_GOOD_BITS, _DA_LARGEST = 0xC000_0000, 0xC0, 0xFFFF
 _TRUE, _FULL_PER_CENT = 1, 100
@@ -40,6 +41,11 @@ def is_state(text: str) -> bool:
 
 def is_quality(text: str) -> bool:
     return bool(_GOOD.fullmatch(text.lower()) or _BAD.fullmatch(text.lower()))
+
+
+def is_opc_quality(text: str) -> bool:
+    """Whether it can be nothing else. "Bad Homburg" and "Nokia" are towns."""
+    return bool(_OPC.fullmatch(text))
 
 
 @lru_cache(maxsize=1024)
