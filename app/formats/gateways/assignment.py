@@ -47,8 +47,9 @@ def assign_meters(
     successors = history.successors(int(times.min()) - _HANDOVER) if len(times) else []
     if successors or None in meters:
         feeds = _feeds(readings, series)
-        for successor in _contradicted(successors, keys, meters, feeds):
-            history.separate(successor)
+        if contradicted := _contradicted(successors, keys, meters, feeds):
+            for successor in contradicted:
+                history.separate(successor)
             meters = history.meters_of(keys)
         if None in meters:
             fields = [key.split(" ", 1)[1] for key in readings.meters]

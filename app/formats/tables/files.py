@@ -164,7 +164,7 @@ def _meters(
         sent = [name and name + suffix for name in map(str.strip, cells) for suffix in suffixes]
     meters, places = factorize(options.meter_names(sent))
     if options.meter is not None:
-        if len(several := list(filter(None, meters))) > 1:
+        if len(several := sorted(filter(None, meters))) > 1:
             raise BadInput(
                 f"The file names its own meters, such as {shown(several[0])} and "
                 f"{shown(several[1])}. Leave out --meter (meter= in a request), or take one "
