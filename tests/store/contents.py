@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 
+from app.core.names import normal_name
+
 AWKWARD = {
     sa.Boolean: [True, False, True],
     sa.BigInteger: [-(2**62), 0, 2**62],
@@ -39,6 +41,8 @@ def _cell(column, row):
     if isinstance(column.type, sa.String) and row == 3:
         return "another"
     values = next(values for kind, values in AWKWARD.items() if isinstance(column.type, kind))
+    if str(column) == "meters.name":  # an upgrade respells others, as test_normal_names shows
+        return normal_name(values[row % 3])
     return values[row % 3]
 
 
@@ -70,5 +74,6 @@ def contents(database):
 def check_kept(before, after):
     """A later schema may hold more."""
     for old_place, values in before.items():
-        place = tuple(RENAMED.get(name, name) for name in old_place)
+        renamed = tuple(RENAMED.get(name, name) for name in old_place)
+        place = old_place if old_place in after else renamed
         assert after[place] == values, f"{place}: {values} became {after[place]}"
