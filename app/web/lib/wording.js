@@ -6,6 +6,7 @@ const METHOD = "(?:GET|PUT|POST|DELETE)";
 const REWORDINGS = [
   [/POST at least two days of readings to \S+/, "Add at least two days of them."],
   [/GET \/v1\/meters lists/, "the Meters page lists"],
+  [/\. the Meters page/, ". The Meters page"],
   [/correct it first with PUT \/v1\/meters\/\{meter\}/, "correct it first on the Meters page"],
   [/POST its weather/, "upload its weather"],
   [/PUT reservoir (.+) again/, "Choose another in the settings of $1"],
@@ -20,11 +21,11 @@ const REWORDINGS = [
     /(?<=^|\. )([a-z][\w.]*): (?:Input|String|List|Dictionary|Value) should/g,
     (_, name) => `\`${name}\` should`,
   ],
-  [/(?<=^|\. )([a-z][\w.]*): /g, (_, name) => `\`${name}\`: `],
+  [/(?<=^|\. )([a-z_]+): /g, (_, name) => `\`${name}\`: `],
   [/should match pattern '.*?'(?=\.(?: |$))/g, "has a character that is not allowed"],
   [/, unable to parse string as an? \w+| after validation/g, ""],
   [/`([a-z][\w.]*)`/g, (_, name) => `“${fieldName(name)}”`],
-  [/(?<=^|\. )(“?)([a-z])/g, (_, quote, letter) => quote + letter.toUpperCase()],
+  [/(?<=(?:^|\. )“)[a-z]/g, (letter) => letter.toUpperCase()],
 ];
 
 const LABELS = {
