@@ -27,6 +27,7 @@ class Channel(NamedTuple):
 
 class OutboxMessage(NamedTuple):
     id: int
+    zone_id: int
     message: dict[str, Any]
     attempts: int
     due: Instant
@@ -99,6 +100,15 @@ def next_due(connection: Connection, channel_id: int, now: Instant) -> OutboxMes
     """The oldest, so that after a mute an alert goes out before its ending."""
     query = _due(now).where(outbox.c.channel_id == channel_id).order_by(outbox.c.id).limit(1)
     return first_of(OutboxMessage, connection.execute(query))
+
+
+def waiting_before(
+    connection: Connection, channel_id: int, queued: OutboxMessage
+) -> list[OutboxMessage]:
+    """The earlier messages of its zone that still wait, oldest first."""
+    its_own = outbox.c.channel_id == channel_id, outbox.c.zone_id == queued.zone_id
+    query = _MESSAGES.where(*its_own, _WAITS, outbox.c.id < queued.id).order_by(outbox.c.id)
+    return all_of(OutboxMessage, connection.execute(query))
 
 
 def undelivered(connection: Connection, channel_id: int, most: int) -> list[OutboxMessage]:

@@ -71,6 +71,21 @@ def test_a_signed_webhook_is_retried_until_it_is_delivered(zone, receiver):
     assert (channel(zone.api)["waiting"], channel(zone.api)["problem"]) == (0, None)
 
 
+def test_an_ending_does_not_overtake_the_retry_of_its_alert(zone, receiver):
+    ok(zone.api.put("/v1/channels/hook", json=receiver.channel | {"endings": True}))
+    receiver.status = 503
+    zone.run(HOUR, extra=40)
+    zone.now += 2 * HOUR
+    zone.deliver()
+    receiver.status = 200
+    [alert] = zone.run(0)
+    zone.deliver()
+    assert alert["ended"] and len(receiver.calls) == 1
+    zone.now += delivery.FIRST_RETRY
+    zone.deliver()
+    assert [message["event"] for message in receiver.messages[1:]] == ["raised", "ended"]
+
+
 def messages_of(api, name="hook"):
     return ok(api.get(f"/v1/channels/{name}/messages"))["messages"]
 

@@ -64,6 +64,10 @@ def _deliver_next(database: Database, channel_id: int) -> bool:
         if not queued:
             channels.note(connection, channel_id, busy_until=0)
             return False
+        if earlier := _must_follow(connection, channel_id, queued):
+            channels.note_message(connection, queued.id, due=earlier.due)
+            channels.note(connection, channel_id, busy_until=0)
+            return True
 
     attempt = send(settings_of(channel), queued.message, queued.reached)
     if attempt.problem:
@@ -80,6 +84,19 @@ def _deliver_next(database: Database, channel_id: int) -> bool:
         else:
             channels.remove(connection, queued.id)
     return not attempt.problem
+
+
+def _must_follow(
+    connection: Connection, channel_id: int, queued: OutboxMessage
+) -> OutboxMessage | None:
+    """An ending that overtook its alert's retry would leave the receiver thinking that it stands.
+
+    A message that some recipients have holds nothing up: they must not wait for the others.
+    """
+    for earlier in channels.waiting_before(connection, channel_id, queued):
+        if earlier.message["alert"]["id"] == queued.message["alert"]["id"] and not earlier.reached:
+            return earlier
+    return None
 
 
 def _postpone_or_give_up(
