@@ -66,8 +66,7 @@ def step_prices(
     local, prices = local_time(minutes, timezone), np.full(minutes.shape, float(standard))
     for hours, price in periods:
         prices[hours.covers(local)] = price
-    if len(dated.times):
-        newest = np.searchsorted(dated.times, minutes, side="right") - 1
-        holds = (newest >= 0) & (minutes < dated.ends[newest])
-        prices[holds] = dated.prices[newest[holds]]
+    firsts, ends = np.searchsorted(minutes.ravel(), (dated.times, dated.ends))
+    for first, end, price in zip(firsts, ends, dated.prices, strict=True):
+        prices.flat[first:end] = price  # one that begins within another interrupts it
     return prices.mean(axis=1)

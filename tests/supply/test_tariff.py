@@ -93,3 +93,9 @@ def test_prices_far_from_the_tariffs_own_need_their_unit():
 def test_a_table_that_is_not_one_series_of_prices_is_refused(text, cause):
     with pytest.raises(BadInput, match=cause):
         read(text)
+
+
+def test_a_days_price_goes_on_after_an_hour_that_has_its_own():
+    times = at("2026-03-20T00:00Z") + np.array([0, 6 * HOUR])
+    dated = DatedPrices(times, times + np.array([DAY, HOUR]), np.array([0.2, -0.1]))
+    assert prices_from("2026-03-20T05:45Z", 6, dated=dated) == [0.2, *[-0.1] * 4, 0.2]
