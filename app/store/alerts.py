@@ -10,6 +10,9 @@ from app.store.engine.database import Connection
 from app.store.records import all_of, first_of, one_of
 from app.store.tables import alerts, exclusions, zones
 
+# The only reservoirs whose alerts count, beside those of the zones themselves. None: all.
+Reservoirs = Collection[str] | None
+
 _STANDS = alerts.c.ended.is_(None)
 _UNSEEN = ~_STANDS & (alerts.c.seen == sa.false())
 _NEWEST_FIRST = alerts.select().order_by(alerts.c.raised.desc(), alerts.c.id.desc())
@@ -64,20 +67,21 @@ def overlapping(
     period: Period,
     most: int,
     kinds: Collection[str] | None = None,
+    reservoirs: Reservoirs = None,
 ) -> list[StoredAlert]:
     """Newest first."""
     during = (alerts.c.began < period[1]) & (_STANDS | (alerts.c.ended >= period[0]))
-    query = _NEWEST_FIRST.where(alerts.c.zone_id.in_(zone_ids), during).limit(most)
+    query = _NEWEST_FIRST.where(alerts.c.zone_id.in_(zone_ids), during, _among(reservoirs))
     query = query.where(alerts.c.kind.in_(kinds)) if kinds else query
-    return all_of(StoredAlert, connection.execute(query))
+    return all_of(StoredAlert, connection.execute(query.limit(most)))
 
 
-def standing(connection: Connection) -> list[StoredAlert]:
+def standing(connection: Connection, reservoirs: Reservoirs = None) -> list[StoredAlert]:
     """Of all zones, newest first."""
-    return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(_STANDS)))
+    return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(_STANDS, _among(reservoirs))))
 
 
-def unseen(connection: Connection, most: int) -> list[StoredAlert]:
+def unseen(connection: Connection, most: int, reservoirs: Reservoirs) -> list[StoredAlert]:
     """Each zone's `most` newest that have ended without being seen, newest first.
 
     Those of a meter that often falls silent do not crowd out a burst.
@@ -86,19 +90,25 @@ def unseen(connection: Connection, most: int) -> list[StoredAlert]:
         partition_by=alerts.c.zone_id,
         order_by=(alerts.c.meter.is_not(None), alerts.c.raised.desc()),
     )
-    ranked = sa.select(alerts.c.id, place.label("place")).where(_UNSEEN).subquery()
+    ranked = (
+        sa.select(alerts.c.id, place.label("place")).where(_UNSEEN, _among(reservoirs)).subquery()
+    )
     newest = alerts.c.id.in_(sa.select(ranked.c.id).where(ranked.c.place <= most))
     return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(newest)))
 
 
-def acknowledge_unseen(connection: Connection, zone_id: int, now: Instant) -> int:
+def acknowledge_unseen(
+    connection: Connection, zone_id: int, now: Instant, reservoirs: Reservoirs
+) -> int:
     """Returns how many there were."""
-    statement = alerts.update().where(alerts.c.zone_id == zone_id, _UNSEEN)
+    statement = alerts.update().where(alerts.c.zone_id == zone_id, _UNSEEN, _among(reservoirs))
     return connection.execute(statement.values(seen=True, acknowledged=now)).rowcount
 
 
-def get(connection: Connection, zone_id: int, alert_id: int) -> StoredAlert | None:
-    query = alerts.select().where(alerts.c.zone_id == zone_id, alerts.c.id == alert_id)
+def get(
+    connection: Connection, zone_id: int, alert_id: int, reservoirs: Reservoirs = None
+) -> StoredAlert | None:
+    query = alerts.select().filter_by(zone_id=zone_id, id=alert_id).where(_among(reservoirs))
     return first_of(StoredAlert, connection.execute(query))
 
 
@@ -114,3 +124,9 @@ def update(connection: Connection, alert_id: int, **values: Any) -> StoredAlert:
 
 def move_exclusion_end(connection: Connection, exclusion_id: int, end: Instant) -> None:
     connection.execute(exclusions.update().where(exclusions.c.id == exclusion_id).values(end=end))
+
+
+def _among(reservoirs: Reservoirs) -> sa.ColumnElement:
+    if reservoirs is None:
+        return sa.true()
+    return alerts.c.reservoir.is_(None) | alerts.c.reservoir.in_(reservoirs)

@@ -2,11 +2,12 @@ import pytest
 
 from app import clock
 from app.core.time import HOUR, MINUTE
+from app.service.catalog import keys
 from app.service.notifications import delivery
 from app.service.supply import alerts, reservoirs
 from tests.stand_ins import webhook_receiver
 from tests.supply.sites import MODES, START, gauges, planned, reservoir
-from tests.support import at, eventually, ok
+from tests.support import ZONE, at, bearer, eventually, ok
 
 
 @pytest.fixture
@@ -73,3 +74,24 @@ def test_the_round_checks_a_new_reservoir_in_a_worker(town, name, checked, monke
     monkeypatch.setattr(clock, "now", lambda: START)
     alerts.check_due(town.runtime, lambda: True)
     assert standing(town, name) == ["reservoir_low"]
+
+
+def test_a_key_sees_an_alert_only_if_it_sees_the_reservoir(town, name, checked):
+    def seen():
+        [zone] = ok(town.get("/v1/overview", headers=headers))["zones"]
+        lists = (town.get(path, headers=headers) for path in ("/v1/alerts", f"{own}/alerts"))
+        found = zone["alerts"] + [alert for reply in lists for alert in ok(reply)["alerts"]]
+        return [alert["id"] for alert in found if alert["reservoir"] == name]
+
+    own = "/v1/zones/town"
+    headers = bearer(keys.create(town.runtime.database, name, "operate", ["town"]))
+    reservoir(town, name)
+    checked(0, 1.7, 0)
+    [alert, _, _] = seen()
+    ok(town.put(f"/v1/zones/{name}", json=ZONE))
+    reservoir(town, name, zones=["town", name])
+    assert seen() == []
+    for action in "acknowledge", "accept":
+        assert town.post(f"{own}/alerts/{alert}/{action}", headers=headers).status_code == 404
+    ok(town.post(f"{own}/alerts/{alert}/acknowledge"))
+    ok(town.delete(f"/v1/zones/{name}"))

@@ -9,12 +9,11 @@ from pydantic import BaseModel, Field
 from app.api.common.access import OPERATE, READ, Service, TheZone
 from app.api.common.periods import When, instant, period, recent
 from app.api.common.replies import Time
-from app.core.time import DAY
+from app.core.time import ALWAYS, DAY
 from app.service.alerting import alerts, replays
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Note, Schema
 from app.service.ingestion import demand
-from app.service.ingestion.readings import ALWAYS
 from app.service.notifications.messages import Alert, shown
 from app.service.runtime.workers import awaited
 
@@ -49,9 +48,10 @@ class Muted(BaseModel):
     until: Time
 
 
-@router.get("/alerts", dependencies=[READ])
+@router.get("/alerts")
 def list_alerts(
     service: Service,
+    key: Annotated[Key, READ],
     zone: TheZone,
     start: When = None,
     end: When = None,
@@ -59,7 +59,7 @@ def list_alerts(
 ) -> AlertList:
     """Those that overlap the period, newest first."""
     during = period(start, end, zone.settings.timezone, ALWAYS)
-    found = alerts.listed(service.database, [zone.id], during, limit)
+    found = alerts.listed(service.database, key, [zone.id], during, limit)
     return AlertList(
         unit=zone.settings.unit, alerts=[shown(zone.settings, alert) for alert in found]
     )
@@ -97,20 +97,24 @@ def acknowledge_alert(
 ) -> Alert:
     """A note is added to the alert's others, with the time and the key's name."""
     body = body or Acknowledgement()
-    stored = alerts.acknowledge(service.database, zone, alert, key.name, body.note, body.burst)
+    stored = alerts.acknowledge(service.database, key, zone, alert, body.note, body.burst)
     return shown(zone.settings, stored)
 
 
-@router.post("/alerts/acknowledge", dependencies=[OPERATE])
-def acknowledge_ended_alerts(service: Service, zone: TheZone) -> Acknowledged:
+@router.post("/alerts/acknowledge")
+def acknowledge_ended_alerts(
+    service: Service, key: Annotated[Key, OPERATE], zone: TheZone
+) -> Acknowledged:
     """All that have ended unseen. Those that stand are left as they are."""
-    return Acknowledged(count=alerts.acknowledge_unseen(service.database, zone))
+    return Acknowledged(count=alerts.acknowledge_unseen(service.database, key, zone))
 
 
-@router.post("/alerts/{alert}/accept", dependencies=[OPERATE])
-def accept_alert(service: Service, zone: TheZone, alert: AlertId) -> Alert:
+@router.post("/alerts/{alert}/accept")
+def accept_alert(
+    service: Service, key: Annotated[Key, OPERATE], zone: TheZone, alert: AlertId
+) -> Alert:
     """End a `level_shift` or a `night_flow`: the new level is the normal one."""
-    return shown(zone.settings, alerts.accept(service.database, zone, alert))
+    return shown(zone.settings, alerts.accept(service.database, key, zone, alert))
 
 
 @router.put("/mute", dependencies=[OPERATE])

@@ -74,23 +74,22 @@ class ZoneAlertList(BaseModel):
 def read_overview(service: Service, key: Annotated[Key, READ]) -> Overview:
     """Every zone as the scheduler last saw it."""
     summaries, now = [], clock.now()
-    for zone, its_alerts in zones_with_alerts(service.database):
-        if key.sees(zone.name):
-            status, unit = status_of(zone), zone.settings["unit"]
-            reason = why_unchecked(zone, now)
-            summary = status._asdict() | {
-                "id": zone.name,
-                "unit": unit,
-                "timezone": zone.settings["timezone"],
-                "flow": status.flow and status.flow / to_m3h(unit),
-                "expected": status.expected and status.expected / to_m3h(unit),
-                "problem": status.problem or zone.training_problem,
-                "alerts": [alert for alert in its_alerts if not alert.ended],
-                "unseen": [alert for alert in its_alerts if alert.ended],
-                "unchecked": reason and Unchecked(reason=reason, detail=UNCHECKED[reason]),
-                "muted_until": zone.muted_until if zone.muted_until > now else None,
-            }
-            summaries.append(Summary(**summary))
+    for zone, its_alerts in zones_with_alerts(service.database, key):
+        status, unit = status_of(zone), zone.settings["unit"]
+        reason = why_unchecked(zone, now)
+        summary = status._asdict() | {
+            "id": zone.name,
+            "unit": unit,
+            "timezone": zone.settings["timezone"],
+            "flow": status.flow and status.flow / to_m3h(unit),
+            "expected": status.expected and status.expected / to_m3h(unit),
+            "problem": status.problem or zone.training_problem,
+            "alerts": [alert for alert in its_alerts if not alert.ended],
+            "unseen": [alert for alert in its_alerts if alert.ended],
+            "unchecked": reason and Unchecked(reason=reason, detail=UNCHECKED[reason]),
+            "muted_until": zone.muted_until if zone.muted_until > now else None,
+        }
+        summaries.append(Summary(**summary))
     return Overview(zones=summaries)
 
 
@@ -114,10 +113,10 @@ def list_all_alerts(
         states = [zones.get(service.database, name).state for name in chosen]
     else:
         states = [zone for zone in zones.every(service.database) if key.sees(zone.name)]
-    by_id = {zone.id: (zone.name, ZoneSettings(**zone.settings)) for zone in states}
+    by_id = {zone.id: (zone.name, ZoneSettings.stored(zone.settings)) for zone in states}
     during = period(start, end, states[0].settings["timezone"] if states else "UTC", ALWAYS)
     unit, rows = unit and canonical(unit), []
-    for stored in alerts.listed(service.database, list(by_id), during, limit, kind):
+    for stored in alerts.listed(service.database, key, list(by_id), during, limit, kind):
         name, settings = by_id[stored.zone_id]
         alert = shown(settings, stored, unit)
         rows.append(ZoneAlert(**dict(alert), zone=name, unit=unit or settings.unit))

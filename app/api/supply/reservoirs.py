@@ -96,13 +96,10 @@ class SetPoint(BaseModel):
 
 
 def _seen(service: Service, key: Annotated[Key, READ], reservoir: ReservoirName) -> Site:
-    if key.zones is not None and all(site.name != reservoir for site in _all_seen(service, key)):
+    allowed = reservoirs.limit_of(service.database, key)
+    if allowed is not None and reservoir not in allowed:
         raise HTTPException(403, f"This key is limited to other zones than those of {reservoir!r}.")
     return reservoirs.get(service.database, reservoir)
-
-
-def _all_seen(service: Service, key: Key) -> list[Site]:
-    return [site for site in reservoirs.every(service.database) if site.is_seen_by(key)]
 
 
 def _inputs(
@@ -122,7 +119,7 @@ def _described(name: str, settings: ReservoirSettings) -> dict[str, Any]:
 
 @router.get("/v1/reservoirs", response_model=ReservoirList)
 def list_reservoirs(service: Service, key: Annotated[Key, READ]) -> Response:
-    sites = _all_seen(service, key)
+    sites = reservoirs.seen_by(service.database, key)
     return Json({"reservoirs": [_described(site.name, site.settings) for site in sites]})
 
 

@@ -1,4 +1,7 @@
-"""What operators do with alerts (list, acknowledge, accept and mute), and when one is sent."""
+"""What operators do with alerts (list, acknowledge, accept and mute), and when one is sent.
+
+A reservoir's alert is stored with its first zone, but only a key that sees the reservoir sees it.
+"""
 
 from collections.abc import Collection
 from dataclasses import fields
@@ -9,11 +12,13 @@ from app.core.errors import BadInput, NotFound
 from app.core.time import DAY, SLOT, Instant, Period
 from app.detection.alert import EVENT_KINDS, Alert
 from app.service.catalog import zones
+from app.service.catalog.keys import Key
 from app.service.catalog.zones import Zone
 from app.service.notifications import delivery
+from app.service.supply import reservoirs
 from app.store import alerts, exclusions
 from app.store import zones as stored_zones
-from app.store.alerts import StoredAlert
+from app.store.alerts import Reservoirs, StoredAlert
 from app.store.engine.database import Connection, Database
 
 LONGEST_MUTE = 31 * DAY  # so that a slip of the year cannot silence a zone for good
@@ -22,13 +27,15 @@ MOST_NOTES = 200  # of one alert
 
 def listed(
     database: Database,
+    key: Key,
     zone_ids: Collection[int],
     period: Period,
     most: int,
     kinds: Collection[str] | None = None,
 ) -> list[StoredAlert]:
+    allowed = reservoirs.limit_of(database, key)
     with database.read() as connection:
-        return alerts.overlapping(connection, zone_ids, period, most, kinds)
+        return alerts.overlapping(connection, zone_ids, period, most, kinds, allowed)
 
 
 def as_detected(alert: StoredAlert) -> Alert:
@@ -53,26 +60,28 @@ def announce_change(
 
 
 def acknowledge(
-    database: Database, zone: Zone, alert_id: int, key: str, note: str | None, burst: bool | None
+    database: Database, key: Key, zone: Zone, alert_id: int, note: str | None, burst: bool | None
 ) -> StoredAlert:
-    """What is not given stays as it was. `key` is the name of the operator's."""
+    """What is not given stays as it was."""
+    allowed = reservoirs.limit_of(database, key)
     with database.write() as connection:
-        alert, now = _locked(connection, zone, alert_id), clock.now()
+        alert, now = _locked(connection, zone, alert_id, allowed), clock.now()
         changes: dict[str, Any] = {"acknowledged": alert.acknowledged or now, "seen": True}
         if note is not None:
             changes["note"] = note
         if note:
             if len(alert.notes) >= MOST_NOTES:
                 raise BadInput(f"An alert takes at most {MOST_NOTES} notes.")
-            changes["notes"] = [*alert.notes, {"time": now, "key": key, "text": note}]
+            changes["notes"] = [*alert.notes, {"time": now, "key": key.name, "text": note}]
         if burst is not None:
             changes["exclusion_id"] = _mark_burst(connection, zone, alert, burst, now)
         return alerts.update(connection, alert.id, **changes)
 
 
-def acknowledge_unseen(database: Database, zone: Zone) -> int:
+def acknowledge_unseen(database: Database, key: Key, zone: Zone) -> int:
+    allowed = reservoirs.limit_of(database, key)
     with database.write() as connection:
-        return alerts.acknowledge_unseen(connection, zone.id, clock.now())
+        return alerts.acknowledge_unseen(connection, zone.id, clock.now(), allowed)
 
 
 def _mark_burst(
@@ -90,9 +99,10 @@ def _mark_burst(
     return exclusions.add(connection, zone.id, *period, f"Burst (alert {alert.id})").id
 
 
-def accept(database: Database, zone: Zone, alert_id: int) -> StoredAlert:
+def accept(database: Database, key: Key, zone: Zone, alert_id: int) -> StoredAlert:
+    allowed = reservoirs.limit_of(database, key)
     with database.write() as connection:
-        before, now = _locked(connection, zone, alert_id), clock.now()
+        before, now = _locked(connection, zone, alert_id, allowed), clock.now()
         alert = as_detected(before)
         alert.accept(now)
         if before.ended:
@@ -113,9 +123,10 @@ def mute(database: Database, zone: Zone, until: Instant | None) -> None:
             raise zones.missing(zone.name)
 
 
-def _locked(connection: Connection, zone: Zone, alert_id: int) -> StoredAlert:
+def _locked(connection: Connection, zone: Zone, alert_id: int, allowed: Reservoirs) -> StoredAlert:
     """The alert, which the live round cannot change until the transaction ends."""
-    found = alerts.lock_zone(connection, zone.id) and alerts.get(connection, zone.id, alert_id)
+    locked = alerts.lock_zone(connection, zone.id)
+    found = locked and alerts.get(connection, zone.id, alert_id, allowed)
     if not found:
         raise NotFound(f"Zone {zone.name!r} has no alert {alert_id}.")
     return found

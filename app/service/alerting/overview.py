@@ -13,9 +13,11 @@ from app.forecasting.forecast import forecast
 from app.forecasting.model import Model
 from app.metering.zone import draws_nothing, newest
 from app.metering.zone_data import ZoneData
+from app.service.catalog.keys import Key
 from app.service.catalog.zones import Zone, find
 from app.service.forecasting import forecasts
 from app.service.ingestion import zone_data
+from app.service.supply import reservoirs
 from app.store import alerts, models, zones
 from app.store.engine.database import Connection, Database
 
@@ -87,13 +89,16 @@ def why_unchecked(zone: zones.ZoneState, now: Instant) -> str | None:
     return "no_scheduler" if now - zone.detected_at > OVERDUE else status_of(zone).unchecked
 
 
-def zones_with_alerts(database: Database) -> list[tuple[zones.ZoneState, list[alerts.StoredAlert]]]:
-    """Every zone, with its alerts that stand and those that have ended unseen."""
-    by_zone = defaultdict(list)
+def zones_with_alerts(
+    database: Database, key: Key
+) -> list[tuple[zones.ZoneState, list[alerts.StoredAlert]]]:
+    """The zones that the key sees, with their alerts that stand or have ended unseen."""
+    by_zone, allowed = defaultdict(list), reservoirs.limit_of(database, key)
     with database.read() as connection:
-        for alert in alerts.standing(connection) + alerts.unseen(connection, MOST_UNSEEN):
+        standing = alerts.standing(connection, allowed)
+        for alert in standing + alerts.unseen(connection, MOST_UNSEEN, allowed):
             by_zone[alert.zone_id].append(alert)
-        return [(zone, by_zone[zone.id]) for zone in zones.every(connection)]
+        return [(zone, by_zone[zone.id]) for zone in zones.every(connection) if key.sees(zone.name)]
 
 
 class Health(NamedTuple):

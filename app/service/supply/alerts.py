@@ -92,10 +92,18 @@ def end_orphans(database: Database) -> None:
     for alert in standing:
         site, name = sites.get(alert.reservoir or ""), names.get(alert.zone_id)
         if name and not (site and site.served_zones[:1] == [name]):
-            with suppress(NotFound), database.write() as connection:
-                zone, now = zones.find(connection, name), max(clock.now(), alert.raised)
-                ended = alerts.update(connection, alert.id, ended=now)
-                announce_change(connection, zone, alert, ended, now, zone.state.muted_until)
+            _end(database, name, alert)
+
+
+def _end(database: Database, zone_name: str, alert: alerts.StoredAlert) -> None:
+    """Unless the zone has just been deleted, or another leader has just ended the alert."""
+    with database.write() as connection:
+        locked = alerts.lock_zone(connection, alert.zone_id)
+        before = alerts.get(connection, alert.zone_id, alert.id)
+        if locked and before and not before.ended:
+            zone, now = zones.find(connection, zone_name), max(clock.now(), alert.raised)
+            ended = alerts.update(connection, alert.id, ended=now)
+            announce_change(connection, zone, before, ended, now, locked.muted_until)
 
 
 def _check_each(database: Database, due: list[tuple[str, str]], now: Instant) -> int:

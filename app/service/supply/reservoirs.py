@@ -66,9 +66,17 @@ def get(database: Database, name: str) -> Site:
         return _find(by_name(connection), name)
 
 
+def seen_by(database: Database, key: Key) -> list[Site]:
+    return [site for site in every(database) if site.is_seen_by(key)]
+
+
+def limit_of(database: Database, key: Key) -> list[str] | None:
+    """The names of the reservoirs that a key is limited to, if it is."""
+    return None if key.zones is None else [site.name for site in seen_by(database, key)]
+
+
 def meters_seen_by(database: Database, key: Key) -> set[str]:
-    seen = (site for site in every(database) if site.is_seen_by(key))
-    return {meter for site in seen for meter in site.settings.meters}
+    return {meter for site in seen_by(database, key) for meter in site.settings.meters}
 
 
 def using_meter(connection: Connection, meter: str) -> list[str]:

@@ -25,7 +25,7 @@ class Tariff:
 
 def every(database: Database, key: Key) -> list[Tariff]:
     """A key that is limited to zones sees the tariffs of the reservoirs that it sees."""
-    used = {site.settings.tariff for site in reservoirs.every(database) if site.is_seen_by(key)}
+    used = {site.settings.tariff for site in reservoirs.seen_by(database, key)}
     with database.read() as connection:
         stored = supply.tariffs.every(connection)
     return [_tariff(one) for one in stored if key.zones is None or one.name in used]
