@@ -49,7 +49,7 @@ def volume_table(
 
     table = np.reshape([sums(*zone) for zone in zones.values()], (len(zones), 5, len(dates)))
     names, timezones = list(zones), [timezone for _, timezone in zones.values()]
-    if total is not None:
+    if total is not None and zones:
         names, timezones, table = [total], timezones[:1], table.sum(0, keepdims=True)
     columns = table.swapaxes(0, 1).reshape(5, -1)
     measured, estimated, measured_hours, estimated_hours, hours = columns

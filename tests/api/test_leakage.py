@@ -10,6 +10,7 @@ from app.core.time import DAY, HOUR
 from app.service.catalog import keys
 from app.service.leakage import figures
 from app.store import figures as stored_figures
+from app.store import zones as stored_zones
 from tests.leakage.zones import END, readings
 from tests.support import ZONE, as_csv, bearer, iso, ok, post
 
@@ -227,3 +228,30 @@ def test_excluded_water_stays_in_night_flows_volumes_and_exports(api, name):
         (False, False, "excluded"),
         (True, True, "excluded"),
     ]
+
+
+def test_a_total_never_counts_the_same_water_twice(api, name):
+    make(api, name, days=30, groups=[name])
+    joined = {"groups": [name], "meters": {f"{name}-own": 1, name: {"from": "2026-05-20"}}}
+    ok(api.put(f"/v1/zones/{name}b", json=ZONE | joined))
+    query = {"group": name, "start": "2026-05-10", "total": True}
+    assert len(volumes(api, **query, end="2026-05-20")) == 10
+    refused = api.get("/v1/volumes", params=query)
+    assert (refused.status_code, "twice" in refused.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize("path", ["leakage?", "volumes?", "volumes?total=true&", "alerts?"])
+def test_a_key_without_any_zone_gets_empty_tables(api, name, path):
+    headers = bearer(keys.create(api.runtime.database, name, "read", ["not-yet-made"]))
+    assert [] in ok(api.get(f"/v1/{path}format=json", headers=headers)).values()
+    for format in "csv", "xlsx":
+        assert api.get(f"/v1/{path}format={format}", headers=headers).status_code == 200
+
+
+def test_a_zone_that_was_stored_without_its_subdivision_is_listed(api, name):
+    make(api, name, days=30, country="GB-SCT")
+    with api.runtime.database.write() as connection:
+        zone, _ = stored_zones.named(connection, name)
+        stored_zones.note(connection, zone.id, settings=zone.settings | {"subdivision": None})
+    assert league(api, zone=name)[0]["nights"] == 7
+    assert ok(api.get("/v1/alerts", params={"zone": name}))["alerts"] == []

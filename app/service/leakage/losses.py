@@ -43,7 +43,7 @@ def league_table(
     day = newest if day is None else day
     found = figures.load(database, chosen, *league.league_days(day, CONFIG))
     zones = {
-        zone.name: (its_figures, facts_of(ZoneSettings(**zone.settings)))
+        zone.name: (its_figures, facts_of(ZoneSettings.stored(zone.settings)))
         for zone, its_figures in zip(chosen, found, strict=True)
     }
     units = {zone.name: unit or zone.settings["unit"] for zone in chosen}

@@ -1,11 +1,15 @@
 """Zones' volumes by day, week and month."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
 
 from app.core.errors import BadInput
+from app.core.time import date_of, midnight
 from app.leakage.volumes import Step, interval_of, volume_table
+from app.service.catalog import zones
+from app.service.forecasting.forecasts import refuse_shared_meters
 from app.service.leakage import figures
 from app.store.engine.database import Database
 from app.store.zones import ZoneState
@@ -33,9 +37,28 @@ def volumes(
             f"By the {step}, days times zones may be at most {MOST_DAYS[step]:,}. "
             "Ask for a shorter period, or for fewer zones."
         )
+    if total:
+        _refuse_counting_twice(database, chosen, days)
     found = figures.load(database, chosen, days.start, days.stop)
-    zones = {
+    by_zone = {
         zone.name: (its_figures, zone.settings["timezone"])
         for zone, its_figures in zip(chosen, found, strict=True)
     }
-    return volume_table(zones, days, step, total).round(6)
+    return volume_table(by_zone, days, step, total).round(6)
+
+
+def _refuse_counting_twice(database: Database, chosen: Sequence[ZoneState], days: range) -> None:
+    """Raise `BadInput` if on any of the days one of the zones repeats or contains another."""
+    uses = Counter(meter for zone in chosen for meter in zone.settings["meters"])
+    sharing = [
+        zones.get(database, zone.name)
+        for zone in chosen
+        if any(uses[meter] > 1 for meter in zone.settings["meters"])
+    ]
+    if not sharing:
+        return
+    timezone = sharing[0].settings.timezone
+    start, end = (midnight(date_of(day), timezone) for day in (days.start, days.stop))
+    changes = {time for zone in sharing for meter in zone.meters for time in meter.period}
+    for time in start, *sorted(time for time in changes if start < time < end):
+        refuse_shared_meters(sharing, time)
