@@ -1,6 +1,7 @@
 """Schemathesis sends valid and invalid requests to the operations of the OpenAPI document."""
 
 import os
+import re
 import subprocess
 import sys
 from itertools import combinations_with_replacement
@@ -22,6 +23,10 @@ parameters = {{ "path.zone" = "trained", "query.meter" = "trained" }}
 [[operations]]
 include-name = ["PUT /v1/zones/{{zone}}", "DELETE /v1/zones/{{zone}}", "DELETE /v1/readings"]
 parameters = {{ "path.zone" = "other", "query.meter" = "other" }}
+
+[[operations]]
+include-name = "DELETE /v1/imports/{{id}}"
+parameters = {{ "path.id" = 2 }}  # the first is the trained zone's
 
 [[operations]]
 include-name = "{CALLS_OUT}"
@@ -54,14 +59,17 @@ def test_times_at_the_ends_of_their_range_get_no_5xx(api):
     periods = [{name: time} for name in ("start", "end") for time in times]
     periods += [{"start": a, "end": b} for a, b in combinations_with_replacement(times, 2)]
     trained_zone(api, "north", at("2026-04-02"), 7, step=HOUR)
-    paths = [
-        path.format(zone="north")
-        for path, methods in ok(api.get("/openapi.json"))["paths"].items()
-        if any(given["name"] == "start" for given in methods.get("get", {}).get("parameters", ()))
-    ]
+    paths = {}
+    for path, methods in ok(api.get("/openapi.json"))["paths"].items():
+        given = methods.get("get", {}).get("parameters", ())
+        if "start" in (names := {one["name"] for one in given if one["in"] == "query"}):
+            paths[re.sub(r"{\w+}", "north", path)] = names
     assert len(paths) > 8
     replies = [api.post("/v1/zones/north/exclusions", json=periods[-3])]
     replies += [api.put("/v1/zones/north/mute", json={"until": time}) for time in times]
-    for path in paths:
-        replies += [api.get(path, params=p | {"meter": "north", "zone": "north"}) for p in periods]
+    for path, names in paths.items():
+        # A parameter that the call does not have would be refused before any time is read.
+        queries = [period | {"meter": "north", "zone": "north"} for period in periods]
+        queries = [{name: query[name] for name in query.keys() & names} for query in queries]
+        replies += [api.get(path, params=query) for query in queries]
     assert [str(reply.url) for reply in replies if reply.is_server_error] == []
