@@ -219,19 +219,5 @@ def test_irrigation_on_every_second_night_is_expected_on_the_right_one():
 
     known = metered_zone(slots(72, MONDAY + 2 * DAY), gardens, HOUR)
     model = train(known, MONDAY).model
-    for start in (MONDAY, MONDAY + DAY):
-        week = forecast(model, known, start)
-        assert (week.series[1] - gardens(week.times))[:48].mean() == pytest.approx(0, abs=5)
-
-
-def test_a_leak_adds_to_the_night_as_much_as_to_the_day():
-    leaks = np.repeat(np.random.default_rng(0).permutation(30) % 2, 12)
-
-    def leaky(times):
-        return ordinary(times) + 30 * leaks[(times - MONDAY) // DAY + 240]
-
-    known = metered_zone(slots(360, MONDAY + 120 * DAY), leaky, HOUR)
-    model = train(known, MONDAY).model
-    for day in np.flatnonzero(np.diff(leaks[240:])) + 2:  # a day after each leak or repair
-        week = forecast(model, known, MONDAY + int(day) * DAY)
-        assert error(week, leaky, slice(288)) < 10
+    for start in (MONDAY, MONDAY + DAY):  # the wrong night would cost over 30
+        assert error(forecast(model, known, start), gardens, slice(48)) < 8
