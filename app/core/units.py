@@ -78,7 +78,7 @@ _SPELLINGS = {
     "L/min": "lpm",
     "L/h": "lph",
     "m3/s": "cms|cumecs?|m3s[-−]1",
-    "m3/h": "cmh|m3h(r|[-−]1)?",
+    "m3/h": "cmh|m3ph|м3/ч|m3h(r|[-−]1)?",
     "m3/d": "cmd|m3d([-−]1)?",
     "ML/d": "mld",
     "gpm": "usgpm|gal/min",

@@ -241,6 +241,7 @@ def test_the_end_of_a_period_is_no_offset(between):
     ("body", "hours_ahead"),
     [
         (f"Time (Zulu),a\n{A},1", 0),
+        (f"Heure TU,a\n{A},1", 0),
         (f"Time (UTC\u22125),a\n{A},1", -5),
         (f"Time (+0100),a\n{A},1", 1),
         (f"# tz=UTC\ntime,a\n{A},1", 0),
@@ -253,7 +254,9 @@ def test_other_ways_to_state_a_time_zone(body, hours_ahead):
     assert read(body, timezone="Europe/Rome").times == [at(A) - hours_ahead * HOUR]
 
 
-@pytest.mark.parametrize("title", ["Time [SGT]", "Zeit (Winterzeit)", "Time (standard time)"])
+@pytest.mark.parametrize(
+    "title", ["Time [SGT]", "Time HKT", "Zeit (Winterzeit)", "Time (standard time)"]
+)
 def test_a_header_whose_clock_is_in_doubt_is_a_question(title):
     with pytest.raises(Question, match="Which time zone"):
         read(f"{title},a\n{A},1", timezone="Europe/Rome")

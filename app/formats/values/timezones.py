@@ -12,6 +12,7 @@ from app.formats.values.times import NO_TIME, read_times
 
 ABBREVIATION = (
     r"[ECMPAH][SD]T|A[ECW][SD]T|(?:AK|NZ)[SD]T|[CEW]ES?T|MES?Z|[BIJK]ST|SAST|MSK|[CEW]AT|WIB"
+    r"|HKT|SGT|PHT|ICT|PKT|MYT|BRT|TRT|GST"
 )
 _UTC = r"(?i:utc|gmt)(?: ?[-+]\d\d?(?:[:.,]\d\d?|\d\d)?)?"
 _IANA = r"[A-Z][a-z]+(?:/[\w+-]+)+"
@@ -21,7 +22,7 @@ _AMERICAN = "Eastern|Central(?! Eur)|Mountain|Pacific"
 _BRACKETED = r"(?<=[(\[])(?:Z|[A-Z]{1,3}T)(?=[)\]])"
 _ALL_YEAR = r"(?i:(?:standard|winter|normal) ?(?:time|zeit|tijd|tid))"
 _IN_WORDS = re.compile(
-    rf"\b(?:{_UTC}|Zulu|{ABBREVIATION}|{_AMERICAN}|{_BRACKETED}|{_ALL_YEAR})\b"
+    rf"\b(?:{_UTC}|Zulu|TU|{ABBREVIATION}|{_AMERICAN}|{_BRACKETED}|{_ALL_YEAR})\b"
     r"|[-+]\d\d:\d\d|(?<!\w)[-+]0\d[03]0\b"
 )
 
@@ -59,7 +60,7 @@ def timezone_in(title: str, named: str | None) -> str | None:
     words = _WORD_START.sub(" ", title.upper() if "_" in title and title.islower() else title)
     if not (match := _IN_WORDS.search(words)):
         return None
-    if match[0] in ("Z", "Zulu"):
+    if match[0] in ("Z", "Zulu", "TU"):
         return "UTC"
     if is_timezone(match[0]):
         return match[0]
