@@ -136,7 +136,9 @@ def test_a_rise_that_a_group_shares_is_raised_neither_live_nor_in_a_replay(zone)
     def due():
         every = zones.every(zone.api.runtime.database)
         own = [state for state in every if state.name == zone.name]
-        return live_round._without_waiting(own, neighbours.of_each(every), zone.now)
+        return live_round._without_waiting(
+            zone.api.runtime, own, neighbours.of_each(every), zone.now
+        )
 
     other = Simulation(zone.api, f"{zone.name}-other")
     other.begin(groups=[zone.name])

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 
-import structlog
-
 from app import clock
-from app.core.errors import NotFound, NotReady, Unavailable
+from app.core.errors import NotReady
 from app.core.time import HOUR, MINUTE, SECOND, SLOT, WEEK, Instant, midnight, moment_of, slot_of
 from app.detection.config import DetectionConfig
 from app.detection.detector import Loaders, detect
@@ -20,7 +18,7 @@ from app.service.ingestion import zone_data
 from app.service.leakage import nights
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import outcome
+from app.service.runtime.workers import attempt_each, outcome
 from app.store import alerts
 from app.store import zones as stored_zones
 from app.store.engine.database import Database
@@ -32,15 +30,12 @@ BATCH = 20  # zones for one call of the worker
 CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
 WAIT = 20 * SECOND  # for the neighbours' readings of the same step
 
-_waiting_since: dict[str, Instant] = {}
-log = structlog.get_logger()
-
 
 def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     """Alerts come first: of the midnight work, a round does only one batch."""
     every, now = zones.every(runtime.database), clock.now()
     beside = neighbours.of_each(every)
-    due = _without_waiting([zone for zone in every if _is_due(zone, now)], beside, now)
+    due = _without_waiting(runtime, [zone for zone in every if _is_due(zone, now)], beside, now)
     batches: list[tuple[Task, list[str]]] = []
     for first in range(0, len(due), BATCH):
         batch = {name: [one.name for one in beside[name]] for name in due[first : first + BATCH]}
@@ -105,15 +100,15 @@ def _is_due(zone: ZoneState, now: Instant) -> bool:
 
 
 def _without_waiting(
-    due: list[ZoneState], beside: dict[str, list[ZoneState]], now: Instant
+    runtime: Runtime, due: list[ZoneState], beside: dict[str, list[ZoneState]], now: Instant
 ) -> list[str]:
     """The names of the zones, less those that wait a moment for a neighbour's reading."""
-    earlier = dict(_waiting_since)
-    _waiting_since.clear()
+    since, earlier = runtime.waiting_since, dict(runtime.waiting_since)
+    since.clear()
     for zone in due:
         if any(SLOT // 2 < zone.watermark - one.watermark <= HOUR for one in beside[zone.name]):
-            _waiting_since[zone.name] = earlier.get(zone.name, now)
-    return [zone.name for zone in due if not 0 <= now - _waiting_since.get(zone.name, 0) < WAIT]
+            since[zone.name] = earlier.get(zone.name, now)
+    return [zone.name for zone in due if not 0 <= now - since.get(zone.name, 0) < WAIT]
 
 
 def _version(zone: ZoneState, now: Instant) -> str:
@@ -129,20 +124,11 @@ def _midnight(zone: ZoneState, now: Instant) -> Instant:
 
 
 def _each(task: Task, database: Database, names: list[str]) -> int:
-    """It runs in the worker, and counts the failures. No zone's fault holds up the others."""
-    failures = 0
-    for name in names:
-        try:
-            task(database, name, clock.now())
-        except NotFound:
-            pass
-        except Unavailable:
-            raise
-        except Exception:
-            log.exception("detection failed", zone=name)
-            _note_failure(database, name)
-            failures += 1
-    return failures
+    """It runs in the worker, and counts the failures."""
+    failed = attempt_each(lambda name: task(database, name, clock.now()), names, "detection failed")
+    for name in failed:
+        _note_failure(database, name)
+    return len(failed)
 
 
 def _note_failure(database: Database, name: str) -> None:

@@ -10,10 +10,9 @@ from contextlib import suppress
 from functools import partial
 
 import orjson
-import structlog
 
 from app import clock
-from app.core.errors import NotFound, NotReady, Unavailable
+from app.core.errors import NotFound, NotReady
 from app.core.time import ALWAYS, Instant, Period, date_of, day_at, midnight
 from app.leakage import daily
 from app.leakage.config import LeakageConfig
@@ -23,7 +22,7 @@ from app.service.catalog.zones import Zone
 from app.service.ingestion import zone_data
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import outcome
+from app.service.runtime.workers import attempt_each, outcome
 from app.store import figures, meters
 from app.store.engine.database import Connection, Database
 from app.store.figures import Source
@@ -34,7 +33,6 @@ BATCH = 20  # zones for one call of a worker
 # The zone's settings that bear on its figures. Its meters' own are in their bookmarks.
 SETTINGS = ("timezone", "meters", "country", "subdivision", "days_off", "working_days")
 
-log = structlog.get_logger()
 _updating = threading.Lock()  # so that requests which come together share the work
 
 
@@ -73,17 +71,8 @@ def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
 
 
 def _update_each(database: Database, names: list[str]) -> int:
-    """It runs in a worker, and counts the failures. No zone's fault holds up the others."""
-    failures = 0
-    for name in names:
-        try:
-            _update_zone(database, name)
-        except Unavailable:
-            raise
-        except Exception:
-            log.exception("daily figures failed", zone=name)
-            failures += 1
-    return failures
+    """It runs in a worker, and counts the failures."""
+    return len(attempt_each(partial(_update_zone, database), names, "daily figures failed"))
 
 
 def _outdated(database: Database, chosen: Sequence[ZoneState]) -> list[str]:

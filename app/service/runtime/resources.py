@@ -1,7 +1,8 @@
 """What a running service holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from app.core.time import Instant
 from app.service.runtime.workers import Workers
 from app.settings import Settings
 from app.store.engine.database import Database
@@ -14,6 +15,8 @@ class Runtime:
     database: Database
     trainers: Workers  # training, backtests and studies
     detectors: Workers  # the live round, which must never queue behind those
+    # By zone, since when the live round has been waiting for a neighbour's reading.
+    waiting_since: dict[str, Instant] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings) -> "Runtime":

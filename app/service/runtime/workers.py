@@ -7,19 +7,22 @@ import os
 import signal
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from functools import cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
+import structlog
 from threadpoolctl import threadpool_limits
 
 from app import logs
-from app.core.errors import TooMany, Unavailable
+from app.core.errors import NotFound, TooMany, Unavailable
 
 T = TypeVar("T")
+
+log = structlog.get_logger()
 
 
 class Workers:
@@ -94,6 +97,27 @@ async def awaited(future: Future[T]) -> T:
     """As `outcome`, without holding a thread meanwhile."""
     await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
     return outcome(future)
+
+
+def attempt_each(
+    task: Callable[[str], None], names: Iterable[str], failure: str, subject: str = "zone"
+) -> list[str]:
+    """Log and return the names for which it failed: one's fault must not hold up the others.
+
+    One that has been deleted meanwhile is no failure. An outage of the database ends the batch.
+    """
+    failed = []
+    for name in names:
+        try:
+            task(name)
+        except NotFound:
+            pass
+        except Unavailable:
+            raise
+        except Exception:
+            log.exception(failure, **{subject: name})
+            failed.append(name)
+    return failed
 
 
 def _on_one_core(task: Callable[..., T], *arguments: Any) -> T:

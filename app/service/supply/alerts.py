@@ -5,17 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-import structlog
-
 from app import clock
-from app.core.errors import NotFound, NotReady, Unavailable
+from app.core.errors import NotReady
 from app.core.time import HOUR, Instant, slot_of
 from app.service.alerting.alerts import announce_change
 from app.service.catalog import meters, zones
 from app.service.notifications.messages import ReservoirKind
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import outcome
+from app.service.runtime.workers import attempt_each, outcome
 from app.service.supply import plans, reservoirs
 from app.service.supply.plans import PlanInputs
 from app.service.supply.reservoirs import Site
@@ -28,8 +26,6 @@ BATCH = 10  # reservoirs for one call of the worker, which the zones' live round
 # An alert ends only once the minimum would hold if it were higher by this share of the depth.
 HYSTERESIS = 0.05
 LAGGING = 0.9  # of the planned inflow
-
-log = structlog.get_logger()
 
 
 class Threat(NamedTuple):
@@ -49,7 +45,7 @@ def check_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     due = [(name, version) for name, version in versions.items() if checked.get(name) != version]
     for first in range(0, len(due), BATCH):
         if leading():
-            batch = due[first : first + BATCH]
+            batch = dict(due[first : first + BATCH])
             work = runtime.detectors.submit(_check_each, database, batch, clock.now())
             metrics.JOB_FAILURES.labels("reservoirs").inc(outcome(work))
     end_orphans(database)
@@ -106,21 +102,18 @@ def _end(database: Database, zone_name: str, alert: alerts.StoredAlert) -> None:
             announce_change(connection, zone, before, ended, now, locked.muted_until)
 
 
-def _check_each(database: Database, due: list[tuple[str, str]], now: Instant) -> int:
+def _check_each(database: Database, versions: dict[str, str], now: Instant) -> int:
     """It runs in the worker, and counts the failures."""
-    failures = 0
-    for name, version in due:
-        try:
-            with suppress(NotFound, NotReady):
-                check(database, reservoirs.get(database, name), now)
-        except Unavailable:
-            raise
-        except Exception:
-            log.exception("checking a reservoir failed", reservoir=name)
-            failures += 1
-        with database.write() as connection:
+
+    def check_named(name: str) -> None:
+        with suppress(NotReady):
+            check(database, reservoirs.get(database, name), now)
+
+    failed = attempt_each(check_named, versions, "checking a reservoir failed", "reservoir")
+    with database.write() as connection:
+        for name, version in versions.items():
             supply.note_checked(connection, name, version)
-    return failures
+    return len(failed)
 
 
 def _standing(connection: Connection) -> list[alerts.StoredAlert]:
