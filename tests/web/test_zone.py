@@ -131,13 +131,13 @@ def test_nor_is_the_last_flow_before_a_gap(api, visit, name, expect):
 def test_the_flow_chart_waits_for_no_other_card_and_the_page_is_light(api, live, visit, expect):
     page = visit(api.base_url, "zone=none")
     page.get_by_text("no such zone").wait_for()
-    held, replies = [], {}
+    held, asked = [], set()
 
-    def keep(reply):
-        replies[reply.url] = reply
+    def keep(request):
+        asked.add(request.url)
 
     page.route(re.compile("/accuracy|/night-flow"), lambda route: held.append(route))
-    page.on("response", keep)
+    page.on("request", keep)
     visit(api.base_url, "zone=live")
     ticks(page)
     expect(card(page, "Accuracy")).to_contain_text("Loading")
@@ -145,8 +145,8 @@ def test_the_flow_chart_waits_for_no_other_card_and_the_page_is_light(api, live,
         route.continue_()
     page.unroute_all()
     expect(page.locator(".loading:visible")).to_have_count(0)
-    page.remove_listener("response", keep)
-    sizes = {url: len(reply.body()) for url, reply in replies.items() if "/v1/" in url}
+    page.remove_listener("request", keep)
+    sizes = {url: len(api.get(url).content) for url in asked if "/v1/" in url}
     assert 50_000 < sum(sizes.values()) < 135_000, sizes
 
 
