@@ -55,6 +55,17 @@ def test_several_zones_run_in_wntr_and_keep_each_days_volume(api, zones, require
     assert ";The clock goes back by 60 minutes on 2025-10-26, 75 hours in" in patterns
 
 
+def test_a_total_has_an_id_of_its_own(api, zones):
+    query = {"start": "latest", "format": "epanet"}
+    files = [
+        api.get("/v1/forecast/total", params=query | {"zone": chosen}).text
+        for chosen in (NAMES, NAMES[::-1], NAMES[:1])
+    ]
+    both, reversed_, one = (text.splitlines()[2].split()[0] for text in files)
+    assert both == reversed_
+    assert len({both, one, pattern_id("total")}) == 3
+
+
 def test_a_measured_day_is_a_pattern_unless_it_has_a_long_gap(api, name):
     ok(api.put(f"/v1/zones/{name}", json=ZONE))
     times, values = simulated(at("2025-03-31T09:00+02:00"), 5)

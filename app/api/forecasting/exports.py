@@ -69,7 +69,8 @@ def export_total(
     forecasts.refuse_shared_meters(members, origin)
     parts = [_part(service.database, member, origin, temperature_offset) for member in members]
     if format == "epanet":
-        return forecast_patterns("total", {"total": parts}, step, unit)
+        label = "/".join(["total", *sorted(chosen)])  # no zone's name holds a slash
+        return forecast_patterns("total", {label: parts}, step, unit)
     return _forecast_table(service.database, "total", parts, format, step, unit, whole_days)
 
 
