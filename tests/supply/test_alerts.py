@@ -1,12 +1,12 @@
 import pytest
 
 from app import clock
-from app.core.time import HOUR, MINUTE
+from app.core.time import DAY, HOUR, MINUTE
 from app.service.catalog import keys
 from app.service.notifications import delivery
 from app.service.supply import alerts, reservoirs
 from tests.stand_ins import webhook_receiver
-from tests.supply.sites import MODES, START, gauges, planned, reservoir
+from tests.supply.sites import MODES, START, ask, gauges, planned, reservoir
 from tests.support import ZONE, at, bearer, eventually, ok
 
 
@@ -67,6 +67,25 @@ def test_pumps_that_follow_the_plan_raise_nothing_until_a_start_is_missed(town, 
     assert checked(210, 1.9, 0) == []
     assert planned(town, name, clock.now())[0]["hours_left"]["present"] < 2
     assert checked(270, 1.6, 0) == ["reservoir_low"]
+
+
+def test_a_gauge_that_falls_silent_or_reads_nonsense_is_raised_until_there_is_a_plan(
+    town, name, checked
+):
+    def after_silence():
+        database = town.runtime.database
+        alerts.check(database, reservoirs.get(database, name), START)
+        return standing(town, name)
+
+    reservoir(town, name, until=START - 30 * DAY)
+    assert after_silence() == []
+    gauges(town, name, 4, 0, START - 3 * HOUR)
+    assert after_silence() == ["reservoir_gauge"]
+    [alert] = ok(town.get("/v1/alerts", params={"kind": "reservoir_gauge"}))["alerts"]
+    assert alert["meter"] == f"{name}-level"
+    assert checked(5, 2.2, 0) == ["reservoir_low"]
+    assert checked(10, 65, 0) == ["reservoir_gauge", "reservoir_low"]
+    assert ask(town, name, clock.now()).status_code == 409
 
 
 def test_the_round_checks_a_new_reservoir_in_a_worker(town, name, checked, monkeypatch):

@@ -14,7 +14,7 @@ from app.service.catalog.schemas import ZoneSettings
 from app.service.catalog.zones import Zone
 from app.store.alerts import StoredAlert
 
-ReservoirKind = Literal["reservoir_short", "reservoir_low"]
+ReservoirKind = Literal["reservoir_short", "reservoir_low", "reservoir_gauge"]
 AlertKind = Literal[Kind, ReservoirKind]
 
 TITLES = {
@@ -26,6 +26,7 @@ TITLES = {
     "meter_stuck": "Stuck meter",
     "reservoir_short": "Supply shortfall",
     "reservoir_low": "Falling level",
+    "reservoir_gauge": "Faulty level gauge",
 }
 TITLE_ENDS = {"growth": "has grown", "over": "has ended", "accepted": "was accepted as normal"}
 TEST = {"event": "test", "title": "A test from Diurnal", "text": "Alerts will arrive like this."}

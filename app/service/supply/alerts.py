@@ -1,13 +1,13 @@
 """The round that raises and ends reservoirs' alerts. They belong to a reservoir's first zone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import HOUR, Instant, slot_of
+from app.core.time import HOUR, WEEK, Instant, slot_of
 from app.service.alerting.alerts import announce_change
 from app.service.catalog import meters, zones
 from app.service.notifications.messages import ReservoirKind
@@ -15,7 +15,7 @@ from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import attempt_each, outcome
 from app.service.supply import plans, reservoirs
-from app.service.supply.plans import PlanInputs
+from app.service.supply.plans import GaugeFault, PlanInputs
 from app.service.supply.reservoirs import Site
 from app.store import alerts, supply
 from app.store import zones as stored_zones
@@ -55,24 +55,45 @@ def check(database: Database, site: Site, now: Instant) -> None:
     """Without a fresh level and forecast nothing is known, so what stands is left standing."""
     if not site.served_zones:
         return
-    zone, inputs = zones.get(database, site.served_zones[0]), plans.inputs_at(database, site, now)
-    threats: dict[ReservoirKind, Threat | None] = {
+    try:
+        inputs = plans.inputs_at(database, site, now)
+    except GaugeFault as fault:
+        # A gauge that has yet to go live, as while history is loaded, has not failed.
+        gauge = meters.get(database, site.settings.level_meter)
+        if fault.reservoir == site.name and gauge.watermark > now - WEEK:
+            _record(database, site, {"reservoir_gauge": {"meter": gauge.name}}, (), now)
+        return
+    threats = {
         "reservoir_short": _shortfall(inputs),
         "reservoir_low": _running_low(database, inputs),
     }
+    found = {kind: threat._asdict() for kind, threat in threats.items() if threat}
+    over = [kind for kind in threats if _is_over(kind, inputs)]
+    _record(database, site, found, [*over, "reservoir_gauge"], now)
+
+
+def _record(
+    database: Database,
+    site: Site,
+    found: dict[str, dict[str, Any]],
+    over: Collection[str],
+    now: Instant,
+) -> None:
+    """Raise or amend an alert of each kind that was `found`, and end those that are `over`."""
+    zone = zones.get(database, site.served_zones[0])
     with database.write() as connection:
         if not (locked := alerts.lock_zone(connection, zone.id)):
             return
         ours = (one for one in _standing(connection) if one.reservoir == site.name)
         standing = {alert.kind: alert for alert in ours if alert.zone_id == zone.id}
-        for kind, threat in threats.items():
+        for kind in get_args(ReservoirKind):
             alert = before = standing.get(kind)
-            if threat and before:
-                alert = alerts.update(connection, before.id, **threat._asdict())
-            elif threat:
+            if kind in found and before:
+                alert = alerts.update(connection, before.id, **found[kind])
+            elif kind in found:
                 facts = {"kind": kind, "reservoir": site.name, "began": now, "raised": now}
-                alert = alerts.add(connection, zone.id, **facts, **threat._asdict())
-            elif before and _is_over(kind, inputs):
+                alert = alerts.add(connection, zone.id, **facts, **found[kind])
+            elif before and kind in over:
                 alert = alerts.update(connection, before.id, ended=max(now, before.raised))
             if alert:
                 announce_change(connection, zone, before, alert, now, locked.muted_until)
@@ -143,7 +164,7 @@ def _lags_plan(database: Database, inputs: PlanInputs) -> bool:
     return bool((inputs.inflow or 0) < LAGGING * wanted)
 
 
-def _is_over(kind: ReservoirKind, inputs: PlanInputs) -> bool:
+def _is_over(kind: str, inputs: PlanInputs) -> bool:
     reservoir = inputs.reservoir
     margin = HYSTERESIS * (reservoir.max_level - reservoir.min_level)
     stricter = replace(reservoir, min_level=reservoir.min_level + margin)

@@ -34,6 +34,14 @@ CORRELATED_OVER = 6 * HOUR  # zones' errors of sums go together more than those 
 GAUGE_SLACK = 1.0  # m: a level further over the top or under the floor is the gauge's fault
 
 
+class GaugeFault(NotReady):
+    """The level meter of that reservoir is silent, frozen or out of range."""
+
+    def __init__(self, site: Site, message: str) -> None:
+        super().__init__(message)
+        self.reservoir = site.name
+
+
 @dataclass(frozen=True)
 class PlanInputs:
     """All that a plan rests on. Its steps are the clock's quarters of an hour."""
@@ -105,16 +113,18 @@ def _gauges(database: Database, site: Site, start: Instant, timezone: str) -> Ga
     levels, *inflows = (_series(database, site, name, start) for name in settings.meters)
     subject = f"The level of {site.name!r}"
     if not len(levels.times) or start - levels.times[-1] > fresh_for(levels.meter):
-        raise NotReady(
+        raise GaugeFault(
+            site,
             f"{subject} is stale: meter {settings.level_meter!r} has no usable reading in the "
-            f"{fresh_for(levels.meter) / HOUR:g} hours up to {_shown(start, timezone)}."
+            f"{fresh_for(levels.meter) / HOUR:g} hours up to {_shown(start, timezone)}.",
         )
     gauges = Gauges(levels, inflows[0] if inflows else None, start)
     level, floor = gauges.level.metres, min(settings.min_level, 0)
     if not floor - GAUGE_SLACK <= level <= settings.max_level + GAUGE_SLACK:
-        raise NotReady(
+        raise GaugeFault(
+            site,
             f"{subject} reads {level:g} m, and its top is at {settings.max_level:g} m. "
-            f"Check meter {settings.level_meter!r} and its unit."
+            f"Check meter {settings.level_meter!r} and its unit.",
         )
     return gauges
 
@@ -126,9 +136,10 @@ def _refuse_frozen_level(
     settings, level = site.settings, gauges.level.metres
     possible = station.flows if isinstance(station, Pumps) else np.array([draw])
     if level < settings.max_level - RESOLUTION and gauges.is_frozen(settings.area, draw, possible):
-        raise NotReady(
+        raise GaugeFault(
+            site,
             f"The level of {site.name!r} is stale: meter {settings.level_meter!r} has read "
-            f"{level:g} m for {FRESH // HOUR} hours, while inflow and demand differed."
+            f"{level:g} m for {FRESH // HOUR} hours, while inflow and demand differed.",
         )
 
 

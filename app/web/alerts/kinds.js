@@ -11,6 +11,7 @@ export const KINDS = {
   low_flow: { label: "Low flow", advice: "A valve may be shut, or supply lost." },
   meter_silent: { label: "Silent meter", advice: "A burst would go unseen." },
   meter_stuck: { label: "Stuck meter", advice: "A burst would go unseen." },
+  reservoir_gauge: { label: "Faulty level gauge", advice: "The reservoir has no plan." },
   level_shift: {
     label: "Level shift",
     advice: "Accept it if this is the new normal.",
@@ -40,12 +41,12 @@ export function presentSize({ kind, present_size, grown_from }, unit) {
 
 /** Such as "12.0 L/s above the forecast on average, 86.4 m³ in all". */
 export function extent({ kind, meter, size, volume, reservoir, due, ended }, unit) {
+  if (meter) return meter;
   if (reservoir) {
     const left = Date.parse(due) - now();
     const time = left > 0 ? `reaches its minimum in ${duration(left)}` : "is under its minimum";
     return ended ? reservoir : `${reservoir} ${time}`;
   }
-  if (meter) return meter;
   const total = volume
     ? `, ${volumeText(Math.abs(volume), unit)} ${ended ? "in all" : "so far"}`
     : "";
