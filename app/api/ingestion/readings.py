@@ -9,7 +9,7 @@ from app.api.common.access import ADMIN, READ, Service, check_meter
 from app.api.common.periods import Limit, When, period
 from app.api.common.replies import Json, Time, next_page
 from app.core.errors import BadInput
-from app.core.time import moment_of
+from app.core.time import ALWAYS, moment_of
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import NormalName
@@ -57,7 +57,7 @@ def list_readings(
     """Oldest first. With `replaced`, the values that later ones took the place of."""
     check_meter(service, key, meter)
     stored = meters.get(service.database, meter)
-    span = period(start, end, stored.settings.get("timezone") or "UTC", readings.ALWAYS)
+    span = period(start, end, stored.settings.get("timezone") or "UTC", ALWAYS)
     found, following = readings.page(service.database, stored, span, limit, replaced=replaced)
     described = [_described(reading) for reading in found]
     return Json({"readings": described, "next": following and next_page(request, following)})
@@ -75,6 +75,6 @@ def delete_readings(
     if not start or not end:
         raise BadInput("Send both `start` and `end`, so that a slip cannot delete everything.")
     stored = meters.get(service.database, meter)
-    span = period(start, end, stored.settings.get("timezone"), readings.ALWAYS)
+    span = period(start, end, stored.settings.get("timezone"), ALWAYS)
     deleted, import_id = readings.delete(service.database, stored, span, key.name)
     return Json({"deleted": deleted, "import": import_id})

@@ -6,7 +6,7 @@ import numpy as np
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import DAY, Instant, Period
+from app.core.time import ALWAYS, DAY, Instant, Period
 from app.service.catalog import meters
 from app.service.runtime.resources import Runtime
 from app.service.supply import reservoirs
@@ -16,7 +16,6 @@ from app.store.engine.database import Database
 from app.store.meters import StoredMeter
 from app.store.readings import Reading
 
-ALWAYS = (-(2**62), 2**62)
 # Deleted in one transaction: few enough that live readings do not wait for long.
 AT_A_TIME = 100_000
 
