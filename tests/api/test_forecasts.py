@@ -58,6 +58,8 @@ def test_a_model_that_failed_validation_is_not_served_as_sound(api, name):
     path, query = f"/v1/zones/{name}/forecast", {"start": "latest", "format": "json"}
     assert ok(api.get(path, params={"start": "latest"}))["sound"] is False
     assert ok(api.get(f"{path}/export", params=query))[0]["sound"] is False
+    pattern = api.get(f"{path}/export", params=query | {"format": "epanet"})
+    assert "\n;Failed validation" in pattern.text
 
 
 def test_the_series_follows_real_time_through_a_clock_change(api, north):

@@ -294,3 +294,13 @@ def test_it_fits_a_phone_and_a_wall_and_its_charts_follow_the_theme(api, live, v
     page.set_viewport_size(WALL)
     expect(label).to_have_css("font-size", re.compile(r"^1[89]\b"))
     assert not overflows(page)
+
+
+def test_a_model_that_failed_validation_is_not_shown_as_good(api, name, visit, expect):
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"method": "classic"}))
+    times, values = simulated(at("2026-03-26"), 56, step=HOUR)
+    rota = 150 * (times // HOUR % 24 // 3 == times // DAY % 7)  # which `classic` cannot tell
+    post(api, name, times, values + rota)
+    assert not ok(api.post(f"/v1/zones/{name}/train", params={"wait": True}))["sound"]
+    page = visit(api.base_url, f"zone={name}", failing=[409])
+    expect(page.get_by_text("its model failed validation")).to_be_visible()

@@ -39,8 +39,10 @@ def forecast_patterns(
         for label, parts in sums.items()
     }
     times, unit = every[0].forecast.day_times, canonical(unit or every[0].zone.settings.unit)
-    stale = any(part.stale for part in every)
-    return download(name, "inp", epanet.patterns(flows, times, timezone, unit, step, stale=stale))
+    warnings = [epanet.STALE] if any(part.stale for part in every) else []
+    if not all(part.sound for part in every):
+        warnings.append(epanet.FAILED_VALIDATION)
+    return download(name, "inp", epanet.patterns(flows, times, timezone, unit, step, warnings))
 
 
 def measured_patterns(

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,6 +16,7 @@ LONGEST_ID, DIGEST_LENGTH = 31, 8
 TO_A_LINE = 12  # EPANET reads at most 40 words of a line
 LONGEST_GAP = HOUR
 STALE = ";Stale: the newest reading is over a day before the forecast's start."
+FAILED_VALIDATION = ";Failed validation: the model was far off on the latest days."
 
 
 def patterns(
@@ -24,8 +25,7 @@ def patterns(
     timezone: str,
     unit: str,
     step: Step,
-    *,
-    stale: bool = False,
+    warnings: Sequence[str] = (),
 ) -> bytes:
     """A pattern for each name: multipliers of its mean flow. `flows` are in m3/h, at `times`.
 
@@ -45,7 +45,7 @@ def patterns(
         )
         for at in range(0, len(words), TO_A_LINE):
             lines.append(" ".join([label, *words[at : at + TO_A_LINE]]))
-    lines += [*_clock_changes(times, timezone), *([STALE] if stale else [])]
+    lines += [*_clock_changes(times, timezone), *warnings]
     return "\n".join([*lines, ""]).encode()
 
 

@@ -123,6 +123,7 @@ async function loadTotal(group, zones) {
       volume_p90,
       peak,
       stale: row.stale,
+      sound: row.sound,
     };
   });
   return { query, days, hours: hourly.map((row) => ({ ...row, time: Date.parse(row.time) })) };
@@ -131,6 +132,11 @@ async function loadTotal(group, zones) {
 function warning(problem, days) {
   if (problem)
     return notice({ tone: "warning", symbol: "alert", title: "No total", text: problem });
+  if (days?.[0].sound === false)
+    return notice({
+      tone: "warning",
+      text: "Do not rely on this total: a zone's model failed validation.",
+    });
   const text =
     "A zone's meters have been silent or stuck for over a day. Its usual demand is counted.";
   return days?.[0].stale && notice({ tone: "warning", text });

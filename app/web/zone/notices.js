@@ -15,7 +15,7 @@ import { notice } from "../parts/states.js";
 
 export function notices({ zone, summary, flow, alerts }) {
   const { training_problem, weather_problem } = zone.state;
-  const { stale, newest_reading, problem } = flow.series;
+  const { stale, sound, newest_reading, problem } = flow.series;
   const untrained = flow.measured.length > 0 && !flow.forecast.length;
   const trainButton = mayOperate() && button("Train now", () => train(zone), { id: "train" });
   return [
@@ -58,6 +58,13 @@ export function notices({ zone, summary, flow, alerts }) {
         tone: "warning",
         title: `The last usable reading came ${ago(newest_reading)}`,
         text: "A meter has been silent or stuck since then, so the forecast is of the usual demand.",
+      }),
+    sound === false &&
+      notice({
+        tone: "warning",
+        symbol: "alert",
+        title: "Do not rely on this forecast: its model failed validation",
+        text: flow.model?.reason,
       }),
     (untrained || (training_problem && flow.forecast.length > 0)) &&
       notice({
