@@ -9,13 +9,14 @@ from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
+from pydantic import BaseModel
 
 from app import clock
 from app.api.common.access import READ, Service
 from app.core.errors import Unavailable
 from app.core.time import SECOND
 from app.service.alerting import overview
-from app.service.catalog.keys import Key
+from app.service.catalog.keys import Key, Role
 from app.store.engine.database import Database
 
 router = APIRouter(tags=["operation"])
@@ -34,10 +35,16 @@ def ready(service: Service) -> dict[str, str]:
     return {"status": "ok"}
 
 
+class OwnKey(BaseModel, from_attributes=True):
+    name: str
+    role: Role
+    zones: list[str] | None
+
+
 @router.get("/v1/key")
-async def describe_key(key: Annotated[Key, READ]) -> Key:
+async def describe_key(key: Annotated[Key, READ]) -> OwnKey:
     """The name, role and zones of the key that was sent."""
-    return key
+    return OwnKey.model_validate(key)
 
 
 @router.get("/metrics", response_class=Response)
