@@ -6,7 +6,7 @@ from app.core.time import DAY
 from app.service.catalog import zones
 from app.service.catalog.schemas import ZoneSettings
 from app.service.leakage import figures
-from app.store import figures as stored_figures
+from app.store.leakage import figures as stored_figures
 from bench.rig import Figure, Rig, Wire, race, seconds, serving, storage
 from tests.support import ZONE, ok, post
 

@@ -9,8 +9,8 @@ from app import clock
 from app.core.time import DAY, HOUR
 from app.service.catalog import keys
 from app.service.leakage import figures
-from app.store import figures as stored_figures
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
+from app.store.leakage import figures as stored_figures
 from tests.leakage.zones import END, readings
 from tests.support import ZONE, as_csv, bearer, iso, ok, post
 

@@ -8,7 +8,7 @@ from app.core.time import DAY, HOUR
 from app.service.catalog import zones
 from app.service.forecasting import accuracy, training
 from app.service.runtime import jobs
-from app.store import models
+from app.store.forecasting import models
 from tests.support import ZONE, at, eventually, iso, ok, post, simulated, trained_zone
 
 END = at("2026-05-04T00:00+02:00")

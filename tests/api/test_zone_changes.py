@@ -6,7 +6,7 @@ import pytest
 from app import clock
 from app.core.time import DAY, HOUR, SLOT, midnight, moment_of
 from app.service.catalog import keys, zones
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
 from tests.support import ZONE, bearer, iso, ok, post, simulated
 
 END = clock.now() // HOUR * HOUR

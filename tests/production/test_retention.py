@@ -4,7 +4,7 @@ from app import clock
 from app.core.time import DAY, HOUR
 from app.service.catalog import zones
 from app.service.ingestion import readings
-from app.store import issued
+from app.store.forecasting import issued
 from tests.support import ZONE, at, eventually, ok, post, running
 
 

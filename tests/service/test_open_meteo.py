@@ -8,7 +8,7 @@ from app.core.time import DAY, HOUR, MINUTE
 from app.service.catalog import zones
 from app.service.ingestion import open_meteo
 from app.settings import Settings
-from app.store import weather
+from app.store.ingestion import weather
 from tests.support import ZONE, iso, ok, running, trained_zone
 
 PLACE = {"latitude": 45.65, "longitude": 13.78}

@@ -6,7 +6,7 @@ from app.service.alerting import live_round
 from app.service.catalog import zones
 from app.service.forecasting import training
 from app.service.ingestion import readings
-from app.store import issued
+from app.store.forecasting import issued
 from tests.support import ZONE, at, eventually, ok, post, running, simulated, trained_zone
 
 END = at("2026-05-04T00:00+02:00")

@@ -8,7 +8,8 @@ import pytest
 
 from app.core.errors import BadInput
 from app.service.runtime import backup
-from app.store import bulk, meters, tables
+from app.store import bulk, tables
+from app.store.catalog import meters
 from app.store.engine import dump
 from app.store.engine.database import Database
 from app.store.engine.migrate import migrate, schema_version, schema_versions

@@ -7,7 +7,7 @@ import pytest
 from app.core.errors import Unavailable
 from app.service.catalog import meters, zones
 from app.service.catalog.schemas import ZoneSettings
-from app.store import meters as stored_meters
+from app.store.catalog import meters as stored_meters
 from app.store.engine.migrate import migrate
 from tests.support import ZONE
 

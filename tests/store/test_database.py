@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from app.core.errors import Unavailable
-from app.store import meters
+from app.store.catalog import meters
 from app.store.engine import database as database_module
 from app.store.engine import locks
 from app.store.engine.database import Database

@@ -17,8 +17,8 @@ from app.service.catalog import zones
 from app.service.forecasting import training
 from app.service.notifications import delivery
 from app.service.runtime import backup
-from app.store import models
 from app.store.engine.database import Database
+from app.store.forecasting import models
 from tests.stand_ins import webhook_receiver
 from tests.store.contents import check_kept, contents
 from tests.support import at, bearer, eventually, iso, ok, post, running

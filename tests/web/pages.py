@@ -5,7 +5,7 @@ import pandas as pd
 from app import clock
 from app.core.time import HOUR
 from app.service.catalog import zones
-from app.store import alerts
+from app.store.alerting import alerts
 from tests.support import ZONE
 
 MARKUP = "<img src=x onerror=alert(1)><b>&amp; #?%"

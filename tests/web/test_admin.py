@@ -4,7 +4,7 @@ import pytest
 
 from app.service.catalog import keys, zones
 from app.service.notifications import delivery
-from app.store import alerts
+from app.store.alerting import alerts
 from tests.alerts.mail_server import MailServer
 from tests.stand_ins import webhook_receiver
 from tests.support import ZONE, bearer, eventually, ok

@@ -8,7 +8,7 @@ from app import clock
 from app.core.time import HOUR
 from app.service.catalog import keys, zones
 from app.service.catalog.schemas import ZoneSettings
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
 from tests.support import ZONE, iso, ok
 from tests.web.pages import PHONE, WALL, add_alert, card, overflows, press, refresh
 

@@ -11,8 +11,8 @@ from app.api.common.replies import Time
 from app.service.catalog.schemas import Name
 from app.service.notifications import channels
 from app.service.notifications.channel_settings import ChannelSettings, Subscription
-from app.store.channels import Channel as StoredChannel
-from app.store.channels import OutboxMessage
+from app.store.alerting.channels import Channel as StoredChannel
+from app.store.alerting.channels import OutboxMessage
 
 router = APIRouter(tags=["alerts"], dependencies=[ADMIN])
 

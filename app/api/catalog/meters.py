@@ -10,8 +10,8 @@ from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import MeterSettings, NormalName
 from app.service.ingestion import readings
+from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Database
-from app.store.meters import StoredMeter
 
 router = APIRouter(tags=["meters"])
 

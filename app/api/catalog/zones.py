@@ -18,7 +18,7 @@ from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name, ZoneSettings
 from app.service.catalog.zone_preview import Action, MeterChange, ZoneChange
 from app.service.catalog.zones import Setup
-from app.store.zones import ZoneState
+from app.store.catalog.zones import ZoneState
 
 router = APIRouter(tags=["zones"])
 

@@ -9,7 +9,7 @@ from app.api.common.replies import Time
 from app.service.catalog.schemas import Schema
 from app.service.forecasting import models, training
 from app.service.runtime.workers import awaited
-from app.store.models import StoredModel
+from app.store.forecasting.models import StoredModel
 
 router = APIRouter(tags=["models"])
 

@@ -13,7 +13,7 @@ from app.service.catalog.keys import Key
 from app.service.catalog.schemas import NormalName
 from app.service.ingestion import undo
 from app.service.ingestion.undo import Undone
-from app.store.imports import Kind
+from app.store.ingestion.imports import Kind
 
 router = APIRouter(tags=["readings"])
 

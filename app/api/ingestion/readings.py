@@ -14,7 +14,7 @@ from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import NormalName
 from app.service.ingestion import readings
-from app.store.readings import Reading as StoredReading
+from app.store.ingestion.readings import Reading as StoredReading
 
 router = APIRouter(tags=["readings"])
 

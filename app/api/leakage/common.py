@@ -14,7 +14,7 @@ from app.core.time import ALWAYS, day_at
 from app.formats.exports.writers import as_json
 from app.service.catalog import zones
 from app.service.catalog.keys import Key
-from app.store.zones import ZoneState
+from app.store.catalog.zones import ZoneState
 
 
 def _chosen_or_all(

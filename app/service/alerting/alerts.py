@@ -16,9 +16,10 @@ from app.service.catalog.keys import Key
 from app.service.catalog.zones import Zone
 from app.service.notifications import delivery
 from app.service.supply import reservoirs
-from app.store import alerts, exclusions
-from app.store import zones as stored_zones
-from app.store.alerts import Reservoirs, StoredAlert
+from app.store.alerting import alerts
+from app.store.alerting.alerts import Reservoirs, StoredAlert
+from app.store.catalog import exclusions
+from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection, Database
 
 LONGEST_MUTE = 31 * DAY  # so that a slip of the year cannot silence a zone for good

@@ -13,9 +13,9 @@ from app.detection.reference import FORMAT_VERSION, ReferenceForecast
 from app.forecasting.forecast import CONTEXT
 from app.service.alerting import alerts as handling
 from app.service.catalog.zones import Zone
-from app.store import alerts, detectors
-from app.store import zones as stored_zones
-from app.store.alerts import StoredAlert
+from app.store.alerting import alerts, detectors
+from app.store.alerting.alerts import StoredAlert
+from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection
 
 MOST_LOADED = 10_000  # alerts of a zone

@@ -19,10 +19,10 @@ from app.service.leakage import nights
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import attempt_each, outcome
-from app.store import alerts
-from app.store import zones as stored_zones
+from app.store.alerting import alerts
+from app.store.catalog import zones as stored_zones
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Database
-from app.store.zones import ZoneState
 
 Task = Callable[[Database, str, Instant], None]
 

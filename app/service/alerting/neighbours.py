@@ -10,9 +10,9 @@ from app.detection.measured import MeasuredFlow
 from app.detection.meter_faults import without_error_codes
 from app.service.catalog import zones
 from app.service.ingestion import zone_data
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
-from app.store.zones import ZoneState
 
 MOST = 4  # more add little, and each has to be read in every round
 MARGIN = 2 * HOUR  # of readings around a period, which bear on its flow

@@ -18,8 +18,10 @@ from app.service.catalog.zones import Zone, find
 from app.service.forecasting import forecasts
 from app.service.ingestion import zone_data
 from app.service.supply import reservoirs
-from app.store import alerts, models, zones
+from app.store.alerting import alerts
+from app.store.catalog import zones
 from app.store.engine.database import Connection, Database
+from app.store.forecasting import models
 
 IDLE = SLOT + MINUTE  # after this a zone is due without readings: a meter may have gone silent
 OVERDUE = IDLE + 2 * MINUTE

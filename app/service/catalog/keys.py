@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from app.core.errors import BadInput, NotFound, NotReady
 from app.settings import Settings
-from app.store import keys
+from app.store.catalog import keys
+from app.store.catalog.keys import Role, StoredKey
 from app.store.engine.database import Connection, Database
 from app.store.engine.locks import one_at_a_time
-from app.store.keys import Role, StoredKey
 
 # Not a ladder: a gateway's key is the most exposed, so it can neither read nor delete.
 GRANTS: dict[Role, set[Role]] = {

@@ -10,9 +10,11 @@ from app.core.errors import BadInput, NotFound, Unavailable
 from app.core.time import Instant
 from app.core.units import kinds_of
 from app.service.catalog.schemas import MeterSettings
-from app.store import bulk, imports, meters, readings, zones
+from app.store import bulk
+from app.store.catalog import meters, zones
+from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Connection, Database
-from app.store.meters import StoredMeter
+from app.store.ingestion import imports, readings
 
 # One attempt finds the meters and one follows making them. More are for a deletion in between.
 LOCK_ATTEMPTS = 5

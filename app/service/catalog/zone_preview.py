@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 from app.core.time import ALWAYS, DAY, Period, moment_of
 from app.service.catalog.schemas import Difference, MeterSettings, ZoneSettings
 from app.service.catalog.zones import Setup
-from app.store import meters as stored_meters
-from app.store import readings, zones
+from app.store.catalog import meters as stored_meters
+from app.store.catalog import zones
 from app.store.engine.database import Connection, Database
+from app.store.ingestion import readings
 
 Action = Literal["create", "change", "none"]
 

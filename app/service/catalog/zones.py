@@ -12,12 +12,14 @@ from app.core.names import normal_name
 from app.core.time import ALWAYS, Instant, Period
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings, ZoneSettings
-from app.store import exclusions, jobs, weather, zones
-from app.store import meters as stored_meters
+from app.store import jobs
+from app.store.catalog import exclusions, zones
+from app.store.catalog import meters as stored_meters
+from app.store.catalog.exclusions import Exclusion
+from app.store.catalog.meters import StoredMeter
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
-from app.store.exclusions import Exclusion
-from app.store.meters import StoredMeter
-from app.store.zones import ZoneState
+from app.store.ingestion import weather
 
 # The settings that have no bearing on a model.
 NOT_LEARNED_FROM = {

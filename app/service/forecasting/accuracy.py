@@ -13,8 +13,9 @@ from app.forecasting.evaluation.metrics import error_metrics
 from app.service.catalog.zones import Zone
 from app.service.forecasting import forecasts
 from app.service.ingestion import demand
-from app.store import issued, zones
+from app.store.catalog import zones
 from app.store.engine.database import Database
+from app.store.forecasting import issued
 
 RECENT = 28 * DAY
 LONGEST = 732 * DAY

@@ -6,9 +6,9 @@ from app.core.time import Instant
 from app.forecasting.model import FORMAT, Model, load_model
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
-from app.store import models
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection, Database
+from app.store.forecasting import models
 
 
 def listed(database: Database, zone: Zone) -> tuple[list[models.StoredModel], int | None]:

@@ -15,11 +15,11 @@ from app.service.ingestion import zone_data
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import outcome
-from app.store import models
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
-from app.store.models import StoredModel
-from app.store.zones import ZoneState
+from app.store.forecasting import models
+from app.store.forecasting.models import StoredModel
 
 PAUSE = 10 * SECOND  # after a backfill or a change of settings, in case more follows
 RETRY = 30 * SECOND

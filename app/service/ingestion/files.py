@@ -17,7 +17,7 @@ from app.formats.weather import read_weather
 from app.metering.zone_data import Meter, MeterSeries, Weather, ZoneData
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion.ingest import Receipt
-from app.store.readings import is_good
+from app.store.ingestion.readings import is_good
 
 LISTED_METERS = 20
 

@@ -11,8 +11,10 @@ from app.formats.batch import Assignment, History, Suppliers
 from app.formats.validation import why_unstorable
 from app.service.catalog.meters import locked
 from app.service.ingestion.readings import AT_A_TIME
-from app.store import bulk, meters, readings, series
+from app.store import bulk
+from app.store.catalog import meters
 from app.store.engine.database import Connection, Database
+from app.store.ingestion import readings, series
 
 _MOST_CACHED = 200_000
 # The meter of each series, so that a gateway's usual batch need not look them up.

@@ -15,9 +15,9 @@ from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion import ingest, undo
 from app.service.ingestion.ingest import Receipt, WouldReplace
-from app.store import imports
 from app.store.engine.database import Database
-from app.store.readings import is_good
+from app.store.ingestion import imports
+from app.store.ingestion.readings import is_good
 
 CHARTED_METERS, CHART_POINTS = 30, 200
 

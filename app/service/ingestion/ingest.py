@@ -12,9 +12,10 @@ from app.core.time import DAY, Instant
 from app.formats.batch import Account, Batch, Rejection
 from app.service.catalog import meters
 from app.service.runtime import metrics
-from app.store import bulk, imports, undo_log
-from app.store import meters as stored_meters
+from app.store import bulk
+from app.store.catalog import meters as stored_meters
 from app.store.engine.database import Connection, Database
+from app.store.ingestion import imports, undo_log
 
 NAMED_REJECTIONS = 1000
 

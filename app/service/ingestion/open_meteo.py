@@ -22,10 +22,10 @@ from app.service.ingestion import weather, zone_data
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.settings import Settings
-from app.store import weather as stored_weather
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Database
-from app.store.zones import ZoneState
+from app.store.ingestion import weather as stored_weather
 
 REFRESH = 3 * HOUR  # 1,000 zones then stay within the free service's 10,000 calls a day
 PAST_DAYS = 6  # the archive lags by about five

@@ -10,11 +10,12 @@ from app.core.time import ALWAYS, DAY, Instant, Period
 from app.service.catalog import meters
 from app.service.runtime.resources import Runtime
 from app.service.supply import reservoirs
-from app.store import imports, issued, readings, undo_log
-from app.store import meters as stored_meters
+from app.store.catalog import meters as stored_meters
+from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Database
-from app.store.meters import StoredMeter
-from app.store.readings import Reading
+from app.store.forecasting import issued
+from app.store.ingestion import imports, readings, undo_log
+from app.store.ingestion.readings import Reading
 
 # Deleted in one transaction: few enough that live readings do not wait for long.
 AT_A_TIME = 100_000

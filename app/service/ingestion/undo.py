@@ -12,11 +12,12 @@ from app.core.time import DAY
 from app.formats.limits import BATCH
 from app.service.catalog import meters
 from app.service.runtime.resources import Runtime
-from app.store import bulk, imports, readings, undo_log
-from app.store import meters as stored_meters
+from app.store import bulk
+from app.store.catalog import meters as stored_meters
 from app.store.engine.database import Connection, Database
-from app.store.imports import Import, ImportedMeter
-from app.store.undo_log import ABSENT, Entry, Heading
+from app.store.ingestion import imports, readings, undo_log
+from app.store.ingestion.imports import Import, ImportedMeter
+from app.store.ingestion.undo_log import ABSENT, Entry, Heading
 
 KEPT_DAYS = 30
 _ENTRIES_AT_A_TIME = 2000

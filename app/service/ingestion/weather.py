@@ -8,9 +8,9 @@ from app import clock
 from app.core.time import WEEK, Period, moments_of
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
-from app.store import weather
-from app.store import zones as stored_zones
+from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection, Database
+from app.store.ingestion import weather
 
 SOURCES = {"uploaded": False, "fetched": True}
 

@@ -11,8 +11,9 @@ from app.metering.condensing import condensed
 from app.metering.resampling import longest_hold
 from app.metering.zone_data import MeterSeries, ZoneData
 from app.service.catalog.zones import Zone, ZoneMeter
-from app.store import exclusions, readings, weather
+from app.store.catalog import exclusions
 from app.store.engine.database import Connection
+from app.store.ingestion import readings, weather
 
 CHUNK = 100_000  # readings
 LAST_READINGS = 16  # enough to tell the step of a meter

@@ -23,11 +23,12 @@ from app.service.ingestion import zone_data
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import attempt_each, outcome
-from app.store import figures, meters
+from app.store.catalog import meters
+from app.store.catalog.meters import StoredMeter
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
-from app.store.figures import Source
-from app.store.meters import StoredMeter
-from app.store.zones import ZoneState
+from app.store.leakage import figures
+from app.store.leakage.figures import Source
 
 BATCH = 20  # zones for one call of a worker
 # The zone's settings that bear on its figures. Its meters' own are in their bookmarks.

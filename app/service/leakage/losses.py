@@ -18,8 +18,8 @@ from app.metering.zone_data import ZoneData
 from app.service.catalog.schemas import ZoneSettings
 from app.service.catalog.zones import Zone
 from app.service.leakage import figures
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Database
-from app.store.zones import ZoneState
 
 CONFIG = LeakageConfig()
 DEFAULT_WEEKS, MOST_WEEKS = 5 * 52, 30 * 53

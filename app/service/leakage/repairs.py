@@ -10,9 +10,9 @@ from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.leakage import figures
 from app.service.leakage.losses import CONFIG, facts_of
-from app.store import repairs
 from app.store.engine.database import Database
-from app.store.repairs import Repair
+from app.store.leakage import repairs
+from app.store.leakage.repairs import Repair
 
 MOST_REPAIRS = 2000  # of a zone
 

@@ -11,8 +11,8 @@ from app.leakage.volumes import Step, interval_of, volume_table
 from app.service.catalog import zones
 from app.service.forecasting.forecasts import refuse_shared_meters
 from app.service.leakage import figures
+from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Database
-from app.store.zones import ZoneState
 
 DEFAULT_DAYS = {"day": 31, "week": 13 * 7, "month": 365}
 # Of days times zones. By the day, that is the number of rows.

@@ -7,8 +7,8 @@ from app.core.errors import BadInput, NotFound
 from app.service.notifications import messages
 from app.service.notifications.channel_settings import ChannelSettings, Subscription
 from app.service.notifications.senders import send
-from app.store import channels
-from app.store.channels import Channel, OutboxMessage
+from app.store.alerting import channels
+from app.store.alerting.channels import Channel, OutboxMessage
 from app.store.engine.database import Connection, Database
 
 LIMIT = 100

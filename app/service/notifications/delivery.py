@@ -14,9 +14,9 @@ from app.service.notifications.channels import addressed, settings_of
 from app.service.notifications.senders import Attempt, Failure, send
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.store import channels
-from app.store.alerts import StoredAlert
-from app.store.channels import OutboxMessage
+from app.store.alerting import channels
+from app.store.alerting.alerts import StoredAlert
+from app.store.alerting.channels import OutboxMessage
 from app.store.engine.database import Connection, Database
 
 FIRST_RETRY, SLOWEST_RETRY = 5 * SECOND, 10 * MINUTE

@@ -12,7 +12,7 @@ from app.detection.alert import Kind
 from app.detection.config import DetectionConfig
 from app.service.catalog.schemas import ZoneSettings
 from app.service.catalog.zones import Zone
-from app.store.alerts import StoredAlert
+from app.store.alerting.alerts import StoredAlert
 
 ReservoirKind = Literal["reservoir_short", "reservoir_low", "reservoir_gauge"]
 AlertKind = Literal[Kind, ReservoirKind]

@@ -17,8 +17,9 @@ from app.service.runtime.workers import attempt_each, outcome
 from app.service.supply import plans, reservoirs
 from app.service.supply.plans import GaugeFault, PlanInputs
 from app.service.supply.reservoirs import Site
-from app.store import alerts, supply
-from app.store import zones as stored_zones
+from app.store import supply
+from app.store.alerting import alerts
+from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection, Database
 from app.supply.config import STEP
 

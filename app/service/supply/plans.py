@@ -19,8 +19,8 @@ from app.service.forecasting import forecasts
 from app.service.supply import reservoirs, tariffs
 from app.service.supply.reservoirs import Site
 from app.service.supply.schemas import Hours, Outage
-from app.store import readings
 from app.store.engine.database import Database
+from app.store.ingestion import readings
 from app.supply import plan as planning
 from app.supply.config import HORIZON, STEP, STEPS
 from app.supply.flow_range import FlowRange

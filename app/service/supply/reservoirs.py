@@ -8,9 +8,9 @@ from app.service.catalog import meters, zones
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import MeterSettings
 from app.service.supply.schemas import ReservoirSettings
-from app.store import meters as stored_meters
 from app.store import supply
-from app.store import zones as stored_zones
+from app.store.catalog import meters as stored_meters
+from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection, Database
 from app.store.engine.locks import one_at_a_time
 

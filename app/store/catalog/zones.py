@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from app import clock
 from app.core.time import Instant, Period
+from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Connection, upsert
-from app.store.meters import StoredMeter
 from app.store.records import all_of
 from app.store.tables import meters, zone_meters, zones
 

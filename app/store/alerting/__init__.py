@@ -1,0 +1,1 @@
+"""Alerts, the detectors' state, and channels."""

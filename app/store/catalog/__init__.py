@@ -1,0 +1,1 @@
+"""Zones, meters, exclusions and keys."""

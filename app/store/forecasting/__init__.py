@@ -1,0 +1,1 @@
+"""Models, and the forecasts that were issued."""

@@ -1,0 +1,1 @@
+"""Readings, weather, imports and what undoes them."""
