@@ -16,7 +16,7 @@ class DetectionConfig:
     """The flow and night flow thresholds are divided by its square root."""
 
     # The onset of a high or low flow
-    thresholds: tuple[float, ...] = (5.2, 5.0, 4.75, 4.15, 3.65)
+    thresholds: tuple[float, ...] = (5.8, 5.5, 5.1, 4.3, 3.7)
     """Standard deviations, for each of `residuals.WINDOWS`. A short one has more chances a day."""
     spike_limit: float = 3.0
     """Jitters by which one reading may stand out from its neighbours before it is clipped."""
