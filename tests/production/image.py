@@ -16,7 +16,7 @@ VOLUME, USER = "/var/lib/diurnal", 10001
 def stop(buildah):
     """As Docker does: SIGTERM to the container's first process, whose exit status is returned."""
     inside = psutil.Process(buildah.pid).children(recursive=True)
-    next(process for process in inside if process.uids().real == USER).terminate()
+    next(one for one in inside if not one.cmdline()[0].startswith("buildah")).terminate()
     return buildah.wait(60)
 
 
