@@ -171,7 +171,10 @@ def _first_to_repeat(
     """From when the flow is not the one that was checked, or else `until`."""
     for hour, checksum in checksums_of(measured, oldest, state.watermark).items():
         if state.checksums.get(hour, checksum) != checksum:
-            return hour
+            # A reference that was replaced since can be had again only from its day's start.
+            day = day_of(hour, measured.timezone)
+            replaced = day in state.references and state.references[day].made > hour
+            return max(day, oldest) if replaced else hour
     # A reference that was lost is made again at once, not with the next reading.
     lost = until > oldest and day_of(until - 1, measured.timezone) not in state.references
     return until - SLOT if lost else until
