@@ -14,7 +14,7 @@ from app.api.common.replies import Json, Time
 from app.api.common.uploads import charset, documented, upload
 from app.core.time import moment_of
 from app.formats.batch import DateOrder, DecimalMark, ReadOptions, Role
-from app.formats.limits import MAX_BODY, MAX_COLUMNS, MAX_NAME
+from app.formats.limits import MAX_BODY, MAX_NAME
 from app.formats.readings import read_readings
 from app.formats.tables.file_types import is_json
 from app.service.catalog import meters
@@ -27,7 +27,7 @@ from app.service.ingestion.ingest import NAMED_REJECTIONS, Receipt, ingest
 
 router = APIRouter(tags=["readings"])
 
-Columns = Annotated[list[Name] | None, Field(max_length=MAX_COLUMNS)]
+Columns = Annotated[list[Name] | None, Field(max_length=1000)]  # more would not fit in a URL
 Text = Annotated[str | None, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
 
 
