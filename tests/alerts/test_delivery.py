@@ -1,5 +1,6 @@
 import hmac
 import socket
+from concurrent.futures import ThreadPoolExecutor, wait
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT, slot_of
 from app.service.catalog import keys
 from app.service.notifications import channels, delivery, messages, senders
 from app.service.notifications.channel_settings import ChannelSettings
+from app.store.alerting import channels as stored_channels
 from tests.alerts.mail_server import MailServer
 from tests.alerts.simulation import SETTINGS
 from tests.stand_ins import SECRET, TOKEN, webhook_receiver
@@ -373,3 +375,19 @@ def test_the_scheduler_sends_nothing_in_a_mute_and_then_one_mail_each(database_u
         eventually(lambda: channel(api, "mail")["given_up"] and channel(api)["problem"])
         assert (channel(api)["waiting"], channel(api)["last_delivered"]) == (1, None)
     assert mail.recipients() == ["a@x.org", "b@x.org"]
+
+
+def test_a_change_of_zones_does_not_put_back_a_replaced_url(zone, receiver, monkeypatch):
+    ok(zone.api.put("/v1/channels/hook", json=receiver.channel))
+    moved, note, puts = receiver.channel | {"url": "http://127.0.0.1:1/"}, stored_channels.note, []
+
+    def note_during_a_put(*arguments, **values):
+        puts.append(pool.submit(zone.api.put, "/v1/channels/hook", json=moved))
+        wait(puts, timeout=1)  # it has to wait for this transaction
+        note(*arguments, **values)
+
+    monkeypatch.setattr(stored_channels, "note", note_during_a_put)
+    with ThreadPoolExecutor() as pool:
+        ok(zone.api.patch("/v1/channels/hook", json={"endings": True}))
+    ok(puts[0].result())
+    assert channel(zone.api)["target"] == "http://127.0.0.1:1"

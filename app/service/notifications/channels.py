@@ -10,6 +10,7 @@ from app.service.notifications.senders import send
 from app.store.alerting import channels
 from app.store.alerting.channels import Channel, OutboxMessage
 from app.store.engine.database import Connection, Database
+from app.store.engine.locks import one_at_a_time
 
 LIMIT = 100
 MOST_LISTED = 200  # of a channel's messages
@@ -35,6 +36,7 @@ def _find(connection: Connection, name: str) -> Channel:
 def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Channel, bool]:
     """Create or replace the channel. Return it as this call left it, and whether it is new."""
     with database.write() as connection:
+        one_at_a_time(connection)
         names = [channel.name for channel in channels.listed(connection)]
         if name not in names and len(names) >= LIMIT:
             raise BadInput(f"There are {LIMIT} channels, which is the most. Delete one first.")
@@ -45,6 +47,7 @@ def put(database: Database, name: str, settings: ChannelSettings) -> tuple[Chann
 def subscribe(database: Database, name: str, changes: Subscription) -> Channel:
     """Change the fields that were sent, and keep the URL and the secret."""
     with database.write() as connection:
+        one_at_a_time(connection)  # or it could put back a URL that has just been replaced
         channel = _find(connection, name)
         settings = channel.settings | changes.model_dump(exclude_unset=True)
         channels.note(connection, channel.id, settings=settings)
