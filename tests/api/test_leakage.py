@@ -255,3 +255,21 @@ def test_a_zone_that_was_stored_without_its_subdivision_is_listed(api, name):
         stored_zones.note(connection, zone.id, settings=zone.settings | {"subdivision": None})
     assert league(api, zone=name)[0]["nights"] == 7
     assert ok(api.get("/v1/alerts", params={"zone": name}))["alerts"] == []
+
+
+def test_figures_of_other_settings_are_not_mixed_in(api, name, monkeypatch):
+    times, flow = make(api, name, days=400)
+    before = volumes(api, zone=name, step="month", start="2025-05-01")
+    post(api, name, times[-48:], flow[-48:] + 1)
+    daily_blocks, database = figures.daily.daily_blocks, api.runtime.database
+
+    def while_the_settings_change_and_change_back(*arguments):
+        monkeypatch.undo()
+        ok(api.put(f"/v1/zones/{name}", json=ZONE | {"meters": {name: 2}}))
+        figures._update_zone(database, name)
+        ok(api.put(f"/v1/zones/{name}", json=ZONE))
+        return daily_blocks(*arguments)
+
+    monkeypatch.setattr(figures.daily, "daily_blocks", while_the_settings_change_and_change_back)
+    figures._update_zone(database, name)
+    assert volumes(api, zone=name, step="month", start="2025-05-01")[0] == before[0]

@@ -107,7 +107,7 @@ def _update_zone(database: Database, name: str) -> None:
         bookmarks = {name: meter.bookmark for name, meter in by_name.items()}
         source = Source(zone.id, _settings_hash(zone.state), bookmarks, cutoff, record[1])
         with database.write() as connection:
-            figures.replace(connection, source, daily.first_changed_block(since), fresh)
+            figures.replace(connection, source, daily.first_changed_block(since), fresh, old)
 
 
 def _changed_since(

@@ -41,11 +41,20 @@ def blocks(
 
 
 def replace(
-    connection: Connection, source: Source, first_day: int, fresh: Mapping[int, bytes]
+    connection: Connection,
+    source: Source,
+    first_day: int,
+    fresh: Mapping[int, bytes],
+    old: Source | None = None,
 ) -> None:
-    """Put these in the place of the zone's blocks from `first_day` on, unless the zone is gone."""
+    """Put these in the place of the zone's blocks from `first_day` on, unless the zone is gone.
+
+    Blocks that continue those of `old` are not joined to ones that were made under other settings.
+    """
     lock = sa.select(zones.c.id).filter_by(id=source.zone_id).with_for_update(key_share=True)
     if connection.scalar(lock) is None:
+        return
+    if old and sources(connection, [old.zone_id])[old.zone_id].settings_hash != old.settings_hash:
         return
     values = source._asdict()
     insert = upsert(connection, figure_sources).values(values)
