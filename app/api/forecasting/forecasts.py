@@ -99,7 +99,7 @@ class Series(Heading):
 def read_profile(
     request: Request, zone: ZoneName, start: Start = "", temperature_offset: Offset = 0
 ) -> Response:
-    """Seven days of 288 slots on the zone's wall clock."""
+    """Seven days of 288 slots in the zone's local time."""
     return cached_reply(request, zone, start, temperature_offset, _profile)
 
 
