@@ -8,7 +8,8 @@
                          +--- flow back ---+-----------> ended
 
 The other kinds are raised and end, and a night flow can be accepted too. Late readings `rewind`
-an alert, and the checks then bring it forward again.
+an alert, and the checks then bring it forward again. At any stage it is withdrawn if its readings
+turn out to have been wrong, and no check then takes any account of it.
 """
 
 from dataclasses import dataclass, field
@@ -43,6 +44,7 @@ class Alert:
     id: int | None = None
     shifted: Instant | None = None
     accepted: bool = False
+    withdrawn: bool = False  # it was no event. It has ended, and has no volume
     present_size: float | None = None
     first_size: float | None = None  # of the readings that raised it
     raised_size: float | None = None  # when it was last raised: at first, or for its growth
@@ -71,6 +73,10 @@ class Alert:
     def end(self, time: Instant) -> None:
         self.ended = max(time, self.raised)
 
+    def withdraw(self, time: Instant) -> None:
+        self.withdrawn, self.volume = True, None
+        self.end(self.ended or time)
+
     def accept(self, time: Instant) -> None:
         """End it for an operator. A flow whose meter is lost must not stand for ever either."""
         overdue = self.kind in FLOW_KINDS and time - self.began > SHIFT_AFTER
@@ -82,7 +88,7 @@ class Alert:
 
     def rewind(self, time: Instant) -> None:
         """Undo what later readings decided. What an operator decided stays."""
-        if self.accepted:
+        if self.accepted or self.withdrawn:
             return
         if self.ended and self.ended > time:
             self.ended = None
@@ -96,7 +102,7 @@ class Alert:
 
 
 def of_kind(alerts: list[Alert], *kinds: str) -> list[Alert]:
-    return [alert for alert in alerts if alert.kind in kinds]
+    return [alert for alert in alerts if alert.kind in kinds and not alert.withdrawn]
 
 
 def standing(alerts: list[Alert], *kinds: str) -> list[Alert]:

@@ -134,12 +134,10 @@ class DetectionConfig:
     """History that ends this near the present is searched for an event that is still going on."""
     on_change_delay: Duration = MINUTE
     """How long a change may be on its way, before silence is taken to mean "unchanged"."""
-    late_change: Duration = 3 * HOUR
-    """A change that comes this late casts doubt on that."""
-    doubt_time: Duration = 2 * DAY
-    """How long the doubt lasts."""
-    doubted_hold: Duration = 15 * MINUTE
-    """Meanwhile, how much of a silence is taken to mean "unchanged"."""
+    late_change: Duration = 7 * MINUTE
+    """A change that is first seen after this long came late. Rounds are up to a slot apart."""
+    deliveries_kept: int = 12
+    """How many of a meter's last deliveries show how late it is."""
 
     # A replay
     replay_retraining: Duration = 26 * WEEK

@@ -7,8 +7,16 @@ from app.core.time import DAY, HOUR, SLOT, Duration, Instant, Period, slot_of
 from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
+from app.detection.deliveries import Deliveries, late_meters, with_new
 from app.detection.flow import FlowDetector
-from app.detection.late_readings import Checksums, checksums_of, hours_in, reconcile, rewind
+from app.detection.late_readings import (
+    Checksums,
+    checksums_of,
+    hours_in,
+    reconcile,
+    rewind,
+    withdraw_false,
+)
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, detect_stuck, without_error_codes
 from app.detection.neighbours import LoadNeighbours, no_neighbours
@@ -33,17 +41,13 @@ class DetectorState:
     checksums: Checksums = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)  # those that stand, and recent ones
     references: References = field(default_factory=dict)
-    late_at: Instant = 0  # when a meter that reports on change was last found to be hours late
+    deliveries: Deliveries = field(default_factory=dict)
 
     def needs_from(self, now: Instant, config: DetectionConfig) -> Instant:
         """Where the zone data for `detect` must begin."""
         unsettled = map(baseline.unsettled_from, standing(self.alerts, *EVENT_KINDS))
         since = max(self.watermark or now, now - config.max_lateness)
         return slot_of(min([since - CONTEXT, *unsettled]))
-
-    def longest_hold(self, now: Instant, config: DetectionConfig) -> Duration:
-        """The silence of a meter that sends its changes in batches does not mean "unchanged"."""
-        return config.doubted_hold if now - self.late_at < config.doubt_time else CONTEXT
 
     def start_afresh(self, now: Instant) -> None:
         """Other meters or settings make another flow. What stands is measured anew, and goes on."""
@@ -78,7 +82,9 @@ def detect(
     `data` runs from `state.needs_from` to `now`. Without a model, no new reference is made.
     """
     data, oldest = without_error_codes(data, config), slot_of(now - config.max_lateness)
-    until = complete_until(data, now - config.on_change_delay, state.longest_hold(now, config))
+    state.deliveries = with_new(state.deliveries, data, now, config)
+    late = late_meters(state.deliveries, now, config)
+    until = complete_until(data, now - config.on_change_delay, late)
     advanced = until is not None and 0 < state.watermark < until
     if state.live_since is None and until is not None:
         _go_live(state, until, now, config)
@@ -95,20 +101,21 @@ def detect(
         model = None
     since, undone = min(max(state.watermark, oldest), until), []
     measured = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
-    if model and (changed := _first_to_repeat(state, measured, oldest, until)) < since:
+    seen = max(since, state.watermark)  # it is past `until` if the newest readings were deleted
+    if model and (changed := _first_to_repeat(state, measured, oldest, until)) < seen:
         if changed - CONTEXT < measured.start - DAY:
             data = without_error_codes(load.period(changed - CONTEXT, now + 1), config)
             measured = MeasuredFlow.of(data, changed - CONTEXT, until)
-        since, undone = changed, rewind(state.alerts, state.references, measured, changed)
-
-    if state.references and _changes_came_late(data, since, now - config.late_change):
-        state.late_at = now
+        since = min(since, changed)
+        undone = rewind(state.alerts, state.references, measured, since)
 
     first_new = len(state.alerts)
     check(state, measured, load, model, since, until, config)
     found, live_since = state.alerts[first_new:], state.live_since
-    found = reconcile(undone, found, config)
+    found, lost = reconcile(undone, found, config)
     state.alerts[first_new:] = [a for a in found if a.id or a.overlaps(live_since, None)]
+    withdraw_false(lost, state.alerts, state.references, measured, now)
+    state.alerts += lost
     checksums = checksums_of(measured, oldest, until)
     # Without a model, the hours are left for a later round to go back to.
     state.checksums = checksums if model else {h: state.checksums.get(h, 0) for h in checksums}
@@ -178,11 +185,6 @@ def _first_to_repeat(
     # A reference that was lost is made again at once, not with the next reading.
     lost = until > oldest and day_of(until - 1, measured.timezone) not in state.references
     return until - SLOT if lost else until
-
-
-def _changes_came_late(data: ZoneData, since: Instant, before: Instant) -> bool:
-    on_change = (series for series in data.meter_series if series.meter.on_change)
-    return any(len(series.between(since, before).times) for series in on_change)
 
 
 def _boundary_moves(measured: MeasuredFlow) -> list[Period]:

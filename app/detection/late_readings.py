@@ -1,15 +1,17 @@
 """Readings that come late, or are corrected or deleted: the checks go back, and run again.
 
-So the alerts come out as if every reading had been on time, except that none is taken back.
+So the alerts come out as if every reading had been on time, and a false one is withdrawn.
 """
 
 from dataclasses import replace
 
+import numpy as np
+
 from app.core.time import HOUR, Instant
-from app.detection.alert import Alert, of_kind
+from app.detection.alert import EVENT_KINDS, Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.measured import MeasuredFlow
-from app.detection.reference import References
+from app.detection.reference import References, day_of
 
 Checksums = dict[Instant, int]  # of each hour's flow as it was checked; 0 if it was not
 
@@ -41,8 +43,10 @@ def rewind(
     return later
 
 
-def reconcile(undone: list[Alert], found: list[Alert], config: DetectionConfig) -> list[Alert]:
-    """Give the alerts that were found again their earlier ids, and keep those that were not."""
+def reconcile(
+    undone: list[Alert], found: list[Alert], config: DetectionConfig
+) -> tuple[list[Alert], list[Alert]]:
+    """The alerts that were found, with any earlier ids, and those that were not found again."""
     unmatched, merged = list(undone), []
     for new in found:
         same = [old for old in unmatched if old.is_same_event(new)]
@@ -56,6 +60,35 @@ def reconcile(undone: list[Alert], found: list[Alert], config: DetectionConfig) 
         grown = marked and new.raised_size != new.first_size
         raised_size = new.raised_size if grown else old.raised_size
         merged.append(old if old.accepted else replace(new, id=old.id, raised_size=raised_size))
-    for old in of_kind(unmatched, "meter_stuck"):  # it was not, so its readings are to be checked
-        old.end(old.raised)
-    return merged + unmatched
+    return merged, unmatched
+
+
+def withdraw_false(
+    lost: list[Alert],
+    alerts: list[Alert],
+    references: References,
+    measured: MeasuredFlow,
+    now: Instant,
+) -> None:
+    """Of the `lost`, which were not found again, those that other `alerts` or readings belie."""
+    for old in lost:
+        absorbed = any(one.overlaps(old.began, old.raised) for one in of_kind(alerts, *EVENT_KINDS))
+        if not old.accepted and (absorbed or not _is_upheld(old, references, measured)):
+            old.withdraw(now)
+
+
+def _is_upheld(alert: Alert, references: References, measured: MeasuredFlow) -> bool:
+    """Whether its readings still show an event that was not found again.
+
+    A newer model or a lower sensitivity may pass it over, and that does not make it false.
+    """
+    if alert.kind not in EVENT_KINDS:
+        return False
+    serving = (one for one in measured.data.meter_series if one.in_service(alert.began))
+    if not all(len(series.between(0, alert.began).times) for series in serving):
+        return True  # a meter has been added since, and says nothing of that time
+    if not (reference := references.get(day_of(alert.raised - 1, measured.timezone))):
+        return False
+    steps = reference.steps(alert.began, alert.raised + reference.resolution.step)
+    excess = alert.sign * np.nan_to_num(reference.residuals(measured)[steps])
+    return bool(np.median(excess) > abs(alert.first_size or 0) / 2 and excess[-2:].all())

@@ -1,12 +1,13 @@
 """A zone's flow as measured. Cleaning would hide a gross burst, and uses hindsight."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 from zlib import crc32
 
 import numpy as np
 
-from app.core.time import ALWAYS, SECOND, SLOT, Duration, Instant, Period, slot_of
+from app.core.time import SECOND, SLOT, Duration, Instant, Period, slot_of
 from app.metering.resampling import REACH, longest_hold, spans
 from app.metering.zone import meter_parts, total_flow
 from app.metering.zone_data import MeterSeries, ZoneData
@@ -89,12 +90,13 @@ class MeasuredFlow:
 
 
 def complete_until(
-    data: ZoneData, heard_until: Instant = 0, hold: Duration = ALWAYS[1]
+    data: ZoneData, heard_until: Instant = 0, late: Mapping[str, Instant] | None = None
 ) -> Instant | None:
     """The end of the last slot that every meter in service has reported in full.
 
     A meter that reports on change is as up to date as the newest reading of any. Up to
-    `heard_until` its silence, too, means that nothing has changed, for at most `hold`.
+    `heard_until` its silence, too, means that nothing has changed. One that is `late` is known
+    only up to its own time there.
     """
     serving = data.in_service()
     if not all(len(series.times) for series in serving):
@@ -104,7 +106,9 @@ def complete_until(
     def end_of(series: MeterSeries) -> Instant:
         if not series.meter.on_change:
             return int(_span_ends(series, len(series.times))[1][-1])
-        held_until = int(series.times[-1]) + min(longest_hold(series.meter), hold)
+        held_until = int(series.times[-1]) + longest_hold(series.meter)
+        if late and series.meter.id in late:
+            return max(int(series.times[-1]), min(late[series.meter.id], held_until))
         return max(newest, min(heard_until, held_until))
 
     return slot_of(min(map(end_of, serving)) + STAMP_TOLERANCE)

@@ -221,7 +221,7 @@ detectors = Table(
     Column("live_since", BigInteger),
     Column("watermark", BigInteger, nullable=False),
     Column("checksums", JSON, nullable=False),
-    _zero_at_first("late_at"),
+    Column("deliveries", JSON, nullable=False, server_default="{}"),
 )
 
 reference_forecasts = Table(
@@ -261,6 +261,7 @@ alerts = _table_with_id(
     Column("notes", JSON, nullable=False, server_default="[]"),
     Column("reservoir", Text),
     Column("due", BigInteger),  # when it is expected to fall under its minimum level
+    Column("withdrawn", Boolean, nullable=False, server_default=false()),
     Index("alerts_by_seen", "seen"),
     Index("alerts_by_zone", "zone_id", "ended"),
     Index("alerts_by_end", "ended"),

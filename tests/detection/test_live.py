@@ -1,12 +1,10 @@
 """Detection as readings arrive, beside the replay."""
 
-from dataclasses import astuple
-
 import numpy as np
 import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
-from app.detection.alert import Alert
+from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState
 from app.detection.reference import ReferenceForecast
@@ -83,13 +81,10 @@ def test_live_agrees_with_the_replay_however_the_readings_arrive(manner, seed):
 
     replay = [alert for alert in replayed(data, 4) if not alert.meter]
     assert replay
-    found = [a for a in state.alerts if any(a.is_same_event(other) for other in replay)]
+    events = [alert for alert in state.alerts if not alert.meter]
     if manner in ("on time", "daily", "late") and not on_change:
-        assert facts(alert for alert in state.alerts if not alert.meter) == facts(replay)
-    # What part of the readings seemed to show is never taken back, but it does not stand.
-    plain = [(*astuple(a)[:5], a.shifted, a.size, a.volume) for a in found]
-    assert all(fact in plain for fact in facts(replay, rel=0.03 if on_change else 1e-3))
-    assert all(alert.ended for alert in state.alerts if alert not in found and not alert.meter)
+        assert not any(alert.withdrawn for alert in events)
+    assert facts(alert for alert in events if not alert.withdrawn) == facts(replay)
 
 
 @pytest.mark.parametrize("value", [0, 300])
@@ -133,6 +128,27 @@ def test_a_level_shift_of_an_earlier_release_gets_its_whole_volume_and_can_end()
     assert (shift.ended, shift.volume) == (None, pytest.approx(3 * 960, rel=0.15))
     assert detect_at(state, data, repair + 2 * HOUR) == [burst, shift]
     assert repair < shift.ended
+
+
+@pytest.mark.parametrize("hours", [1, 5])  # it stands, or has ended
+@pytest.mark.parametrize("remedy", ["corrected", "deleted"])
+def test_an_alert_is_withdrawn_with_its_readings_and_comes_back_with_them(remedy, hours):
+    wrong, now = added(zone(), NOON, NOON + 2 * HOUR, 40), NOON + hours * HOUR
+    state = live(wrong, [START, now])
+    state.alerts[0].id = 7
+    right = zone() if remedy == "corrected" else zone().between(0, NOON)
+    [alert] = [a for a in detect_at(state, right, now + 1) if not a.meter]
+    assert (alert.id, alert.withdrawn, alert.stands, alert.volume) == (7, True, False, None)
+    [alert] = of_kind(detect_at(state, wrong, now + 2), "high_flow")
+    assert (alert.began, alert.stands) == (NOON, hours == 1)
+
+
+def test_a_real_event_is_not_withdrawn_because_the_checks_now_pass_it_over(monkeypatch):
+    data = added(zone(), NOON, NOON + 5 * HOUR, 40)
+    state = live(data, [START, NOON + HOUR])
+    monkeypatch.setattr("tests.detection.zones.CONFIG", DetectionConfig(thresholds=(99,) * 5))
+    [alert] = detect_at(state, added(data, START, START + SLOT, 1), NOON + 2 * HOUR)
+    assert (alert.began, alert.stands) == (NOON, True)
 
 
 def test_a_corrected_value_is_checked_again():

@@ -52,7 +52,10 @@ def announce_change(
     muted_until: Instant,
 ) -> None:
     """Send the alert's news, or else its ending. A mute holds news back for as long as it lasts."""
-    if alert.ended and alert.announced:
+    if alert.withdrawn:
+        if alert.announced and before and not before.withdrawn:
+            delivery.announce(connection, zone, alert, "ended")
+    elif alert.ended and alert.announced:
         if before and not before.ended:
             delivery.announce(connection, zone, alert, "ended")
     elif alert.news and now >= muted_until and not (alert.ended and alert.raised < muted_until):

@@ -8,6 +8,7 @@ import orjson
 
 from app.core.time import ALWAYS, DAY, SLOT, Instant
 from app.detection.alert import LASTING_KINDS, Alert, Kind
+from app.detection.deliveries import Delivery
 from app.detection.detector import DetectorState
 from app.detection.reference import FORMAT_VERSION, ReferenceForecast
 from app.forecasting.forecast import CONTEXT
@@ -40,7 +41,10 @@ def load(connection: Connection, zone: Zone, now: Instant) -> tuple[DetectorStat
     blobs = detectors.references(connection, zone.id, FORMAT_VERSION)
     references = {day: ReferenceForecast.from_bytes(day, blob) for day, blob in blobs.items()}
     progress = stored.live_since, stored.watermark, dict(stored.checksums)
-    state = DetectorState(*progress, known, references, stored.late_at)
+    deliveries = {
+        meter: [Delivery(*one) for one in past] for meter, past in stored.deliveries.items()
+    }
+    state = DetectorState(*progress, known, references, deliveries)
     copy = replace(state, alerts=copies, references=dict(references))
     if stored.settings_hash != _settings_hash(zone):
         copy.start_afresh(now)
@@ -56,7 +60,8 @@ def save(
     muted_until: Instant,
 ) -> None:
     """Store what differs between the two states of `load`. The caller holds the zone's lock."""
-    progress = new.live_since, new.watermark, list(new.checksums.items()), new.late_at
+    deliveries = {meter: [list(one) for one in past] for meter, past in new.deliveries.items()}
+    progress = new.live_since, new.watermark, list(new.checksums.items()), deliveries
     detectors.save(connection, detectors.StoredDetector(zone.id, _settings_hash(zone), *progress))
     made = {d: r.to_bytes() for d, r in new.references.items() if r is not old.references.get(d)}
     if made or new.references.keys() != old.references.keys():
@@ -78,9 +83,13 @@ def save(
 
 def _store(connection: Connection, zone: Zone, alert: Alert, was: Alert | None) -> StoredAlert:
     values = {name: getattr(alert, name) for name in _DETECTED_FIELDS}
+    if alert.withdrawn:
+        values["seen"] = True
     if not was or alert.id is None:
         return alerts.add(connection, zone.id, **values)
-    if alert.stands and not was.stands:  # late readings show that it was not over
+    if was.withdrawn and not alert.withdrawn:  # it was real after all
+        values |= {"news": "new", "announced": False, "seen": False}
+    elif alert.stands and not was.stands:  # late readings show that it was not over
         values["news"] = "new"
     elif alert.stands and alert.shifted and not was.shifted:
         values["news"] = "level_shift"

@@ -30,10 +30,11 @@ log = structlog.get_logger()
 
 
 def announce(connection: Connection, zone: Zone, alert: StoredAlert, event: str) -> None:
-    message = messages.about(zone, alert, event)
+    """A channel that takes no endings is still told of a withdrawal: it was told a falsehood."""
+    message, to_all = messages.about(zone, alert, event), event == "raised" or alert.withdrawn
     for row in channels.held(connection):
         channel = settings_of(row)
-        if zone.name in (channel.zones or [zone.name]) and (event == "raised" or channel.endings):
+        if zone.name in (channel.zones or [zone.name]) and (to_all or channel.endings):
             channels.enqueue(connection, row.id, zone.id, addressed(message))
 
 

@@ -28,7 +28,12 @@ TITLES = {
     "reservoir_low": "Falling level",
     "reservoir_gauge": "Faulty level gauge",
 }
-TITLE_ENDS = {"growth": "has grown", "over": "has ended", "accepted": "was accepted as normal"}
+TITLE_ENDS = {
+    "growth": "has grown",
+    "over": "has ended",
+    "accepted": "was accepted as normal",
+    "withdrawn": "is withdrawn",
+}
 TEST = {"event": "test", "title": "A test from Diurnal", "text": "Alerts will arrive like this."}
 
 
@@ -49,6 +54,7 @@ class Alert(BaseModel):
     shifted: AwareDatetime | None = Field(description="When it became a level_shift.")
     ended: AwareDatetime | None = Field(description="Null while it stands.")
     accepted: bool = Field(description="An operator ended it: the level is the new normal.")
+    withdrawn: bool = Field(description="It was raised by wrong readings, and has no volume.")
     size: float | None = Field(description="The mean excess flow. A shortfall is negative.")
     present_size: float | None = Field(description="The latest excess flow, while it stands.")
     grown_from: float | None = Field(description="Its first size, if it has grown markedly since.")
@@ -81,7 +87,7 @@ def about(zone: Zone, stored: StoredAlert, event: str) -> dict[str, Any]:
     """The message that an alert was "raised", at first or again, or has "ended"."""
     alert, unit = shown(zone.settings, stored), zone.settings.unit
     if event == "ended":
-        reason = "accepted" if alert.accepted else "over"
+        reason = "withdrawn" if alert.withdrawn else "accepted" if alert.accepted else "over"
     else:
         reason = stored.news if stored.announced and stored.news else "new"
     title = f"{TITLES[alert.kind]} in {alert.reservoir or zone.name} {TITLE_ENDS.get(reason, '')}"
@@ -92,7 +98,9 @@ def about(zone: Zone, stored: StoredAlert, event: str) -> dict[str, Any]:
         lines += [f"Missing at the worst: {-alert.volume:.10g} m3"] if alert.volume else []
     if alert.present_size is not None:
         lines.append(f"Now: {alert.present_size:+g} {unit}")
-    if alert.size is not None:
+    if alert.withdrawn:
+        lines.append("The readings that raised it were wrong, incomplete or from a stuck meter.")
+    elif alert.size is not None:
         span = "in all" if alert.ended else "so far"
         lines.append(f"Size: {alert.size:+g} {unit}, {alert.volume:+.10g} m3 {span}")
     times = {"Began": alert.began, "Raised": alert.raised, "Ended": alert.ended}

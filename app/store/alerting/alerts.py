@@ -48,6 +48,7 @@ class StoredAlert(NamedTuple):
     exclusion_id: int | None  # set when an operator has marked it as a burst
     reservoir: str | None
     due: Instant | None  # when that is expected to fall under its minimum level
+    withdrawn: bool
 
 
 class LockedZone(NamedTuple):

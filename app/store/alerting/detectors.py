@@ -17,7 +17,7 @@ class StoredDetector(NamedTuple):
     live_since: Instant | None
     watermark: Instant
     checksums: list[tuple[Instant, int]]  # each hour, and that of its flow
-    late_at: Instant
+    deliveries: dict[str, list[list[Instant]]]  # as in `detection.deliveries`
 
 
 def get(connection: Connection, zone_id: int) -> StoredDetector | None:
