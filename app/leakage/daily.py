@@ -29,7 +29,7 @@ from app.leakage.gaps import filled
 from app.metering.throughput import throughput
 from app.metering.zone_data import ZoneData
 
-FORMAT_VERSION = 1  # raise it when the same readings would give other figures, or other bytes
+FORMAT_VERSION = 2  # raise it when the same readings would give other figures, or other bytes
 BLOCK = 182  # days
 CONTEXT = 28 * DAY  # the readings on each side of a block that bear on it
 

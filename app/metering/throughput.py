@@ -1,6 +1,6 @@
 """The water that really passed a zone's meters, however unusual it was.
 
-Learning leaves out bursts and excluded periods. Volumes and night flows must not.
+Learning leaves out bursts, outages and excluded periods. Volumes and night flows must not.
 """
 
 import numpy as np
@@ -23,7 +23,7 @@ def throughput(data: ZoneData, start: Instant, end: Instant) -> np.ndarray:
 def throughput_of(found: Demand) -> np.ndarray:
     """The same, for slots that have been cleaned already."""
     flag = found.flag if found.meter_flag is None else found.meter_flag
-    sound = flag == Flag.USED
+    sound = np.isin(flag, [Flag.USED, Flag.OUTAGE])
     largest = LARGEST_BURST * usual_peak(found.flow[sound]) if sound.any() else np.inf
     high = (flag == Flag.SPIKE) & (found.flow > 0) & (found.flow < largest)
     runs, _ = ndimage.label(high)

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.time import ALWAYS, DAY, SLOT, Instant, slot_of
 from app.metering.boundary import Adjustment, adjusted, adjustments
-from app.metering.cleaning.dead import dead_runs
+from app.metering.cleaning.dead import zero_runs
 from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import flat_runs, is_fixed_draw
 from app.metering.cleaning.outliers import outliers
@@ -34,6 +34,7 @@ class Flag(IntEnum):
     OUTLIER = 3
     FLAT = 4
     EXCLUDED = 5
+    OUTAGE = 6
 
 
 @dataclass(frozen=True)
@@ -125,10 +126,10 @@ def draws_nothing(data: ZoneData, start: Instant, end: Instant) -> bool:
 
 
 def stuck_since(data: ZoneData, end: Instant) -> Instant | None:
-    """If the last flows before `end` are flat, the end of the last slot that is not."""
+    """If the last flows before `end` are flat or an outage, the end of the slot before those."""
     found = demand(data, slot_of(min(oldest(data), end)), end)
-    stuck = found.times[found.flag == Flag.FLAT]
-    moving = found.times[~np.isin(found.flag, [Flag.FLAT, Flag.GAP])]
+    still = np.isin(found.flag, [Flag.FLAT, Flag.OUTAGE])
+    stuck, moving = found.times[still], found.times[~still & (found.flag != Flag.GAP)]
     return int(moving[-1]) + SLOT if len(stuck) and len(moving) and stuck[-1] > moving[-1] else None
 
 
@@ -200,5 +201,6 @@ def _summed(
 
     unflagged = flag == Flag.USED
     for series, flow, step in zip(meter_series, flows, steps, strict=True):
-        flag[dead_runs(series.meter, np.where(unflagged, flow, np.nan), step, total)] = Flag.FLAT
+        dead, outage = zero_runs(series.meter, np.where(unflagged, flow, np.nan), step, total)
+        flag[outage & (flag == Flag.USED)], flag[dead] = Flag.OUTAGE, Flag.FLAT
     return total, flag, reduce(np.maximum, steps)

@@ -72,6 +72,25 @@ def test_a_faulty_meter_is_estimated_even_in_an_excluded_period(value, length, e
     assert month.coverage == pytest.approx(1 - length / (31 * DAY))
 
 
+@pytest.mark.parametrize("step", [SLOT, HOUR])
+@pytest.mark.parametrize(("hours", "refill"), [(3, 0), (9, 0), (24, 0), (60, 150)])
+def test_an_outage_is_measured_as_no_water(step, hours, refill):
+    times, flow = readings(70, step)
+    flow *= ~during(times, TENTH + 9 * HOUR, hours * HOUR)
+    flow += refill * during(times, TENTH + (9 + hours) * HOUR, 2 * HOUR)
+    month = may(times, flow)
+    assert (month.measured_m3, month.estimated_m3) == (pytest.approx(volume(times, flow)), 0)
+
+
+def test_hours_at_zero_are_a_dead_meter_while_the_other_inlet_runs_as_ever():
+    times, flow = readings(70, SLOT)
+    main = 0.7 * flow * ~during(times, TENTH + 9 * HOUR, 9 * HOUR)
+    meters = [zone_data(times, part).meter_series[0] for part in (main, 0.3 * flow)]
+    month = table(replace(zone_data(times, flow), meter_series=tuple(meters))).iloc[0]
+    assert month.total_m3 == pytest.approx(volume(times, flow), rel=0.002)
+    assert month.coverage == pytest.approx(1 - 9 / 744)
+
+
 @pytest.mark.parametrize(("size", "length"), [(90, 4 * SLOT), (50, 2 * DAY), (2500, 3 * HOUR)])
 @pytest.mark.parametrize("excluded", [(), ((TENTH, TENTH + 3 * DAY),)])
 def test_a_burst_is_measured_water(size, length, excluded):

@@ -144,11 +144,11 @@ def near_zero(noise):
 
 @pytest.mark.parametrize("step", [SLOT, HOUR])
 @pytest.mark.parametrize("noise", [0, 0.02])
-@pytest.mark.parametrize(("day", "days"), [(32, 3), (20, 0.5), (0, 10), (5, 30)])
-def test_a_meter_that_dies_at_zero_is_flat(flow, step, noise, day, days):
+@pytest.mark.parametrize(("day", "days"), [(32, 3), (20, 0.5), (20, 1.5), (0, 10), (5, 30)])
+def test_zeros_are_an_outage_for_a_day_and_then_a_dead_meter(flow, step, noise, day, days):
     dead = at(day, 0, 24 * days)
     flow[dead] = near_zero(noise)[dead]
-    only(flags(flow, step=step), Flag.FLAT, dead)
+    only(flags(flow, step=step), Flag.FLAT if days > 1 else Flag.OUTAGE, dead)
 
 
 @pytest.mark.parametrize("noise", [0, 0.02])

@@ -11,6 +11,7 @@ const REASONS = {
     why: "The flow was far outside what is normal for the time of day.",
   },
   flat: { label: "Flat run", why: "A meter kept to one value for longer than real flow does." },
+  outage: { label: "Outage", why: "No water entered the zone. Volumes count it as zero." },
   excluded: {
     label: "Excluded",
     why: "An operator marked the period, as a burst or as planned work.",
