@@ -20,7 +20,8 @@ def test_the_scheduler_forgets_all_that_is_old_and_nothing_else(database_url, mo
         zone = zones.get(api.runtime.database, "north").id
         with api.runtime.database.write() as connection:
             for start in (old, recent):
-                issued.keep(connection, zone, start, 1, np.ones((3, 2016)))
+                forecast = issued.IssuedForecast(np.ones((3, 2016)), np.ones(288))
+                issued.keep(connection, zone, start, 1, forecast)
 
     with running(database_url, scheduler=True, retention_days=60) as api:
 

@@ -19,6 +19,7 @@ from app.service.notifications import delivery
 from app.service.runtime import backup
 from app.store.engine.database import Database
 from app.store.forecasting import models
+from app.store.forecasting.issued import IssuedForecast
 from tests.stand_ins import webhook_receiver
 from tests.store.contents import check_kept, contents
 from tests.support import at, bearer, eventually, iso, ok, post, running
@@ -56,14 +57,37 @@ def released_fields(reply, released):
     return reply
 
 
+def to_three_digits(metrics):
+    """A slot that lay on the edge of a band or a bin may have crossed it."""
+    if isinstance(metrics, list):
+        return [to_three_digits(part) for part in metrics]
+    if isinstance(metrics, float):
+        return pytest.approx(metrics, rel=2e-3, abs=1e-4)
+    if not isinstance(metrics, dict):
+        return metrics
+    found = {name: to_three_digits(value) for name, value in metrics.items()}
+    if "share" in found:
+        found["slots"] = pytest.approx(metrics["slots"], abs=1)
+        found["share"] = pytest.approx(metrics["share"], abs=0.5)
+    if metrics.get("coverage"):
+        found["coverage"] = pytest.approx(metrics["coverage"], abs=101 / metrics["slots"])
+    return found
+
+
 def test_every_stored_value_is_kept_and_served_again(api, tmp_path):
     with closing(Database(unpacked(tmp_path / "untouched.db"))) as untouched:
         stored = contents(untouched)
     assert all(stored.values()), "every table holds something"
-    check_kept(stored, contents(api.runtime.database))
+    opened, forecasts = contents(api.runtime.database), ("issued_forecasts", "series")
+    for plain, packed in zip(stored.pop(forecasts), opened[forecasts], strict=True):
+        curves = np.frombuffer(plain, "<f4").reshape(3, -1)
+        assert len(packed) < len(plain) / 4
+        assert np.abs(IssuedForecast.from_bytes(packed).series - curves).max() < 1e-3 * curves.max()
+    check_kept(stored, opened)
 
     for path, released in RELEASED["replies"].items():
-        assert released_fields(ok(api.get(path)), released) == released, path
+        reply = released_fields(ok(api.get(path)), released)
+        assert reply == (to_three_digits(released) if "accuracy" in path else released), path
 
     valid, revoked = (bearer(RELEASED["keys"][name]) for name in ("valid", "revoked"))
     key = ok(api.get("/v1/key", headers=valid))

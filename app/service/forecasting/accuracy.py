@@ -19,7 +19,6 @@ from app.store.forecasting import issued
 
 RECENT = 28 * DAY
 LONGEST = 732 * DAY
-P10, FLOW, P90, UNCORRECTED = range(4)  # the rows of a kept forecast
 
 
 def keep_forecast(database: Database, zone: Zone, start: Instant) -> None:
@@ -29,7 +28,7 @@ def keep_forecast(database: Database, zone: Zone, start: Instant) -> None:
         made = forecasts.issue(database, zone, start)
     with database.write() as connection:
         if zones.note(connection, zone.id, issued_for=start) and made:
-            curves = np.vstack([made.forecast.series, made.forecast.uncorrected])
+            curves = issued.IssuedForecast(made.forecast.series, made.forecast.uncorrected)
             issued.keep(connection, zone.id, start, made.model, curves)
 
 
@@ -43,18 +42,20 @@ def evaluate(database: Database, zone: Zone, start: Instant, end: Instant) -> di
     actual = demand.between(database, zone, first, max(kept, default=0) + WEEK)
     used, unit = actual.used, to_m3h(zone.settings.unit)
 
-    def metrics(starts: list[Instant], lead: int, flow: int = FLOW) -> dict[str, Any]:
+    def metrics(starts: list[Instant], lead: int, *, corrected: bool = True) -> dict[str, Any]:
         slots, series = [np.empty(0, int)], [np.empty((3, 0))]
         for origin in starts:
             day = moment_of(origin, timezone).date() + timedelta(days=lead)
             edges = [midnight(day + timedelta(days=days), timezone) - origin for days in (0, 1)]
             steps = np.arange(max(edges[0], 0) // SLOT, min(edges[1], WEEK) // SLOT)
             slots.append((origin - first) // SLOT + steps)
-            series.append(kept[origin][[P10, flow, P90]][:, steps])
+            p10, flow, p90 = kept[origin].series[:, steps]
+            flow = flow if corrected else kept[origin].uncorrected[steps]
+            series.append(np.array([p10, flow, p90]))
         where = np.concatenate(slots)
         return error_metrics(used[where] / unit, np.hstack(series) / unit, actual.step[where])
 
-    both = [origin for origin, curves in kept.items() if len(curves) > UNCORRECTED]
+    both = [origin for origin, curves in kept.items() if len(curves.uncorrected)]
     return {
         "unit": zone.settings.unit,
         "forecasts": len(kept),
@@ -62,7 +63,7 @@ def evaluate(database: Database, zone: Zone, start: Instant, end: Instant) -> di
         "correction": {
             "forecasts": len(both),
             "error_with": metrics(both, 0)["error"],
-            "error_without": metrics(both, 0, UNCORRECTED)["error"],
+            "error_without": metrics(both, 0, corrected=False)["error"],
         },
         "by_lead": [{"day": lead + 1} | metrics(list(kept), lead) for lead in range(7)],
         "by_date": [
