@@ -25,6 +25,7 @@ RENAMED = {
     "holes": "checksums",
     "gaps": "checksums",
 }
+DROPPED = {("detectors", "late_at")}  # no release had it
 
 
 def _tables(connection):
@@ -74,6 +75,8 @@ def contents(database):
 def check_kept(before, after):
     """A later schema may hold more."""
     for old_place, values in before.items():
+        if old_place in DROPPED:
+            continue
         renamed = tuple(RENAMED.get(name, name) for name in old_place)
         place = old_place if old_place in after else renamed
         assert after[place] == values, f"{place}: {values} became {after[place]}"
