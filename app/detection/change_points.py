@@ -94,7 +94,8 @@ def _shared(
 
 def find_recovery(
     excess: np.ndarray,
-    size: float,
+    size: np.ndarray,
+    usual: np.ndarray,
     ages: np.ndarray,
     scale: ResidualScale,
     skip: int,
@@ -103,14 +104,16 @@ def find_recovery(
     """The step from which an event's excess is gone: Page's CUSUM of log likelihood ratios.
 
     `excess` is in m3/h, shape (steps,), and like the event's first `size` is positive for a low
-    flow too. `scale` and the event's `ages` are at those steps. The first `skip` decide nothing.
+    flow too. That size, the `usual` flow of its baseline, its `ages` and `scale` are at those
+    steps. The first `skip` decide nothing.
     """
     resolution = scale.resolution
     # An older baseline errs for hours on end, so each step says less.
     lasting = np.minimum(ages / config.baseline_ageing, 1) ** 2 * HOUR / resolution.step
     variance = np.maximum(scale.jitter, scale.noise[0]) ** 2 + lasting * scale.drift**2
     # An alert that ends too soon is worse than one that lingers, so half way back is not back.
-    cap = np.maximum(config.recovery_cap * scale.drift, size / config.recovery_cap_divisor)
+    cap = np.minimum(size / config.recovery_cap_divisor, config.recovery_cap_share * usual)
+    cap = np.maximum(config.recovery_cap * scale.drift, cap)
     boundary = np.clip(size / config.recovery_divisor, config.recovery_floor * scale.noise[0], cap)
     # Each step's log odds of an excess of 0 against one of twice the boundary, with normal noise.
     # They are limited, so that it takes as many steps to end an alert as to raise one.

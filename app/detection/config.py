@@ -52,10 +52,14 @@ class DetectionConfig:
     """The upper bound, in drifts."""
     recovery_cap_divisor: float = 8
     """The upper bound is at least the event's size divided by this."""
+    recovery_cap_share: float = 0.1
+    """Of the baseline, at most this share can come from that: a season moves it no further."""
     baseline_ageing: Duration = DAY
     """The age at which an event's baseline errs by a whole drift."""
     shift_window: Duration = 6 * HOUR
     """An event becomes a level shift only when most of this last time was measured."""
+    repair_window: Duration = 4 * HOUR
+    """A high shift is partly repaired by as much as its median flow in this time has fallen."""
     present_window: Duration = HOUR // 2
     """An event's present size is its median excess in this time."""
     present_readings: int = 3
@@ -100,6 +104,8 @@ class DetectionConfig:
     """One that comes often in this time, or twice at one time of day, is demand to be learned."""
     recurrence_tolerance: Duration = HOUR
     """How far apart those times of day may be."""
+    habit_window: Duration = 2 * WEEK
+    """What came on two days in this time, at one time of day, raises no more alerts."""
     shift_half_life: Duration = 2 * WEEK
     """How fast a model's daily pattern takes in the steady flow of a level shift."""
     rewrite_tolerance: float = 0.2
@@ -120,6 +126,10 @@ class DetectionConfig:
     """How often a meter is checked for being stuck."""
     stuck_tolerance: float = 0.02
     """A meter that moves by more than this share of its value is not stuck."""
+    ordinary_tails: float = 0.01
+    """A stuck value is ordinary if more than this share of the meter's flows lay on either side."""
+    ordinary_history: Duration = 2 * WEEK
+    """The time before it stuck that those flows are from."""
     error_code_peaks: float = 10
     """A reading of this many usual peaks that repeats to the digit is an error code, not a flow."""
     impossible_peaks: float = 100

@@ -9,7 +9,7 @@ from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.measured import MeasuredFlow
 from app.forecasting.forecast import CONTEXT
-from app.metering.cleaning.extent import usual_peak
+from app.metering.cleaning.extent import box, usual_peak
 from app.metering.cleaning.flat import SHORTEST, flat_runs, is_fixed_draw
 from app.metering.resampling import LONGEST_STEP, last_step, longest_hold
 from app.metering.zone_data import Meter, MeterSeries, SlotFlows, ZoneData
@@ -138,6 +138,16 @@ def _stuck_at(
     first = int(moving[-1] + flat[moving[-1] :].argmax())
     began = end - SLOT * (len(flow) - first)
     return Alert("meter_stuck", began, measured.decided_at(end), meter=meter.id, normal=level)
+
+
+def is_ordinary(stuck: Alert, measured: MeasuredFlow, config: DetectionConfig) -> bool:
+    """Whether it stuck within its usual flows. A meter is pegged only at the end of its range."""
+    slots = measured.slots(stuck.began - config.ordinary_history, stuck.began)
+    for series, flow in zip(measured.data.meter_series, measured.meter_flows, strict=True):
+        if series.meter.id == stuck.meter:
+            low, high = box(flow[slots], config.ordinary_tails)
+            return low < (stuck.normal or 0) < high
+    return False
 
 
 def _moves(flow: np.ndarray, level: float, config: DetectionConfig) -> bool:

@@ -165,6 +165,7 @@ class ReferenceMaker:
         """
         flow, flag, times, steady = demand.flow.copy(), demand.flag.copy(), demand.times, 0.0
         changes = [c for c in self.measured.data.boundary_changes if c < origin]
+        restored = 0  # up to here. A shift on top of another must not undo that
         for shift in of_kind(alerts, "level_shift"):
             if shift.began < max(changes, default=0) or not shift.overlaps(demand.start, None):
                 continue
@@ -175,6 +176,7 @@ class ReferenceMaker:
                 flow = np.where(times < shift.began, gain * flow + offset, flow)
                 steady += offset * 0.5 ** ((origin - shift.began) / self.config.shift_half_life)
             else:
+                during, restored = during & (times >= restored), max(restored, shift.ended or 0)
                 flow[during] = baseline.expected(shift, times[during], self.measured.timezone)
         for event in self._one_off_events(alerts, origin):
             flag[(times >= event.began) & (times < (event.ended or origin))] = Flag.EXCLUDED

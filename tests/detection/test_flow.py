@@ -141,6 +141,73 @@ def test_a_shift_that_is_half_repaired_stands_and_is_no_low_flow():
     assert shift.present_size == pytest.approx(30, rel=0.25)
 
 
+def test_most_of_a_gross_shift_can_be_repaired_and_the_rest_stands():
+    data = added(added(zone(days=4), NOON, NOON + 4 * DAY, 22), NOON, NOON + 2 * DAY, 180)
+    [shift] = replayed(data, 4)
+    assert (shift.stands, shift.present_size) == (True, pytest.approx(22, rel=0.25))
+
+
+@pytest.mark.parametrize("hours", [4, 24])
+def test_a_burst_after_a_partial_repair_is_raised(hours):
+    repair = NOON + 2 * DAY
+    start, end = repair + hours * HOUR, repair + (hours + 4) * HOUR
+    data = added(added(zone(days=4), NOON, NOON + 4 * DAY, 30), NOON, repair, 40)
+    shift, burst = replayed(added(data, start, end, 30), 4)
+    assert (shift.stands, burst.kind, burst.began) == (True, "high_flow", start)
+    assert end < burst.ended <= end + 6 * HOUR  # the shift's baseline is days old
+    assert burst.first_size == pytest.approx(30, rel=0.2)
+
+
+def with_low_shift(days):
+    return added(zone(days=days), NOON, NOON + days * DAY, -40)
+
+
+@pytest.mark.parametrize("size", [15, 25, 70])  # under half way back, over it, and past the level
+@pytest.mark.parametrize("hour", [0, 13])
+def test_a_burst_during_a_low_shift_is_raised_and_is_no_repair(size, hour):
+    start = NOON + 2 * DAY + hour * HOUR
+    shift, burst = replayed(added(with_low_shift(4), start, start + 4 * HOUR, size), 4)
+    assert (shift.kind, shift.stands, burst.kind) == ("level_shift", True, "high_flow")
+    assert start < burst.raised <= start + HOUR
+    assert start + 4 * HOUR < burst.ended <= start + 7 * HOUR
+
+
+@pytest.mark.parametrize("hours", [6, 30])  # the rise is a high flow, or a level shift too
+def test_a_low_shift_that_is_repaired_in_two_steps_shows_what_is_left_and_then_ends(hours):
+    first, second = NOON + 2 * DAY, NOON + 2 * DAY + hours * HOUR
+    data = added(with_low_shift(6), first, second + 4 * DAY, 22)
+    [unrepaired] = replayed(with_low_shift(6), 2.5 + hours / 24)
+    shift, _ = replayed(data, 2.5 + hours / 24)
+    assert (shift.stands, shift.present_size) == (True, pytest.approx(unrepaired.present_size + 22))
+    shift, rise = replayed(added(data, second, second + 4 * DAY, 18), 6)
+    assert second < shift.ended == rise.ended <= second + 8 * HOUR
+
+
+def test_a_supply_that_is_partly_restored_is_no_burst_and_is_not_back_at_night():
+    restored = NOON + 2 * DAY
+    data = changed(zone(days=4), NOON, restored, np.zeros_like)
+    [shift] = replayed(changed(data, restored, restored + 2 * DAY, lambda flow: 0.7 * flow), 4)
+    assert shift.stands
+    assert -35 < shift.present_size < -10
+
+
+@pytest.mark.parametrize(("size", "hours"), [(40, 1), (25, 3), (-30, 2)])
+def test_a_new_daily_draw_is_raised_twice_and_hides_no_burst(size, hours):
+    data, burst = zone(days=17), NOON + 3 * DAY
+    for day in range(17):
+        start = NOON + day * DAY + day % 3 * 10 * MINUTE
+        data = added(data, start, start + hours * HOUR, size)
+    alerts = replayed(added(data, burst, burst + HOUR, 70), 17)
+    assert [(alert.began - TODAY) // DAY for alert in alerts] == [0, 1, 3]
+
+
+def test_bursts_that_an_operator_has_marked_make_no_habit():
+    data, periods = zone(days=3), [(NOON + day * DAY, NOON + day * DAY + HOUR) for day in range(3)]
+    for period in periods:
+        data = added(data, *period, 40)
+    assert len(replayed(replace(data, excluded=tuple(periods[:2])), 3)) == 3
+
+
 def test_size_duration_and_volume_agree_in_a_measured_zone(measured):
     """L-Town's area C, where the recovery test once took hours over a short event."""
     flows, levels = (

@@ -94,11 +94,29 @@ def test_a_meter_that_reports_one_change_and_stays_there_is_raised_within_minute
     assert (alert.began, alert.sign) == (NOON, np.sign(value - 100))
 
 
-def test_changes_that_come_once_a_day_raise_false_alerts_only_at_first():
-    data, state = zone(days=4, on_change=True), as_the_replay_begins()
-    for now in range(START, TODAY + 4 * DAY, 3 * HOUR):
-        detect_at(state, data.between(0, now - (now - START) % DAY + 1), now)
-    assert not [a for a in state.alerts if a.raised > START + DAY + HOUR and not a.meter]
+# Up to when a meter's changes have come, at any time.
+LATENESS = {
+    "daily": (lambda now: now - (now - START) % DAY, 3 * HOUR),
+    "every four hours": (lambda now: now - (now - START) % (4 * HOUR), HOUR),
+    "two hours late": (lambda now: now - 2 * HOUR, HOUR),
+}
+
+
+@pytest.mark.parametrize("manner", LATENESS)
+def test_changes_that_come_late_raise_no_false_flow_alert_and_hide_no_true_one(manner):
+    (delivered, pause), state = LATENESS[manner], as_the_replay_begins()
+    lost, end = START + 3 * DAY - 3 * HOUR, START + 3 * DAY + 3 * HOUR
+    data = added(zone(days=4, on_change=True), START + 2 * DAY, START + 2 * DAY + 1, 90)  # a spike
+    data = changed(data, lost, end, np.zeros_like).between(0, lost + 1)
+    for now in range(START, end, pause):
+        detect_at(state, data.between(0, delivered(now) + 1), now)
+    assert [(a.kind, a.began) for a in state.alerts if not a.meter] == [("low_flow", lost)]
+
+
+def test_one_late_delivery_is_no_habit():
+    data = changed(zone(on_change=True), NOON, NOON + SLOT, np.zeros_like).between(0, NOON + 1)
+    state = live(data, [START, NOON - SLOT, NOON, NOON + 12 * MINUTE])
+    assert [alert.kind for alert in state.alerts] == ["low_flow"]
 
 
 def test_a_leak_that_came_with_the_history_is_raised_as_the_replay_raises_it():

@@ -66,6 +66,27 @@ def test_a_burst_that_pegs_its_meter_stands_beside_the_stuck_meter():
     assert (flow.kind, flow.ended) == ("high_flow", stuck.ended + 2 * SLOT)
 
 
+@pytest.mark.parametrize("hour", [3, 6, 12, 20])
+def test_a_meter_that_freezes_on_its_last_value_raises_no_flow_alert(hour):
+    data, start = zone(), TODAY + DAY + hour * HOUR
+    [value] = data.meter_series[0].between(start, start + 1).values
+    alerts = replayed(changed(data, start, start + 3 * HOUR, lambda _: value))
+    assert [alert.kind for alert in alerts] == ["meter_stuck"]
+
+
+@pytest.mark.parametrize(("start", "value"), [(NOON, 60), (TODAY + DAY, 110)])
+def test_the_flow_alert_of_a_meter_that_jumps_to_an_ordinary_value_is_withdrawn(start, value):
+    flow, stuck = replayed(changed(zone(), start, start + 3 * HOUR, lambda _: value))
+    assert (flow.withdrawn, flow.ended, flow.volume) == (True, stuck.raised, None)
+
+
+def test_a_burst_stands_when_its_meter_sticks_later():
+    data = added(zone(), TODAY + DAY, NOON + DAY, 40)
+    flow, stuck = replayed(changed(data, TODAY + DAY + HOUR, NOON + DAY, lambda _: 80))
+    assert (flow.withdrawn, stuck.kind) == (False, "meter_stuck")
+    assert flow.ended > stuck.ended
+
+
 @pytest.mark.parametrize(("readings", "kinds"), [(2, []), (24, ["meter_silent"])])
 def test_an_error_code_is_no_burst(readings, kinds):
     data = changed(zone(), NOON, NOON + readings * SLOT, lambda _: 6553.5)

@@ -37,7 +37,7 @@ def test_whatever_the_readings_alerts_make_sense(seed):
     alerts = live(data, np.sort(rng.integers(START, TODAY + 3 * DAY, 20))).alerts
     for alert in alerts:
         assert alert.began <= alert.raised <= (alert.ended or alert.raised)
-        if not alert.meter:
+        if not (alert.meter or alert.withdrawn):
             assert np.isfinite([alert.size, alert.volume]).all()
     standing = ["flow" if a.kind in FLOW_KINDS else a.kind for a in alerts if a.stands]
     assert all(standing.count(kind) == 1 for kind in standing if kind != "level_shift")

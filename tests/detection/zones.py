@@ -77,7 +77,7 @@ def flows_of(neighbours, now):
 def replayed(data, days=2, neighbours=(), **settings):
     """With one model for all tests, which saves most of their time."""
     with patch("app.detection.replay.train", return_value=training()):
-        end, config = TODAY + days * DAY, replace(CONFIG, **settings)
+        end, config = TODAY + round(days * DAY), replace(CONFIG, **settings)
         return replay(data, START, end, config, neighbours=flows_of(neighbours, end)).alerts
 
 
