@@ -57,6 +57,7 @@ def import_files(
     from functools import partial
 
     from app.service.catalog import meters
+    from app.service.ingestion.history import StoredHistory
     from app.service.ingestion.importing import ImportOptions
 
     read = common.read_options(context.params)
@@ -67,6 +68,7 @@ def import_files(
         read,
         timezones_of=partial(meters.timezones, database),
         units_of=partial(meters.units, database),
+        history=StoredHistory(database, set() if dry_run else None),
     )
     if dry_run:
         typer.echo("A dry run: nothing is stored.")

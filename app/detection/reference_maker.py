@@ -24,7 +24,6 @@ from app.metering.zone_data import ZoneData
 MIN_STD = 1e-6  # m3/h: a zone without flow must not divide by zero
 
 LoadPeriod = Callable[[Instant, Instant], ZoneData]
-LoadModel = Callable[[], Model | None]
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class ReferenceMaker:
     references: References
     alerts: list[Alert]
     measured: MeasuredFlow
-    load_model: LoadModel
+    model: Model | None
     load_period: LoadPeriod
     load_neighbours: LoadNeighbours
     config: DetectionConfig
@@ -53,8 +52,7 @@ class ReferenceMaker:
                     event.baseline = None
             elif step <= reference.resolution.step:
                 return reference
-        model = self.load_model()
-        made = self._make(model, day, since, step, level) if model else {}
+        made = self._make(self.model, day, since, step, level) if self.model else {}
         oldest = day - self.config.residual_history
         for outdated in [one for one in self.references if one < oldest or one == day]:
             del self.references[outdated]
@@ -67,7 +65,7 @@ class ReferenceMaker:
 
     def complete_baseline(self, event: Alert, until: Instant) -> None:
         """If the event has outlasted its baseline, forecast the rest from the same origin."""
-        if baseline.covers(event, until) or not (model := self.load_model()):
+        if baseline.covers(event, until) or not self.model:
             return
         origin = day_of(event.began, self.measured.timezone) - LEAD
         data, demand = self._past(origin - CONTEXT, origin)
@@ -76,7 +74,7 @@ class ReferenceMaker:
         if not np.isnan(demand.used).all():
             slots = event.began + np.arange(0, baseline.FULL_LENGTH, SLOT)
             origins = np.full(len(slots), origin)
-            baseline.extend(event, expect(model, data, demand, origins, slots).p50 + steady)
+            baseline.extend(event, expect(self.model, data, demand, origins, slots).p50 + steady)
 
     def _make(
         self, model: Model, day: Instant, since: Instant, least_step: Duration, level: float

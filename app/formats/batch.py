@@ -11,7 +11,7 @@ import numpy as np
 
 from app.core.errors import BadInput
 from app.core.names import normal_name
-from app.core.time import Instant
+from app.core.time import Instant, Period
 from app.formats.limits import BATCH
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -56,6 +56,8 @@ class Account:
     columns: list[Column] = field(default_factory=list)
     stated_units: dict[str, str] = field(default_factory=dict)  # by meter, the first one stated
     unknown_qualities: set[str] = field(default_factory=set)  # their readings are used
+    # For each meter that a series was given to keep it apart from another, the other's meter.
+    separated: dict[str, str] = field(default_factory=dict)
 
     @property
     def ignored(self) -> list[str]:
@@ -108,21 +110,23 @@ class Batch:
         return Batch(meters, row, meter, time, value, quality, verdict, rejected, self.account)
 
 
-class Assignment(NamedTuple):
-    """The meter that one field of a gateway's series feeds."""
+class Turn(NamedTuple):
+    """One field of a gateway's series feeds a meter, up to the next turn at that meter."""
 
-    key: str
     meter: str
-    source: str  # stands for the series' measurement and host
-    since: Instant  # when it succeeded another series at that meter; 0 if it is the first
-    own_meter: str  # where it goes if the other turns out to be still running
+    since: Instant  # a meter's first turn also has all that went before
+    key: str  # a digest of the series and the field
+    source: str  # the same, without the host
+    ids: list[str]  # that its meter may have
+    noted: Instant  # by our own clock
 
 
-class Suppliers(NamedTuple):
-    """The series that feed one meter."""
+class Move(NamedTuple):
+    """Readings that go to another meter."""
 
-    sources: set[str]
-    latest: Instant  # of the meter's readings
+    old: str
+    new: str
+    period: Period
 
 
 class History:
@@ -132,23 +136,21 @@ class History:
         """The meter's stored values, with NaN where it has none."""
         return np.full(len(times), np.nan)
 
-    def meters_of(self, keys: list[str]) -> list[str | None]:
-        """The meter of each of a gateway's series; None for one that is new."""
-        return [None] * len(keys)
-
-    def suppliers(self, names: list[str]) -> dict[str, Suppliers]:
-        """For those of the meters that a series feeds."""
-        return {}
-
-    def successors(self, since: Instant) -> list[Assignment]:
-        """The series that succeeded another at that instant or later."""
+    def times_before(self, meter: str, end: Instant, count: int) -> list[Instant]:
+        """Those of the meter's last readings, oldest first."""
         return []
 
-    def remember(self, assignments: list[Assignment]) -> None:
-        pass
+    def present_meters(self, keys: list[str], since: Instant) -> list[str] | None:
+        """The meters of these series, if it has been the turn of each ever since that time."""
+        return None
 
-    def separate(self, successor: Assignment) -> None:
-        """Give it its own meter, with the readings that it has sent."""
+    def turns(self, keys: list[str], sources: list[str], ids: list[str]) -> tuple[int, list[Turn]]:
+        """A revision, and every turn at the meters that have such a key, source or id."""
+        return 0, []
+
+    def save(self, revision: int, turns: dict[str, list[Turn]], moves: list[Move]) -> bool:
+        """Store all the turns of some meters. False if any have changed since the revision."""
+        return True
 
 
 @dataclass(frozen=True)

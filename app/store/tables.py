@@ -51,16 +51,17 @@ meters = _table_with_id(
     Column("changes", JSON, nullable=False, server_default="[]"),  # see StoredMeter
 )
 
-# The meter that each field of a gateway's series was given when it was first seen.
-series = Table(
-    "series",
+# The series of gateways that have fed each meter: see formats.batch.Turn.
+series_turns = Table(
+    "series_turns",
     metadata,
-    Column("key", Text, primary_key=True),
-    Column("meter", Text, nullable=False, index=True),
-    Column("source", Text, nullable=False, server_default=""),  # its measurement and host
-    # When it succeeded another series at that meter, and where it goes if that one still runs.
-    Column("since", BigInteger, nullable=False, server_default="0", index=True),
-    Column("own_meter", Text, nullable=False, server_default=""),
+    Column("meter", Text, primary_key=True),
+    Column("since", BigInteger, primary_key=True),
+    Column("key", Text, nullable=False, index=True),
+    Column("source", Text, nullable=False, index=True),
+    Column("ids", JSON, nullable=False),
+    Column("noted", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False, index=True),
 )
 
 # No foreign key: it would be checked for each row, and writers hold the meter's lock anyway.
@@ -85,17 +86,6 @@ replaced_readings = Table(
     Column("verdict", SmallInteger, nullable=False),
     Column("replaced", BigInteger, nullable=False),
     Index("replaced_readings_by_time", "meter_id", "time"),
-)
-
-# A meter's last weeks in one row, which is many times quicker to read than theirs.
-cached_readings = Table(
-    "cached_readings",
-    metadata,
-    Column("meter_id", Integer, ForeignKey("meters.id", ondelete="CASCADE"), primary_key=True),
-    Column("bookmark", JSON, nullable=False),  # the meter's, from before they were read
-    Column("start", BigInteger, nullable=False),
-    Column("end", BigInteger, nullable=False),
-    Column("numbers", LargeBinary, nullable=False),  # see `MeterSeries.to_bytes`
 )
 
 # What can still be undone.
@@ -143,15 +133,6 @@ zones = _table_with_id(
     _zero_at_first("weather_failures"),
     Column("weather_problem", Text),
     _zero_at_first("muted_until"),
-    Column("forecast_version", Text),
-)
-
-# The groups in each zone's settings, so that a query can find a group's zones.
-zone_groups = Table(
-    "zone_groups",
-    metadata,
-    _zone_id(primary_key=True),
-    Column("name", Text, primary_key=True, index=True),
 )
 
 zone_meters = Table(

@@ -1,11 +1,15 @@
 import shutil
 import subprocess
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from app import clock
-from app.core.time import HOUR, MINUTE, moment_of
+from app.core.time import DAY, HOUR, MINUTE, moment_of
 from app.service.catalog import keys
 from tests.support import ADMIN_KEY, ok
 
@@ -110,6 +114,87 @@ def test_a_gateway_that_moves_and_later_moves_back_keeps_its_meter(api, name):
     backlog, back = ("old", 1, 2), ("old", 200, 5)
     write_series(api, name, ("old", 0, 1), ("new", 2, 3), backlog, ("newer", 3, 4), back)
     assert [value for _, value, _ in stored(api, f"{name}.value")] == [1, 2, 3, 4, 5]
+
+
+def write_lines(api, *lines):
+    """Each in a batch of its own. Return how many series the replies say were separated."""
+    bodies = (
+        f"{series} value={value} {SECONDS + int(60 * minute)}" for series, minute, value in lines
+    )
+    replies = [api.post("/api/v2/write?precision=s", content=body) for body in bodies]
+    assert {reply.status_code for reply in replies} == {204}
+    return sum(int(reply.headers.get("Diurnal-Separated", 0)) for reply in replies)
+
+
+def values_by_meter(api, name):
+    ids = [meter["id"] for meter in ok(api.get("/v1/meters"))["meters"]]
+    return {id: [row[1] for row in stored(api, id)] for id in ids if id.startswith(name)}
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.tuples(st.sampled_from([1, 2, 3]), st.integers(0, 6)), max_size=7, unique=True),
+    st.sampled_from([1, 24 * 60]),
+)
+def test_series_that_differ_in_a_tag_share_no_meter_however_they_arrive(api, arrivals, step):
+    name = uuid.uuid4().hex
+    sent = [*arrivals, *((line, slot) for slot in (7, 8) for line in (1, 2, 3))]
+    lines = [(f"m,meter={name},line={n}", slot * step + n / 4, n) for n, slot in sent]
+    assert write_lines(api, *lines) == 2
+    found = values_by_meter(api, name)
+    assert sorted(found.values()) == [[n] * sum(line == n for line, _ in sent) for n in (1, 2, 3)]
+    assert found[f"{name}.value"][0] == sent[0][0]
+
+
+def test_two_hosts_that_each_send_once_a_day_share_no_meter(api, name):
+    north = [("north", day * 24 * 60, 41) for day in range(3)]
+    write_series(api, name, *north[:2], ("south", 30 * 60, 3), north[2])
+    assert values_by_meter(api, name) == {f"{name}.value": [41] * 3, f"{name}.south.value": [3]}
+
+
+def test_series_that_first_arrive_together_share_no_meter(api, name):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda host: write_series(api, name, (host, 0, host)), range(4)))
+    assert sorted(values_by_meter(api, name).values()) == [[0], [1], [2], [3]]
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ["quality=good", "quality=bad", "quality=good", "status=3"],
+        ["line=1", "line=1", "line=2", "line=2"],
+        ["host=a", "host=b,line=2", "host=c,line=2", "host=d"],
+    ],
+)
+def test_a_tag_that_changes_renames_nothing(api, name, tags):
+    lines = [(f"m,meter={name},{tag}", minute, minute) for minute, tag in enumerate(tags)]
+    assert write_lines(api, *lines) == 0
+    assert values_by_meter(api, name) == {f"{name}.value": [0, 1, 2, 3]}
+
+
+def test_separated_series_keep_their_meters_when_their_gateway_moves(api, name):
+    sent = [("a", 1, 0), ("a", 2, 0), ("b", 2, 5), ("b", 1, 5), ("b", 2, 3)]
+    write_lines(api, *((f"m,meter={name},host={h},line={n}", minute, n) for h, n, minute in sent))
+    assert values_by_meter(api, name) == {f"{name}.value": [1, 1], f"{name}.m.a.2.value": [2] * 3}
+
+
+def test_a_gateway_that_was_retired_long_ago_takes_nothing_from_its_successor(
+    api, name, monkeypatch
+):
+    write_series(api, name, ("old", 0, 1), ("new", 1, 2))
+    later = clock.now() + 31 * DAY
+    monkeypatch.setattr(clock, "now", lambda: later)
+    write_series(api, name, ("old", 2, 9), ("new", 3, 3))
+    assert values_by_meter(api, name) == {f"{name}.value": [1, 2, 3], f"{name}.old.value": [9]}
+
+
+def test_telegrafs_receipt_names_a_series_that_was_separated(api, name):
+    metrics = [
+        {"name": kind, "tags": {"meter": name}, "fields": {"value": 1}, "timestamp": SECONDS}
+        for kind in ("flow", "pressure")
+    ]
+    receipt = ok(api.post("/v1/readings", json={"metrics": metrics}))
+    assert receipt["separated"] == {f"{name}.pressure.value": f"{name}.value"}
 
 
 def test_a_lone_reading_sent_again_in_the_repeated_hour_replaces_nothing(api, name, monkeypatch):

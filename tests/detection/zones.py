@@ -89,10 +89,8 @@ def detect_at(state, data, now, neighbours=()):
         return Nights.of(first, throughput(data.between(first, now), first, now), TIMEZONE)
 
     first = slot_of(zone_maths.oldest(data))
-    load = Loaders(
-        lambda: training().model, data.between, load_nights, lambda *_: flows_of(neighbours, now)
-    )
-    detect(state, known, load, now, CONFIG)
+    load = Loaders(data.between, load_nights, lambda *_: flows_of(neighbours, now))
+    detect(state, known, load, training().model, now, CONFIG)
     return state.alerts
 
 

@@ -53,7 +53,10 @@ async def write_line_protocol(
         log.warning("lines rejected", count=receipt.rejected_count, first=first)
         if not receipt.accepted:
             raise BadInput(f"No line could be stored. {first}")
-    return Response(status_code=204, headers={"Diurnal-Rejected": str(receipt.rejected_count)})
+    headers = {"Diurnal-Rejected": str(receipt.rejected_count)}
+    if separated := receipt.account.separated:
+        headers["Diurnal-Separated"] = str(len(separated))
+    return Response(status_code=204, headers=headers)
 
 
 @router.get("/ping", status_code=204)

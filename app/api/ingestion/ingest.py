@@ -69,6 +69,9 @@ class ReceiptReply(BaseModel):
     rejected: list[RejectedRow] = Field(description=f"The first {NAMED_REJECTIONS}.")
     ignored: list[str] = Field(description="The columns or keys that were not used.")
     unknown_qualities: list[str] = Field(description="Words whose readings were taken for good.")
+    separated: dict[str, str] = Field(
+        description="Each meter that a series was just given, and the one it would have shared."
+    )
 
 
 class ColumnReply(BaseModel):
@@ -106,6 +109,7 @@ def receipt_reply(receipt: Receipt, **more: Any) -> Response:
             "rejected": [row._asdict() for row in receipt.rejected],
             "ignored": receipt.account.ignored,
             "unknown_qualities": sorted(receipt.account.unknown_qualities),
+            "separated": receipt.account.separated,
             **more,
         }
     )

@@ -3,33 +3,44 @@
 from collections import defaultdict
 from functools import lru_cache, partial
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.core.errors import TooLarge
+from app.core.time import ALWAYS
 from app.formats.batch import Column, ReadOptions, Rejection
-from app.formats.gateways.assignment import Series, assign_meters
+from app.formats.gateways.assignment import Feed, assign_meters
 from app.formats.gateways.messages import Message, on_as_one, read_message
 from app.formats.headers import DESCRIPTIONS, column_as, is_unit, role_of
-from app.formats.limits import MAX_KEYS, MAX_NAME
+from app.formats.limits import EARLIEST, MAX_AHEAD, MAX_KEYS, MAX_NAME
 from app.formats.validation import UnvalidatedReadings
 from app.formats.values.quality import QUALITY_RULES
 
 _DIGEST_BYTES = 8
 
 
+class Series(NamedTuple):
+    key: str  # a digest of the measurement and the tags, and a space
+    source: str  # the same, without the host
+    names: list[str]  # what may stand before a field in a meter's id, the usual one first
+    statements: list[tuple[str, str, str]]  # role, key and value of tags that describe readings
+    tags: frozenset[Column]
+
+
 @lru_cache(maxsize=16_384)
 def series_of(measurement: str, pairs: tuple[tuple[str, Any], ...]) -> Series:
     measurement, tags = measurement.strip(), {key: str(value) for key, value in sorted(pairs)}
-    digest = _digest(measurement, tags)
     naming = ["meter"] if "meter" in tags else [key for key in tags if key != "host"]
+    # A quality changes from line to line, so it does not tell one series from another.
+    telling = {key: tags[key] for key in tags if key in naming or role_of(key) not in QUALITY_RULES}
+    digest, source = _digest(measurement, telling), _digest(measurement, telling | {"host": None})
     parts = [measurement] * ("meter" not in tags) + [tags[key] for key in naming]
-    others = [measurement] * ("meter" in tags) + [tags[key] for key in tags if key not in naming]
+    others = [measurement] * ("meter" in tags) + [tags[key] for key in telling if key not in naming]
     # Cut short, a name is still too long, but is cheap to repeat for each field.
     names = [".".join(parts + more)[: MAX_NAME + 1] for more in ([], others, [digest])]
     stated = [(role, key, tags[key]) for key in tags if (role := _describing_role(key, tags[key]))]
     roles = dict.fromkeys(naming, "name") | {key: role for role, key, _ in stated}
     columns = _columns(tuple((key, roles.get(key)) for key in tags))
-    return Series(f"{digest} ", _digest(measurement, tags.get("host")), names, stated, columns)
+    return Series(f"{digest} ", f"{source} ", names, stated, columns)
 
 
 @lru_cache(maxsize=1024)
@@ -38,8 +49,9 @@ def _columns(roles: tuple[tuple[str, str | None], ...]) -> frozenset[Column]:
     return frozenset(column_as(key, role) for key, role in roles)
 
 
-def _digest(*parts: object) -> str:
-    return blake2b(ascii(parts).encode(), digest_size=_DIGEST_BYTES).hexdigest()
+def _digest(measurement: str, tags: dict[str, Any]) -> str:
+    text = ascii((measurement, dict(sorted(tags.items()))))
+    return blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
 
 
 def _describing_role(key: str, value: object) -> str | None:
@@ -87,5 +99,26 @@ class Metrics:
         columns = tags + [column_as(field, role) for field, role in self.roles.items()]
         stated = [(role, list(map(said.get, rows))) for (role, _), said in self.statements.items()]
         message = Message(self.rejected, rows, names, times, on_as_one(values), stated, columns)
-        meters_of = partial(assign_meters, series=self.series, options=options)
+        meters_of = partial(self._meters, options=options)
         return read_message(message, options, meters_of, in_milliseconds=in_milliseconds)
+
+    def _meters(self, readings: UnvalidatedReadings, options: ReadOptions) -> list[str]:
+        """The meter for each of the readings' names, which are a series' key and a field."""
+        prefix, time = options.prefix, readings.time
+        keys = [prefix + name for name in readings.meters] if prefix else readings.meters
+        plausible = (time >= EARLIEST) & (time <= options.arrived + MAX_AHEAD)
+        earliest = int(time.min(where=plausible, initial=ALWAYS[1]))
+        if meters := options.history.present_meters(keys, earliest):
+            return meters
+        feeds = []
+        by_key = {series.key: series for series in self.series.values()}
+        for key, name in zip(keys, readings.meters, strict=True):
+            digest, field = name.split(" ", 1)
+            series = by_key[f"{digest} "]
+            ids = options.meter_names([f"{start}.{field}" for start in series.names])
+            feeds.append(Feed(key, prefix + series.source + field, ids, {}))
+        sent = (column[plausible].tolist() for column in (readings.meter, time, readings.value))
+        for place, instant, value in zip(*sent, strict=True):
+            feeds[place].values[instant] = value
+        meters, readings.account.separated = assign_meters(feeds, options)
+        return meters

@@ -1,15 +1,13 @@
 """What a reader may ask the database about earlier bodies."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from app import clock
-from app.core.time import ALWAYS, DAY, Instant
-from app.formats.batch import Assignment, History, Suppliers
+from app.core.time import Instant
+from app.formats.batch import History, Move, Turn
 from app.formats.validation import why_unstorable
-from app.service.catalog.meters import locked
 from app.service.ingestion.readings import AT_A_TIME
 from app.store import bulk
 from app.store.catalog import meters
@@ -17,8 +15,9 @@ from app.store.engine.database import Connection, Database
 from app.store.ingestion import readings, series
 
 _MOST_CACHED = 200_000
-# The meter of each series, so that a gateway's usual batch need not look them up.
-_caches: WeakKeyDictionary[Database, dict[str, str]] = WeakKeyDictionary()
+# As of a revision: the meter of each series whose turn it is, and since when.
+_caches: WeakKeyDictionary[Database, tuple[int, dict[str, tuple[str, Instant]]]]
+_caches = WeakKeyDictionary()
 
 
 class StoredHistory(History):
@@ -26,7 +25,6 @@ class StoredHistory(History):
 
     def __init__(self, database: Database, only: set[str] | None) -> None:
         self._database, self._only = database, only
-        self._cache = _caches.setdefault(database, {})
 
     def values_at(self, meter: str, times: np.ndarray) -> np.ndarray:
         values, sent = np.full(len(times), np.nan), np.zeros(len(times), bulk.READING)
@@ -39,65 +37,75 @@ class StoredHistory(History):
                 values[places] = found["value"].astype(float)
         return values
 
-    def meters_of(self, keys: list[str]) -> list[str | None]:
-        if None not in (found := list(map(self._cache.get, keys))):
-            return found
+    def times_before(self, meter: str, end: Instant, count: int) -> list[Instant]:
+        if why_unstorable(meter):
+            return []
         with self._database.read() as connection:
-            stored = series.with_keys(connection, _storable(keys))
-        if len(self._cache) > _MOST_CACHED:
-            self._cache.clear()
-        # Another process may yet separate a recent successor.
-        settled = clock.now() - DAY
-        self._cache |= {one.key: one.meter for one in stored if one.since < settled}
-        return list(map({one.key: one.meter for one in stored}.get, keys))
+            return readings.times_before(connection, meter, end, count)
 
-    def suppliers(self, names: list[str]) -> dict[str, Suppliers]:
-        sources = defaultdict(set)
+    def present_meters(self, keys: list[str], since: Instant) -> list[str] | None:
         with self._database.read() as connection:
-            for one in series.feeding(connection, _storable(names)):
-                sources[one.meter].add(one.source)
-            ids = {meter.id: meter.name for meter in meters.named(connection, list(sources))}
-            periods = readings.periods(connection, list(ids))
-        latest = {ids[meter]: last for meter, (_, last) in periods.items()}
-        return {name: Suppliers(sources[name], latest.get(name, 0)) for name in sources}
+            revision = series.revision(connection)
+            cached_at, cache = _caches.get(self._database, (None, {}))
+            if cached_at != revision or len(cache) > _MOST_CACHED:
+                _caches[self._database] = revision, (cache := {})
+            if None in (found := list(map(cache.get, keys))):
+                cache |= _present_turns(series.turns(connection, _storable(keys), [], []))
+                found = list(map(cache.get, keys))
+        present = [turn[0] for turn in found if turn and turn[1] <= since]
+        return present if len(present) == len(keys) else None
 
-    def successors(self, since: Instant) -> list[Assignment]:
-        with self._database.read() as connection:
-            return [Assignment(*one) for one in series.successors(connection, since)]
+    def turns(self, keys: list[str], sources: list[str], ids: list[str]) -> tuple[int, list[Turn]]:
+        with self._database.snapshot() as connection:
+            found = series.turns(connection, *map(_storable, (keys, sources, ids)))
+            return series.revision(connection), found
 
-    def remember(self, assignments: list[Assignment]) -> None:
-        new = [
-            series.StoredSeries(*one)
-            for one in assignments
-            if self._may_write(one.meter) and not any(map(why_unstorable, (one.key, one.meter)))
-        ]
-        if new:
+    def save(self, revision: int, turns: dict[str, list[Turn]], moves: list[Move]) -> bool:
+        moves = [move for move in moves if self._may_write(move.old) and _storable([move.new])]
+        moved_to = {move.new for move in moves}
+        turns = {
+            meter: its
+            for meter, its in turns.items()
+            if (meter in moved_to or self._may_write(meter))
+            and not any(map(why_unstorable, (meter, *(turn.key for turn in its))))
+        }
+        if turns:
             with self._database.write() as connection:
-                series.add(connection, new)
-
-    def separate(self, successor: Assignment) -> None:
-        names = [successor.meter, successor.own_meter]
-        if self._may_write(successor.meter) and successor.meter != successor.own_meter:
-            with locked(self._database, names) as (connection, (shared, own)):
-                if series.separate(connection, successor.key):
-                    _move_readings(connection, shared, own, successor.since)
-            self._cache.pop(successor.key, None)
+                series.lock(connection)
+                if series.revision(connection) != revision:
+                    return False
+                series.replace(connection, turns, revision + 1)
+                _move_readings(connection, moves)
+        return True
 
     def _may_write(self, meter: str) -> bool:
         return self._only is None or meter in self._only
 
 
-def _move_readings(connection: Connection, old: np.void, new: np.void, since: Instant) -> None:
-    """Between two locked meters. A reading that the new one already has stands."""
-    period = (since, ALWAYS[1])
-    while len(rows := readings.oldest(connection, int(old["id"]), period, AT_A_TIME)):
-        readings.delete(connection, int(old["id"]), period, AT_A_TIME)
-        rows["meter_id"] = new["id"]
-        bulk.insert_readings(connection, np.delete(rows, bulk.find_readings(connection, rows)[0]))
-        watermark = np.maximum(rows["time"][-1:], new["watermark"])
-        bulk.note_writes(connection, rows["meter_id"][:1], watermark, np.zeros(1, int))
-    meters.revise(connection, int(old["id"]), since)
+def _present_turns(turns: list[Turn]) -> dict[str, tuple[str, Instant]]:
+    """By key, each meter's last turn. A meter's first turn has all of its past."""
+    last: dict[str, Turn] = {}
+    for turn in turns:
+        last[turn.meter] = turn if turn.meter in last else turn._replace(since=0)
+    return {turn.key: (meter, turn.since) for meter, turn in last.items()}
 
 
-def _storable(texts: list[str]) -> list[str]:
+def _move_readings(connection: Connection, moves: list[Move]) -> None:
+    """A reading that the new meter already has stands."""
+    if not (names := sorted({name for move in moves for name in (move.old, move.new)})):
+        return
+    meters.create_missing(connection, names)
+    locked = {meter["name"]: meter for meter in bulk.lock_meters(connection, names)}
+    for move in moves:
+        old, new = int(locked[move.old]["id"]), int(locked[move.new]["id"])
+        while len(rows := readings.oldest(connection, old, move.period, AT_A_TIME)):
+            readings.delete(connection, old, move.period, AT_A_TIME)
+            rows["meter_id"] = new
+            bulk.insert_readings(connection, rows[~bulk.find_readings(connection, rows)[0]])
+        watermark = readings.watermarks(connection, [new])[new]
+        meters.revise(connection, new, move.period[0], watermark=watermark)
+        meters.revise(connection, old, move.period[0])
+
+
+def _storable(texts: Sequence[str]) -> list[str]:
     return [text for text in texts if not why_unstorable(text)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import structlog
 
 from app import clock
 from app.core.errors import NotReady
@@ -16,6 +17,8 @@ from app.store import bulk
 from app.store.catalog import meters as stored_meters
 from app.store.engine.database import Connection, Database
 from app.store.ingestion import imports, undo_log
+
+log = structlog.get_logger()
 
 NAMED_REJECTIONS = 1000
 
@@ -75,6 +78,8 @@ def ingest(database: Database, batches: Iterable[Batch], only: set[str] | None =
         receipt.count(batch)
         if stated := batch.account.stated_units:
             meters.take_units(database, {n: stated[n] for n in batch.meters if n in stated})
+    for meter, shared in receipt.account.separated.items():
+        log.warning("a series has been given a meter of its own", meter=meter, instead_of=shared)
     return receipt
 
 

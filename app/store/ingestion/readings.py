@@ -81,6 +81,13 @@ def oldest(connection: Connection, meter_id: int, period: Period, limit: int) ->
     return np.array([tuple(row) for row in connection.execute(query.limit(limit))], READING)
 
 
+def times_before(connection: Connection, meter: str, end: Instant, count: int) -> list[Instant]:
+    """The times of the named meter's last readings, oldest first."""
+    meter_id = sa.select(meters.c.id).where(meters.c.name == meter).scalar_subquery()
+    query = sa.select(readings.c.time).where(_within(readings, meter_id, (0, end)))
+    return sorted(connection.scalars(query.order_by(readings.c.time.desc()).limit(count)))
+
+
 def periods(connection: Connection, meter_ids: Sequence[int]) -> dict[int, tuple[Instant, Instant]]:
     """The times of the first and the last reading, for each meter that has any."""
     query = sa.select(

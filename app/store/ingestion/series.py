@@ -1,47 +1,42 @@
-"""Which meter each of a gateway's series feeds."""
+"""Which of a gateway's series fed each meter, and since when."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import sqlalchemy as sa
 
-from app.core.time import Instant
+from app.formats.batch import Turn
 from app.store.bulk import among
-from app.store.engine.database import Connection, upsert
+from app.store.engine.database import Connection
 from app.store.records import all_of
-from app.store.tables import series
+from app.store.tables import series_turns
+
+_REVISION = sa.select(sa.func.max(series_turns.c.revision))
 
 
-class StoredSeries(NamedTuple):
-    key: str
-    meter: str
-    source: str
-    since: Instant
-    own_meter: str
+def revision(connection: Connection) -> int:
+    """It rises with every change."""
+    return connection.scalar(_REVISION) or 0
 
 
-def with_keys(connection: Connection, keys: Sequence[str]) -> list[StoredSeries]:
-    return _where(connection, among(connection, series.c.key, keys))
+def lock(connection: Connection) -> None:
+    """Keep other writers out until the transaction ends. SQLite has only one."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("LOCK TABLE series_turns IN EXCLUSIVE MODE")
 
 
-def feeding(connection: Connection, meters: Sequence[str]) -> list[StoredSeries]:
-    return _where(connection, among(connection, series.c.meter, meters))
+def turns(
+    connection: Connection, keys: Sequence[str], sources: Sequence[str], meters: Sequence[str]
+) -> list[Turn]:
+    """Every turn at those meters, and at the meters of those keys and sources."""
+    column = series_turns.c
+    wanted = {column.key: keys, column.source: sources, column.meter: meters}
+    found = (sa.select(column.meter).where(among(connection, *one)) for one in wanted.items())
+    query = sa.select(*column[Turn._fields]).where(column.meter.in_(sa.union(*found)))
+    return all_of(Turn, connection.execute(query.order_by(column.meter, column.since)))
 
 
-def successors(connection: Connection, since: Instant) -> list[StoredSeries]:
-    return _where(connection, series.c.since >= since)
-
-
-def add(connection: Connection, new: Sequence[StoredSeries]) -> None:
-    rows = [one._asdict() for one in sorted(new)]
-    connection.execute(upsert(connection, series).on_conflict_do_nothing(), rows)
-
-
-def separate(connection: Connection, key: str) -> bool:
-    """Let a successor feed its own meter. False if it already does."""
-    update = series.update().where(series.c.key == key, series.c.since > 0)
-    return connection.execute(update.values(meter=series.c.own_meter, since=0)).rowcount > 0
-
-
-def _where(connection: Connection, condition: sa.ColumnElement) -> list[StoredSeries]:
-    return all_of(StoredSeries, connection.execute(series.select().where(condition)))
+def replace(connection: Connection, turns: Mapping[str, list[Turn]], revision: int) -> None:
+    """Store all the turns of some meters."""
+    connection.execute(series_turns.delete().where(among(connection, series_turns.c.meter, turns)))
+    rows = [turn._asdict() for some in turns.values() for turn in some]
+    connection.execute(series_turns.insert().values(revision=revision), rows)
