@@ -34,13 +34,17 @@ def lock_meters(connection: Connection, names: Sequence[str]) -> np.ndarray:
 
     They are locked in the order of their ids, so that writers cannot deadlock.
     """
-    if _on_sqlite(connection):
-        among = "(SELECT value FROM json_each(?))"
-    else:
-        among = "(SELECT json_array_elements_text(%s::json)) ORDER BY id FOR NO KEY UPDATE"
-    select = f"SELECT name, id, watermark FROM meters WHERE name IN {among}"
+    select = f"SELECT name, id, watermark FROM meters WHERE name IN {_texts(connection)}"
+    if not _on_sqlite(connection):
+        select += " ORDER BY id FOR NO KEY UPDATE"
     found = {row[0]: row for row in _run(connection, select, _json(names))}
     return np.array([found[name] for name in names if name in found], LOCKED_METER)
+
+
+def latest_watermark(connection: Connection, names: Sequence[str]) -> int:
+    """Of the named meters. 0 if none has a reading."""
+    select = f"SELECT max(watermark) FROM meters WHERE name IN {_texts(connection)}"
+    return _run(connection, select, _json(names))[0][0] or 0
 
 
 def note_writes(
@@ -62,14 +66,23 @@ def note_writes(
         )
 
 
-def changes_of(connection: Connection, ids: Sequence[int]) -> list[tuple[int, int, list]]:
-    """The id, the revision and the changes of each of these meters."""
-    select = "SELECT id, revision, CAST(changes AS TEXT) FROM meters WHERE id "
+def append_changes(
+    connection: Connection, earliest: Mapping[int, int], most: int
+) -> dict[int, list[list[int]]]:
+    """Add each meter's revision and that time to its changes. Return those that pass `most`."""
     if _on_sqlite(connection):
-        rows = _run(connection, select + "IN (SELECT value FROM json_each(?))", _json(ids))
+        longer = "json_insert(changes, '$[#]', json_array(revision, value))"
+        sent = "json_each(?) WHERE meters.id = key"
     else:
-        rows = _run(connection, select + "= ANY(%s::int[])", _array(np.array(ids)))
-    return [(id, revision, orjson.loads(changes)) for id, revision, changes in rows]
+        longer = "changes::jsonb || jsonb_build_array(jsonb_build_array(revision, value))"
+        sent = "json_each(%s::json) WHERE id = key::int"
+    rows = _run(
+        connection,
+        f"UPDATE meters SET changes = {longer} FROM {sent} RETURNING meters.id, "
+        f"CASE WHEN json_array_length(changes) > {most} THEN CAST(changes AS TEXT) END",
+        _json(earliest),
+    )
+    return {id: orjson.loads(changes) for id, changes in rows if changes}
 
 
 def set_changes(connection: Connection, changes: Mapping[int, list]) -> None:
@@ -125,7 +138,7 @@ def stream(connection: Connection, query: str, count: int) -> Iterator[Sequence]
 
 
 def insert(connection: Connection, table: str, rows: Sequence[tuple]) -> None:
-    """Add whole rows, whose values are in the order of the table's columns."""
+    """Add rows to a table, which may be followed by the rows' columns in brackets."""
     if not rows:
         return
     if _on_sqlite(connection):
@@ -198,6 +211,13 @@ def _remove(connection: Connection, table: str, **keys: np.ndarray) -> None:
 
 def _on_sqlite(connection: Connection) -> bool:
     return connection.dialect.name == "sqlite"
+
+
+def _texts(connection: Connection) -> str:
+    """A subquery of the texts in a parameter of JSON."""
+    if _on_sqlite(connection):
+        return "(SELECT value FROM json_each(?))"
+    return "(SELECT json_array_elements_text(%s::json))"
 
 
 def _cursor(connection: Connection) -> Any:

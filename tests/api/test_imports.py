@@ -181,6 +181,21 @@ def test_a_gateway_leaves_no_row_but_its_readings(api, name):
     assert grown == {"readings"}
 
 
+def test_a_gateways_csv_is_no_import_while_it_continues_its_meter(api, name):
+    gateway = bearer(keys.create(api.runtime.database, name, "write"))
+
+    def is_import(time, **more):
+        receipt = ok(api.post("/v1/readings", content=as_csv(name, [time], [1]), **more))
+        return receipt.get("import") is not None
+
+    times = [NOON, NOON + SLOT, NOON + HOUR, NOON + 2 * SLOT, NOON + DAY]
+    assert [is_import(time, headers=gateway) for time in times] == [True, False, False, True, True]
+    assert is_import(NOON + DAY + SLOT)
+    assert is_import(NOON + DAY + HOUR, headers=gateway, params={"file": "a.csv"})
+    assert len(stored(api, name)) == 7
+    assert len(ok(api.get("/v1/imports", params={"meter": name}))["imports"]) == 5
+
+
 def test_an_undo_takes_back_the_meters_that_the_file_made_and_a_wrong_time_zone(api, name):
     ok(api.put(f"/v1/zones/{name}", json=ZONE | {"timezone": "Asia/Tokyo"}))
     body = f"time,{name},{name}b\n2026-03-02 12:00,1,2\n"

@@ -1,5 +1,6 @@
 """Where files and gateways' JSON come in."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, BinaryIO
@@ -13,17 +14,18 @@ from app.api.common.access import WRITE, meters_of, runtime_of
 from app.api.common.replies import Json, Time
 from app.api.common.uploads import charset, documented, upload
 from app.core.time import moment_of
-from app.formats.batch import DateOrder, DecimalMark, ReadOptions, Role
-from app.formats.limits import MAX_BODY, MAX_NAME
+from app.formats.batch import Batch, DateOrder, DecimalMark, ReadOptions, Role
+from app.formats.limits import MAX_BODY, MAX_NAME, MIB
 from app.formats.readings import read_readings
 from app.formats.tables.file_types import is_json
+from app.formats.text import size_of
 from app.service.catalog import meters
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import Name, Timezone
 from app.service.ingestion import importing
 from app.service.ingestion.history import StoredHistory
 from app.service.ingestion.importing import ImportOptions, MeterSummary, Summary
-from app.service.ingestion.ingest import NAMED_REJECTIONS, Receipt, ingest
+from app.service.ingestion.ingest import NAMED_REJECTIONS, Receipt, continues_feed, ingest
 
 router = APIRouter(tags=["readings"])
 
@@ -158,6 +160,7 @@ async def post_readings(
     """Our JSON, Telegraf's, Kepware's, or a CSV or xlsx file. Accepted rows are durable.
 
     A file is an import, which can be undone. So is JSON that comes with `file` or `replace=false`.
+    A write key's CSV that only continues its meters' readings is a gateway's batch, and no import.
     """
     runtime = runtime_of(request)
     database = runtime.database
@@ -171,8 +174,12 @@ async def post_readings(
     def store(body: BinaryIO) -> Response:
         only = meters_of(runtime, key)
         history = StoredHistory(database, set() if query.dry_run else only)
-        batches = read_readings(body, replace(options, history=history))
-        if not as_import and is_json(body, options.encoding):
+        batches: Iterable[Batch] = read_readings(body, replace(options, history=history))
+        from_gateway = not as_import and is_json(body, options.encoding)
+        if not (as_import or from_gateway) and key.role == "write" and size_of(body) <= MIB:
+            batches = list(batches)
+            from_gateway = all(continues_feed(database, batch) for batch in batches)
+        if from_gateway:
             return receipt_reply(ingest(database, batches, only))
         how = query.model_dump(include={"file", "dry_run", "replace", "chart"})
         summary = importing.load(database, batches, ImportOptions(key.name, only=only, **how))

@@ -59,16 +59,22 @@ def in_zones(database: Database, names: Collection[str] | None = None) -> set[st
         return meters.in_zones(connection, names)
 
 
-def zones_of(database: Database) -> dict[str, list[str]]:
+def zones_of(database: Database, among: Collection[str] | None = None) -> dict[str, list[str]]:
     """The zones of each meter that feeds any."""
     with database.read() as connection:
-        return meters.zones_by_meter(connection)
+        return meters.zones_by_meter(connection, among)
 
 
 def periods(database: Database, among: list[StoredMeter]) -> dict[int, tuple[Instant, Instant]]:
     """By id, the times of the first and the last reading of each meter that has any."""
     with database.read() as connection:
         return readings.periods(connection, [meter.id for meter in among])
+
+
+def settings_of(database: Database, names: Collection[str]) -> dict[str, dict[str, Any]]:
+    """By name, for those that exist. A meter that nobody has described has none."""
+    with database.read() as connection:
+        return meters.settings_of(connection, names)
 
 
 def timezones(database: Database, names: list[str]) -> dict[str, str]:
@@ -80,8 +86,8 @@ def units(database: Database, names: list[str]) -> dict[str, str]:
 
 
 def _setting(database: Database, names: list[str], field: str) -> dict[str, str]:
-    found = every(database, names)
-    return {meter.name: meter.settings[field] for meter in found if meter.settings.get(field)}
+    found = settings_of(database, names).items()
+    return {name: settings[field] for name, settings in found if settings.get(field)}
 
 
 def put(database: Database, name: str, settings: MeterSettings) -> tuple[StoredMeter, bool]:
@@ -128,7 +134,7 @@ def measuring(unit: str) -> MeterSettings | None:
 
 def take_units(database: Database, stated: Mapping[str, str]) -> None:
     """Give meters that have no unit the one that their sender states, lest a zone give its own."""
-    lacking = [meter.name for meter in every(database, stated) if not meter.settings]
+    lacking = [name for name, settings in settings_of(database, stated).items() if not settings]
     implied = {name: settings for name in lacking if (settings := measuring(stated[name]))}
     if implied:
         with locked_if_there(database, list(implied)) as (connection, _):
@@ -144,7 +150,7 @@ def release(database: Database, names: Sequence[str], declared: Mapping[str, Any
     from its zone, or goes if it has none.
     """
     with locked_if_there(database, names) as (connection, _):
-        users = meters.zones_by_meter(connection)
+        users = meters.zones_by_meter(connection, names)
         for meter in meters.named(connection, names):
             if meter.watermark or (meter.declared and meter.settings != declared.get(meter.name)):
                 continue

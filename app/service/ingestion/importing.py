@@ -72,7 +72,7 @@ def load(database: Database, batches: Iterable[Batch], options: ImportOptions) -
         if summary.import_id:
             undo.roll_back(database, summary.import_id, summary.meters)
         raise
-    zones = meters.zones_of(database)
+    zones = meters.zones_of(database, summary.meters)
     for name, meter in summary.meters.items():
         meter.zones = zones.get(name, [])
         meter.stated_unit = summary.receipt.account.stated_units.get(name)
@@ -84,7 +84,7 @@ def load(database: Database, batches: Iterable[Batch], options: ImportOptions) -
 def _load_batch(database: Database, batch: Batch, options: ImportOptions, summary: Summary) -> None:
     summary.receipt.count(batch)
     fresh = [name for name in batch.meters if name not in summary.meters]
-    known = {meter.name: meter.settings for meter in meters.every(database, fresh)}
+    known = meters.settings_of(database, fresh)
     for name in fresh:
         charted = options.chart and len(summary.meters) < CHARTED_METERS
         chart = np.empty((0, 2)) if charted else None
@@ -131,17 +131,23 @@ def _declarations(
 def _tally(summaries: list[MeterSummary], batch: Batch, replaced: np.ndarray) -> None:
     ua = np.array([meter.settings.get("quality") == "ua" for meter in summaries], bool)
     good = is_good(batch.verdict, ua[batch.meter]) & ~np.isnan(batch.value)
-    values = pd.Series(batch.value).where(good).groupby(batch.meter)
-    times = pd.Series(batch.time).groupby(batch.meter)
-    table = pd.concat(
-        [values.size(), values.count(), values.sum(), times.min(), times.max()], axis=1
+    order = batch.meter.argsort()
+    starts = np.flatnonzero(np.diff(batch.meter[order], prepend=-1))
+    figures = (
+        np.bincount(batch.meter),
+        np.bincount(batch.meter[good], minlength=len(summaries)),
+        np.bincount(batch.meter[good], batch.value[good], len(summaries)),
+        replaced,
+        np.minimum.reduceat(batch.time[order], starts),
+        np.maximum.reduceat(batch.time[order], starts),
     )
-    for place, count, usable, total, first, last in table.itertuples(name=None):
+    by_meter = zip(*(figure.tolist() for figure in figures), strict=True)
+    for place, (count, usable, total, changed, first, last) in enumerate(by_meter):
         meter = summaries[place]
         meter.count += count
         meter.usable += usable
         meter.total += total
-        meter.replaced += int(replaced[place])
+        meter.replaced += changed
         meter.first, meter.last = min(meter.first, first), max(meter.last, last)
         if meter.chart is not None:
             rows = good & (batch.meter == place)

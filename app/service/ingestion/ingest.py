@@ -9,7 +9,7 @@ import structlog
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import DAY, Instant
+from app.core.time import DAY, HOUR, Instant
 from app.formats.batch import Account, Batch, Rejection
 from app.service.catalog import meters
 from app.service.runtime import metrics
@@ -21,6 +21,7 @@ from app.store.ingestion import imports, undo_log
 log = structlog.get_logger()
 
 NAMED_REJECTIONS = 1000
+_LONGEST_FEED_STEP = 2 * HOUR
 
 
 class WouldReplace(NotReady):
@@ -59,7 +60,9 @@ class _Comparison(NamedTuple):
 
     def overruled(self) -> np.ndarray:
         """The places of rows that a later, different row replaced. A resent batch has none."""
-        earlier, standing = np.flatnonzero(~self.stands), np.flatnonzero(self.stands)
+        if not len(earlier := np.flatnonzero(~self.stands)):
+            return earlier
+        standing = np.flatnonzero(self.stands)
         winner = standing[np.searchsorted(standing, earlier)]
         written = (self.new | self.changed)[winner]
         return earlier[written & (self.sent[earlier] != self.sent[earlier + 1])]
@@ -81,6 +84,15 @@ def ingest(database: Database, batches: Iterable[Batch], only: set[str] | None =
     for meter, shared in receipt.account.separated.items():
         log.warning("a series has been given a meter of its own", meter=meter, instead_of=shared)
     return receipt
+
+
+def continues_feed(database: Database, batch: Batch) -> bool:
+    """Whether all of it comes soon after its meters' last reading, as a gateway's batch does."""
+    if not len(batch.time):
+        return False
+    with database.read() as connection:
+        last = bulk.latest_watermark(connection, batch.meters)
+    return bool(last < batch.time.min() and batch.time.max() <= last + _LONGEST_FEED_STEP)
 
 
 def limited(batch: Batch, only: set[str] | None) -> Batch:

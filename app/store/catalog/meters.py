@@ -14,7 +14,7 @@ from app.store.engine.database import Connection, upsert
 from app.store.records import all_of
 from app.store.tables import meters, replaced_readings, zone_meters, zones
 
-_KEPT_CHANGES = 12  # of each meter
+_MOST_CHANGES, _KEPT_CHANGES = 12, 8  # a meter's list is cut back only now and then
 
 
 class StoredMeter(NamedTuple):
@@ -60,6 +60,12 @@ def named(connection: Connection, names: Collection[str] | None = None) -> list[
     return all_of(StoredMeter, connection.execute(query))
 
 
+def settings_of(connection: Connection, names: Collection[str]) -> dict[str, dict[str, Any]]:
+    """By name, for those that exist. Far quicker than `named`, for a batch of many meters."""
+    query = sa.select(meters.c.name, meters.c.settings)
+    return dict(connection.execute(query.where(bulk.among(connection, meters.c.name, names))).all())
+
+
 def in_zones(connection: Connection, zone_names: Collection[str] | None) -> set[str]:
     """The meters that feed the named zones, or any zone."""
     query = sa.select(meters.c.name).select_from(zones.join(zone_meters).join(meters))
@@ -73,9 +79,13 @@ def zones_using(connection: Connection, meter_id: int) -> list[str]:
     return list(connection.scalars(query.order_by(zones.c.id)))
 
 
-def zones_by_meter(connection: Connection) -> dict[str, list[str]]:
+def zones_by_meter(
+    connection: Connection, names: Collection[str] | None = None
+) -> dict[str, list[str]]:
     """The names of the zones that each meter feeds, oldest zone first."""
     query = sa.select(meters.c.name, zones.c.name).select_from(zones.join(zone_meters).join(meters))
+    if names is not None:
+        query = query.where(bulk.among(connection, meters.c.name, names))
     found = defaultdict(list)
     for meter, zone in connection.execute(query.order_by(zones.c.id)):
         found[meter].append(zone)
@@ -103,23 +113,27 @@ def rewind(
 
 def note_changes(connection: Connection, earliest: Mapping[int, Instant]) -> None:
     """Note, by meter id, the earliest time that each meter's newest revision altered."""
-    found = bulk.changes_of(connection, list(earliest))
-    fresh = {id: _with_change(changes, revision, earliest[id]) for id, revision, changes in found}
-    bulk.set_changes(connection, fresh)
+    if too_long := bulk.append_changes(connection, earliest, _MOST_CHANGES):
+        bulk.set_changes(connection, {id: _shortened(its) for id, its in too_long.items()})
 
 
-def _with_change(changes: list[list[int]], revision: int, time: Instant) -> list[list[int]]:
-    """It covers those that began later. To keep the list short, two neighbours become one.
+def _shortened(changes: list[list[int]]) -> list[list[int]]:
+    """A change covers earlier ones that began later. Beyond that, two neighbours become one.
 
     As in an exponential histogram, they are the two that are closest for their age. So a bookmark
     of a minute ago gets a close answer, and only an old one a rough answer.
     """
-    kept = [change for change in changes if change[1] < time]
-    if len(kept) >= _KEPT_CHANGES:
-        losses = [(later - earlier) / (time - later) for (_, earlier), (_, later) in pairwise(kept)]
+    kept: list[list[int]] = []
+    for change in changes:
+        while kept and kept[-1][1] >= change[1]:
+            kept.pop()
+        kept.append(change)
+    while len(kept) > _KEPT_CHANGES:
+        *times, newest = (time for _, time in kept)
+        losses = [(later - earlier) / (newest - later) for earlier, later in pairwise(times)]
         at = losses.index(min(losses))
         kept[at : at + 2] = [[kept[at + 1][0], kept[at][1]]]
-    return [*kept, [revision, time]]
+    return kept
 
 
 def delete(connection: Connection, meter_id: int) -> None:

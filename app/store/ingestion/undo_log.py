@@ -5,7 +5,7 @@ that meter's lock, so their ids are in the order of the writes.
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,12 @@ import orjson
 import sqlalchemy as sa
 
 from app.core.time import Instant
-from app.store.bulk import READING, among
+from app.store.bulk import READING, among, insert
 from app.store.engine.database import Connection
 from app.store.tables import meters, undo_log
 
 ABSENT = -1  # in place of a verdict: the instant held no reading
+_COLUMNS = "import_id, meter_id, written, first, last, count, replaced, before"
 
 
 class Entry(NamedTuple):
@@ -38,18 +39,13 @@ def add(
     connection: Connection, import_id: int, before: np.ndarray, replaced: np.ndarray, now: Instant
 ) -> None:
     """Log a batch. `replaced` marks the rows of `before` that got another value."""
-    rows = [
-        {
-            "meter_id": meter_id,
-            "first": int(before["time"][part.start]),
-            "last": int(before["time"][part.stop - 1]),
-            "count": part.stop - part.start,
-            "replaced": int(replaced[part].sum()),
-            "before": _pack(before[part]),
-        }
-        for meter_id, part in _by_meter(before).items()
-    ]
-    connection.execute(undo_log.insert().values(import_id=import_id, written=now), rows)
+    parts, times, replacements = _by_meter(before), before["time"].tolist(), replaced.tolist()
+    rows = []
+    for (meter_id, part), packed in zip(parts.items(), _pack(before, parts.values()), strict=True):
+        its = times[part]
+        counts = len(its), sum(replacements[part])
+        rows.append((import_id, meter_id, now, its[0], its[-1], *counts, packed))
+    insert(connection, f"undo_log ({_COLUMNS})", rows)
 
 
 def newest(connection: Connection, import_id: int, limit: int) -> list[Heading]:
@@ -104,7 +100,8 @@ def forget(connection: Connection, rows: np.ndarray) -> None:
 
 def rewrite(connection: Connection, entry_id: int, before: np.ndarray) -> None:
     update = undo_log.update().where(undo_log.c.id == entry_id)
-    connection.execute(update.values(before=_pack(before)))
+    [packed] = _pack(before, [slice(0, len(before))])
+    connection.execute(update.values(before=packed))
 
 
 def delete(connection: Connection, ids: Sequence[int]) -> None:
@@ -118,16 +115,22 @@ def _by_meter(rows: np.ndarray) -> dict[int, slice]:
     return dict(zip(ids[starts].tolist(), parts, strict=True))
 
 
-def _pack(rows: np.ndarray) -> bytes:
-    """Compressed JSON. Times go as their differences, which at a steady step shrink to nothing."""
-    held = rows["verdict"] != ABSENT
-    columns = {
-        "steps": np.diff(rows["time"], prepend=0),
-        "verdict": rows["verdict"].copy(),
-        "value": rows["value"][held].tolist(),
-        "quality": rows["quality"][held].tolist(),
-    }
-    return zlib.compress(orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY), level=1)
+def _pack(rows: np.ndarray, parts: Iterable[slice]) -> Iterator[bytes]:
+    """Each part as compressed JSON. Times go as their differences, which shrink to nothing."""
+    steps, verdicts = np.diff(rows["time"], prepend=0), rows["verdict"].copy()
+    held = verdicts != ABSENT
+    held_before = [0, *held.cumsum().tolist()]
+    values, qualities = (rows[name][held].tolist() for name in ("value", "quality"))
+    for part in parts:
+        steps[part][:1] = rows["time"][part][:1]
+        its = slice(held_before[part.start], held_before[part.stop])
+        columns = {
+            "steps": steps[part],
+            "verdict": verdicts[part],
+            "value": values[its],
+            "quality": qualities[its],
+        }
+        yield zlib.compress(orjson.dumps(columns, option=orjson.OPT_SERIALIZE_NUMPY), level=1)
 
 
 def _unpack(packed: bytes, meter_id: int) -> np.ndarray:
