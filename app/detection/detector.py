@@ -22,9 +22,8 @@ from app.detection.meter_faults import detect_silence, detect_stuck, without_err
 from app.detection.neighbours import LoadNeighbours, no_neighbours
 from app.detection.night_rise import LoadNights, detect_night_rise
 from app.detection.reference import LEAD, References, day_of
-from app.detection.reference_maker import LoadPeriod, ReferenceMaker
+from app.detection.reference_maker import LoadModel, LoadPeriod, ReferenceMaker
 from app.forecasting.forecast import CONTEXT
-from app.forecasting.model import Model
 from app.metering.zone_data import ZoneData
 
 Unchecked = Literal[
@@ -59,7 +58,8 @@ class DetectorState:
 class Loaders(NamedTuple):
     """For what not every round needs."""
 
-    period: LoadPeriod  # older readings, once a day for the reference forecast
+    model: LoadModel  # once a day, for the reference forecast
+    period: LoadPeriod  # older readings, for the same
     nights: LoadNights  # those before today's, at dawn
     neighbours: LoadNeighbours = no_neighbours
 
@@ -67,13 +67,13 @@ class Loaders(NamedTuple):
 class Outcome(NamedTuple):
     measured: MeasuredFlow | None  # up to the newest reading
     unchecked: Unchecked | None  # why a burst would not be found at present
+    revised_from: Instant | None = None  # the first hour whose flow is not as it was checked
 
 
 def detect(
     state: DetectorState,
     data: ZoneData,
     load: Loaders,
-    model: Model | None,
     now: Instant,
     config: DetectionConfig,
 ) -> Outcome:
@@ -98,11 +98,12 @@ def detect(
 
     # An export that ends in a burst is no news, unless readings go on from there.
     if not (state.references or advanced or until > now - config.ongoing_within):
-        model = None
+        load = load._replace(model=lambda: None)
     since, undone = min(max(state.watermark, oldest), until), []
     measured = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
     seen = max(since, state.watermark)  # it is past `until` if the newest readings were deleted
-    if model and (changed := _first_to_repeat(state, measured, oldest, until)) < seen:
+    changed = _first_to_repeat(state, measured, oldest, until)
+    if changed < seen and load.model():
         if changed - CONTEXT < measured.start - DAY:
             data = without_error_codes(load.period(changed - CONTEXT, now + 1), config)
             measured = MeasuredFlow.of(data, changed - CONTEXT, until)
@@ -110,24 +111,25 @@ def detect(
         undone = rewind(state.alerts, state.references, measured, since)
 
     first_new = len(state.alerts)
-    check(state, measured, load, model, since, until, config)
+    check(state, measured, load, since, until, config)
     found, live_since = state.alerts[first_new:], state.live_since
     found, lost = reconcile(undone, found, config)
     state.alerts[first_new:] = [a for a in found if a.id or a.overlaps(live_since, None)]
     withdraw_false(lost, state.alerts, state.references, measured, now)
     state.alerts += lost
     checksums = checksums_of(measured, oldest, until)
-    # Without a model, the hours are left for a later round to go back to.
-    state.checksums = checksums if model else {h: state.checksums.get(h, 0) for h in checksums}
-    state.watermark = until
-    return Outcome(measured, _why_unchecked(state, measured, model, now, config))
+    checked = seen <= changed and day_of(until - 1, measured.timezone) in state.references
+    if not (checked or load.model()):  # the hours are left for a later round to go back to
+        checksums = {hour: state.checksums.get(hour, 0) for hour in checksums}
+    revised_from = changed if changed < min(state.watermark, until) else None
+    state.checksums, state.watermark = checksums, until
+    return Outcome(measured, _why_unchecked(state, measured, load, now, config), revised_from)
 
 
 def check(
     state: DetectorState,
     measured: MeasuredFlow,
     load: Loaders,
-    model: Model | None,
     since: Instant,
     until: Instant,
     config: DetectionConfig,
@@ -141,7 +143,7 @@ def check(
     stuck = [(alert.raised, alert.ended or until) for alert in of_kind(alerts, "meter_stuck")]
     trusted = measured.without(stuck + moves)
     references = ReferenceMaker(
-        state.references, alerts, trusted, model, load.period, load.neighbours, config
+        state.references, alerts, trusted, load.model, load.period, load.neighbours, config
     )
     neighbours = load.neighbours(since - LEAD - HOUR, until) if since < until else ()
     flow_detector = FlowDetector(alerts, trusted, neighbours, references, config)
@@ -203,7 +205,7 @@ def _end_faults_of_other_meters(alerts: list[Alert], data: ZoneData, now: Instan
 def _why_unchecked(
     state: DetectorState,
     measured: MeasuredFlow,
-    model: Model | None,
+    load: Loaders,
     now: Instant,
     config: DetectionConfig,
 ) -> Unchecked | None:
@@ -220,4 +222,4 @@ def _why_unchecked(
         return "boundary_moved"
     if reference and reference.scale:
         return None
-    return "too_little_history" if model else "no_model"
+    return "too_little_history" if load.model() else "no_model"

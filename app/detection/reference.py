@@ -4,7 +4,7 @@ It rests on the readings up to some hours before its day, so no event can creep 
 that it is measured against.
 """
 
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -82,7 +82,7 @@ class ReferenceForecast:
         return cls(*common, *fitted, neighbours)
 
 
-References = dict[Instant, ReferenceForecast]  # by day
+References = MutableMapping[Instant, ReferenceForecast]  # by day
 
 
 def day_of(instant: Instant, timezone: str) -> Instant:

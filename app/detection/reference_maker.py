@@ -24,6 +24,7 @@ from app.metering.zone_data import ZoneData
 MIN_STD = 1e-6  # m3/h: a zone without flow must not divide by zero
 
 LoadPeriod = Callable[[Instant, Instant], ZoneData]
+LoadModel = Callable[[], Model | None]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class ReferenceMaker:
     references: References
     alerts: list[Alert]
     measured: MeasuredFlow
-    model: Model | None
+    load_model: LoadModel
     load_period: LoadPeriod
     load_neighbours: LoadNeighbours
     config: DetectionConfig
@@ -52,7 +53,8 @@ class ReferenceMaker:
                     event.baseline = None
             elif step <= reference.resolution.step:
                 return reference
-        made = self._make(self.model, day, since, step, level) if self.model else {}
+        model = self.load_model()
+        made = self._make(model, day, since, step, level) if model else {}
         oldest = day - self.config.residual_history
         for outdated in [one for one in self.references if one < oldest or one == day]:
             del self.references[outdated]
@@ -65,7 +67,7 @@ class ReferenceMaker:
 
     def complete_baseline(self, event: Alert, until: Instant) -> None:
         """If the event has outlasted its baseline, forecast the rest from the same origin."""
-        if baseline.covers(event, until) or not self.model:
+        if baseline.covers(event, until) or not (model := self.load_model()):
             return
         origin = day_of(event.began, self.measured.timezone) - LEAD
         data, demand = self._past(origin - CONTEXT, origin)
@@ -74,7 +76,7 @@ class ReferenceMaker:
         if not np.isnan(demand.used).all():
             slots = event.began + np.arange(0, baseline.FULL_LENGTH, SLOT)
             origins = np.full(len(slots), origin)
-            baseline.extend(event, expect(self.model, data, demand, origins, slots).p50 + steady)
+            baseline.extend(event, expect(model, data, demand, origins, slots).p50 + steady)
 
     def _make(
         self, model: Model, day: Instant, since: Instant, least_step: Duration, level: float

@@ -55,10 +55,12 @@ def replay(
         first = max(slot_of(start) - HISTORY * DAY, slot_of(zone.oldest(data)))
         return Nights.of(first, throughput(data, first, until), data.calendar.timezone)
 
-    load = Loaders(data.between, load_nights, lambda start, end: neighbours)
+    def loaders(model: Model | None) -> Loaders:
+        return Loaders(lambda: model, data.between, load_nights, lambda start, end: neighbours)
+
     checked = 0
     for model, first, last in _models(data, since, until, method, config):
-        checked += check(state, measured, load, model, first, last, config)
+        checked += check(state, measured, loaders(model), first, last, config)
     alerts = (alert for alert in state.alerts if alert.overlaps(start, None))
     return Replay(sorted(alerts, key=lambda alert: alert.raised), checked)
 

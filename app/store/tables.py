@@ -88,6 +88,17 @@ replaced_readings = Table(
     Index("replaced_readings_by_time", "meter_id", "time"),
 )
 
+# A meter's last weeks in one row, which is many times quicker to read than theirs.
+cached_readings = Table(
+    "cached_readings",
+    metadata,
+    Column("meter_id", Integer, ForeignKey("meters.id", ondelete="CASCADE"), primary_key=True),
+    Column("bookmark", JSON, nullable=False),  # the meter's, from before they were read
+    Column("start", BigInteger, nullable=False),
+    Column("end", BigInteger, nullable=False),
+    Column("numbers", LargeBinary, nullable=False),  # see `MeterSeries.to_bytes`
+)
+
 # What can still be undone.
 imports = _table_with_id(
     "imports",
@@ -133,6 +144,15 @@ zones = _table_with_id(
     _zero_at_first("weather_failures"),
     Column("weather_problem", Text),
     _zero_at_first("muted_until"),
+    Column("forecast_version", Text),
+)
+
+# The groups in each zone's settings, so that a query can find a group's zones.
+zone_groups = Table(
+    "zone_groups",
+    metadata,
+    _zone_id(primary_key=True),
+    Column("name", Text, primary_key=True, index=True),
 )
 
 zone_meters = Table(

@@ -89,8 +89,10 @@ def detect_at(state, data, now, neighbours=()):
         return Nights.of(first, throughput(data.between(first, now), first, now), TIMEZONE)
 
     first = slot_of(zone_maths.oldest(data))
-    load = Loaders(data.between, load_nights, lambda *_: flows_of(neighbours, now))
-    detect(state, known, load, training().model, now, CONFIG)
+    load = Loaders(
+        lambda: training().model, data.between, load_nights, lambda *_: flows_of(neighbours, now)
+    )
+    detect(state, known, load, now, CONFIG)
     return state.alerts
 
 

@@ -69,8 +69,10 @@ def detect_zone(
             return zone_data.load(connection, zone, start, end)
 
     load_nights = cache(lambda: nights.history(database, zone, now))
-    load = Loaders(load_period, load_nights, partial(neighbours.flows, database, names))
-    measured, unchecked = detect(state, data, load, model, now, config)
+    load = Loaders(
+        lambda: model, load_period, load_nights, partial(neighbours.flows, database, names)
+    )
+    measured, unchecked, _ = detect(state, data, load, now, config)
     status = overview.forecast_status(database, zone, data, model, now)
     status = overview.with_flow(status, measured, state.references)
     status = status._replace(error=overview.status_of(zone.state).error, unchecked=unchecked)

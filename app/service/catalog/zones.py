@@ -101,7 +101,8 @@ def every(database: Database) -> list[ZoneState]:
 def in_group(database: Database, group: str) -> list[str]:
     """The names of its zones. A group exists as long as a zone names it."""
     group = normal_name(group)
-    names = [zone.name for zone in every(database) if group in zone.settings.get("groups", ())]
+    with database.read() as connection:
+        names = zones.in_group(connection, group)
     if not names:
         raise NotFound(f"No zone is in the group {group!r}. Name it in a zone's `groups`.")
     return names

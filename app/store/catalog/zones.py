@@ -10,7 +10,7 @@ from app.core.time import Instant, Period
 from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Connection, upsert
 from app.store.records import all_of
-from app.store.tables import meters, zone_meters, zones
+from app.store.tables import meters, zone_groups, zone_meters, zones
 
 
 class ZoneState(NamedTuple):
@@ -32,6 +32,7 @@ class ZoneState(NamedTuple):
     weather_failures: int
     weather_problem: str | None
     muted_until: Instant
+    forecast_version: str | None
     version: str  # changes whenever anything that a forecast of the zone rests on does
     history: int  # changes whenever the past or the settings do, its own or its meters'
     meters_changed: Instant  # when the past or the settings of one of its meters last did
@@ -78,6 +79,11 @@ def every(connection: Connection) -> list[ZoneState]:
     return all_of(ZoneState, connection.execute(_STATES.order_by(zones.c.name)))
 
 
+def in_group(connection: Connection, group: str) -> list[str]:
+    members = sa.select(zones.c.name).join(zone_groups).where(zone_groups.c.name == group)
+    return list(connection.scalars(members.order_by(zones.c.name)))
+
+
 def save(
     connection: Connection,
     name: str,
@@ -102,6 +108,9 @@ def save(
         for meter_id, (start, end) in periods.items()
     ]
     connection.execute(zone_meters.insert(), links)
+    connection.execute(zone_groups.delete().where(zone_groups.c.zone_id == zone_id))
+    if groups := [{"zone_id": zone_id, "name": name} for name in settings["groups"]]:
+        connection.execute(zone_groups.insert(), groups)
 
 
 def note(connection: Connection, zone_id: int, **values: Any) -> bool:
