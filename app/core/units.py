@@ -59,10 +59,10 @@ _UNITS: dict[str, dict] = {
 
 # Each pattern is a whole unit, or one side of its slash, in lower case and without spaces.
 _SPELLINGS = {
-    "L": "lt|ltr|lit(re|er)s?|dm3",
+    "L": "lts?|ltrs?|lit(re|er|ro)s?|litri|dm3|л|升",
     "dL": "decilit(re|er)s?",
     "hL": "hectolit(re|er)s?",
-    "m3": "cbm|cum|mc|cubicmet(re|er)s?|kl|kilolit(re|er)s?",
+    "m3": "cbm|cum|mc|cubicmet(re|er)s?|kubikmeter|kl|kilolit(re|er)s?|м3|立方米",
     "ML": "megalit(re|er)s?",
     "gal": "(us)?gal(lon)?s?",
     "MG": "mgal|milliongallons?",
@@ -70,16 +70,16 @@ _SPELLINGS = {
     "ft3": "cf|cuft|cubicf(oo|ee)t",
     "CCF": "hcf",
     "AF": "ac(re)?-?f(oo|ee)?t",
-    "s": "sec(ond)?",
+    "s": "se[ckg]|second[eo]?|sekunde|с|秒",
     "min": "minute",
-    "h": "hr|hour|u|uur|t|std",
-    "d": "day|dag|tag|j|jour",
+    "h": "hrs?|hour|u|uur|t|std|stunde|heure|h?ora|ч|小?时",
+    "d": "day|dag|tag|j|jour|d[ií]a|сут|天|日",
     "L/s": "lps|ls[-−]1",
     "L/min": "lpm",
     "L/h": "lph",
-    "m3/s": "cms|cumecs?|m3s[-−]1",
-    "m3/h": "cmh|m3ph|м3/ч|m3h(r|[-−]1)?",
-    "m3/d": "cmd|m3d([-−]1)?",
+    "m3/s": "cms|cumecs?|m3ps|m3s([-−]1)?",
+    "m3/h": "cmh|m3ph|m3h(r|[-−]1)?",
+    "m3/d": "cmd|m3pd|m3d([-−]1)?",
     "ML/d": "mld",
     "gpm": "usgpm|gal/min",
     "gph": "gal/h",
@@ -95,6 +95,7 @@ _SPELLINGS = {
     "ft": "f(oo|ee)t",
     "in": "inch(es)?",
 }
+_PATTERNS = {name: re.compile(forms) for name, forms in _SPELLINGS.items()}
 _MILLILITRES = re.compile(r"\s*m[lLℓ]\.?\s*(/|per |$)")
 
 
@@ -119,8 +120,8 @@ def kinds_of(unit: str) -> dict[str, str]:
     """The kinds of meter that a unit suits, each with the unit's one spelling. Empty if unknown."""
     if _MILLILITRES.match(unit):
         return {}
-    text = re.sub(r"(?i) per ", "/", unicodedata.normalize("NFKC", unit))
-    spelled = _spelled("/".join(map(_spelled, re.sub(r"[\s^.]", "", text).split("/")))).lower()
+    text = re.sub(r"(?i) (per|pro|par|por) ", "/", unicodedata.normalize("NFKC", unit))
+    spelled = _spelled("/".join(map(_spelled, re.sub(r"[\s^.·]", "", text).split("/")))).lower()
     return {kind: name for kind in _UNITS for name in _UNITS[kind] if name.lower() == spelled}
 
 
@@ -145,5 +146,5 @@ def to_m(unit: str) -> float:
 
 
 def _spelled(text: str) -> str:
-    names = (name for name, forms in _SPELLINGS.items() if re.fullmatch(forms, text.lower()))
-    return next(names, text)
+    lower = text.lower()
+    return next((name for name, forms in _PATTERNS.items() if forms.fullmatch(lower)), text)

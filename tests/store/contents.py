@@ -25,7 +25,7 @@ RENAMED = {
     "holes": "checksums",
     "gaps": "checksums",
 }
-DROPPED = {("detectors", "late_at")}  # no release had it
+DROPPED = {("detectors", "late_at"), "series"}  # no release had them
 
 
 def _tables(connection):
@@ -75,7 +75,7 @@ def contents(database):
 def check_kept(before, after):
     """A later schema may hold more."""
     for old_place, values in before.items():
-        if old_place in DROPPED:
+        if DROPPED & {old_place, old_place[0]}:
             continue
         renamed = tuple(RENAMED.get(name, name) for name in old_place)
         place = old_place if old_place in after else renamed
