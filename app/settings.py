@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     scheduler: bool = True
     # Two at least, so that a long backtest does not hold up a new zone's first model.
     training_processes: int = Field(default=max(2, min(4, (os.cpu_count() or 1) // 2)), ge=1)
+    detection_processes: int = Field(default=min(4, os.cpu_count() or 1), ge=1)
     dask_address: str | None = None
     retention_days: int | None = Field(default=None, ge=60)
     weather_url: str = "https://api.open-meteo.com"

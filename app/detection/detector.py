@@ -50,7 +50,8 @@ class DetectorState:
 
     def start_afresh(self, now: Instant) -> None:
         """Other meters or settings make another flow. What stands is measured anew, and goes on."""
-        self.references, self.live_since = {}, self.live_since and now
+        self.references.clear()
+        self.live_since = self.live_since and now
         for event in standing(self.alerts, *EVENT_KINDS):
             event.baseline = None
 

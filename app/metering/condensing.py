@@ -4,7 +4,7 @@ A slot with many readings gets its flow from all of them, and then keeps only th
 meter's step, its newest reading and the flows of the slots on either side.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -20,16 +20,31 @@ CONTEXT = 2 * REACH  # the readings on either side that bear on a slot's flow
 
 def condensed(chunks: Iterable[MeterSeries]) -> MeterSeries:
     """Join consecutive chunks of one meter's readings, of which only one is in memory at a time."""
-    parts = list(_condensed_parts(iter(chunks)))
-    slots = SlotFlows(*map(np.concatenate, zip(*(part.condensed for part in parts), strict=True)))
-    return replace(_joined(parts), condensed=slots)
+    return _joined(list(_condensed_parts(iter(chunks), ALWAYS[0])))
 
 
-def _condensed_parts(chunks: Iterator[MeterSeries]) -> Iterator[MeterSeries]:
-    held, done = next(chunks), ALWAYS[0]
+def continued(
+    earlier: MeterSeries, read_from: Callable[[Instant], Iterable[MeterSeries]]
+) -> MeterSeries | None:
+    """Add the readings that follow a condensed series, or return None if it is too short for that.
+
+    Its last slots are worked out again, since what follows bears on them.
+    """
+    if len(earlier.times) < CONTEXT:
+        return None
+    settled = slot_of(int(earlier.times[-CONTEXT]))
+    if (first := int(np.searchsorted(earlier.times, settled)) - CONTEXT) < 0:
+        return None
+    later = _condensed_parts(iter(read_from(int(earlier.times[first]))), settled)
+    return _joined([earlier.between(ALWAYS[0], settled), *later])
+
+
+def _condensed_parts(chunks: Iterator[MeterSeries], done: Instant) -> Iterator[MeterSeries]:
+    """The slots from `done` on."""
+    held = next(chunks)
     for chunk in chunks:
         # The last readings wait for the next chunk, which bears on their step and their end.
-        settled = slot_of(int(held.times[-CONTEXT:][0]))
+        settled = max(slot_of(int(held.times[-CONTEXT:][0])), done)
         yield _condensed_part(held, done, settled)
         first = max(int(np.searchsorted(held.times, settled)) - CONTEXT, 0)
         held, done = _joined([held.between(int(held.times[first]), ALWAYS[1]), chunk]), settled
@@ -63,4 +78,8 @@ def _joined(parts: list[MeterSeries]) -> MeterSeries:
         parts[0],
         times=np.concatenate([part.times for part in parts]),
         values=np.concatenate([part.values for part in parts]),
+        condensed=SlotFlows(
+            np.concatenate([part.condensed.times for part in parts]),
+            np.concatenate([part.condensed.flow for part in parts]),
+        ),
     )

@@ -12,7 +12,7 @@ from app.metering.simulation import simulated_flow, with_faults
 from app.service.alerting import live_round
 from app.service.catalog import zones
 from app.service.catalog.schemas import ZoneSettings
-from app.service.forecasting import accuracy, training
+from app.service.forecasting import accuracy, hourly_round, training
 from app.service.ingestion.ingest import ingest
 from app.service.leakage import repairs
 from app.service.supply import demo as reservoir
@@ -57,7 +57,7 @@ def create(database: Database) -> Instant:
             day = moment_of(now - days * DAY, TIMEZONE).date()
             accuracy.keep_forecast(database, zones.get(database, name), midnight(day, TIMEZONE))
         live_round.detect_zone(database, name, clock.now())
-        live_round.begin_day(database, name, now)
+    hourly_round.update_zones(database, list(TOWN), now)
     for name, leak in LEAKS.items():
         if leak.repaired:
             day = moment_of(now - leak.repaired * DAY, TIMEZONE).date()

@@ -96,7 +96,8 @@ cached_readings = Table(
     Column("bookmark", JSON, nullable=False),  # the meter's, from before they were read
     Column("start", BigInteger, nullable=False),
     Column("end", BigInteger, nullable=False),
-    Column("numbers", LargeBinary, nullable=False),  # see `MeterSeries.to_bytes`
+    Column("readings", LargeBinary, nullable=False),
+    Column("slots", LargeBinary, nullable=False),
 )
 
 # What can still be undone.

@@ -29,10 +29,11 @@ def upgrade() -> None:
         sa.Column("bookmark", sa.JSON, nullable=False),
         sa.Column("start", sa.BigInteger, nullable=False),
         sa.Column("end", sa.BigInteger, nullable=False),
-        sa.Column("numbers", sa.LargeBinary, nullable=False),
+        sa.Column("readings", sa.LargeBinary, nullable=False),
+        sa.Column("slots", sa.LargeBinary, nullable=False),
     )
     if op.get_bind().dialect.name == "postgresql":  # or each round would decompress it
-        op.execute("ALTER TABLE cached_readings ALTER COLUMN numbers SET STORAGE EXTERNAL")
+        op.execute("ALTER TABLE cached_readings ALTER COLUMN readings SET STORAGE EXTERNAL")
 
 
 def _owner(name: str, target: str) -> sa.Column:

@@ -7,7 +7,7 @@ import numpy as np
 from app.core.time import DAY, SLOT
 from app.metering.simulation import simulated_flow
 from app.service.alerting import live_round
-from app.service.forecasting import training
+from app.service.forecasting import hourly_round, training
 from app.service.notifications import delivery
 from tests.support import ZONE, at, iso, ok, post
 
@@ -35,6 +35,7 @@ class Simulation:
 
     def detect(self):
         live_round.detect_zone(self.api.runtime.database, self.name, self.now)
+        hourly_round.update_zones(self.api.runtime.database, [self.name], self.now)
 
     def run(self, duration, extra=0, value=None):
         """Let time pass with that much more flow, or on one value. Returns the alerts."""

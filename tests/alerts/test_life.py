@@ -202,7 +202,7 @@ def test_older_history_raises_nothing_and_a_flow_that_has_lost_its_meter_can_be_
 
 def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
     def is_due():
-        return live_round._is_due(zones.get(zone.api.runtime.database, zone.name).state, zone.now)
+        return zone.name in live_round.due_zones(zone.api.runtime, zone.now)
 
     due = []
     for _ in range(20):
@@ -216,18 +216,21 @@ def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
     assert is_due()
 
 
-def test_a_zone_that_fails_says_so_and_holds_up_no_other(zone):
-    def fail(database, name, now):
-        seen.append(name)
-        raise ValueError
+def test_a_zone_that_fails_says_so_and_holds_up_no_other(api, zone):
+    other = Simulation(api, f"{zone.name}-other")
+    other.begin()
+    with api.runtime.database.write() as connection:
+        broken = tables.meters.update().filter_by(name=zone.name)
+        connection.execute(broken.values(settings={"unit": 7}, revision=99))
+    began = clock.now()
+    live_round.detect_due(api.runtime, lambda: True)
+    hourly_round.update_due(api.runtime, lambda: True)
 
-    seen, before = [], zone.summary()
-    assert live_round._each(fail, zone.api.runtime.database, [zone.name, "next"]) == 2
-    assert seen == [zone.name, "next"]
-    after = zone.summary()
-    assert after == before | {"problem": after["problem"], "unchecked": after["unchecked"]}
-    assert "failed" in after["problem"]
-    assert after["unchecked"]["reason"] == "failed"
+    assert "failed" in zone.summary()["problem"]
+    assert zone.summary()["unchecked"]["reason"] == "failed"
+    assert zones.get(api.runtime.database, other.name).state.detected_at >= began
+    assert "failed" not in str(other.summary())
+    assert zone.name not in live_round.due_zones(api.runtime, clock.now())
 
 
 @pytest.mark.parametrize("query", ["start=2024-01-01&end=2026-01-01", "sensitivity=9"])

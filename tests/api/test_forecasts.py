@@ -166,5 +166,5 @@ def test_readings_seconds_apart_are_loaded_in_parts(api, name, monkeypatch):
         ]
 
     whole = demand()
-    monkeypatch.setattr("app.service.ingestion.zone_data.CHUNK", 1080)
+    monkeypatch.setattr("app.service.ingestion.meter_series.CHUNK", 1080)
     assert demand() == pytest.approx(whole)

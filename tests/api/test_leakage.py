@@ -8,6 +8,7 @@ import pytest
 from app import clock
 from app.core.time import DAY, HOUR
 from app.service.catalog import keys
+from app.service.forecasting import hourly_round
 from app.service.leakage import figures
 from app.store.catalog import zones as stored_zones
 from app.store.leakage import figures as stored_figures
@@ -201,7 +202,7 @@ def test_the_scheduler_does_the_work_and_todays_readings_make_none(api, name, mo
     make(api, name, days=30)
     now = clock.now()
     post(api, name, [now], [50])
-    figures.update_due(api.runtime, lambda: True)
+    hourly_round.update_due(api.runtime, lambda: True)
     monkeypatch.setattr(stored_figures, "replace", lambda *_: pytest.fail("it was worked out anew"))
     monkeypatch.setattr(clock, "now", lambda: now)
     post(api, name, [now + 1], [51])

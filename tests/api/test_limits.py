@@ -28,7 +28,7 @@ def test_requests_past_the_limit_are_refused_until_others_end(api, monkeypatch):
 
 def test_tasks_past_their_limit_are_refused_until_others_end(tmp_path):
     os.mkfifo(gate := tmp_path / "gate")
-    with closing(Workers(1)) as workers:
+    with closing(Workers(1, niceness=0)) as workers:
         held = workers.submit_within(1, "readers", Path.read_text, gate)
         with pytest.raises(TooMany, match="readers are under way"):
             workers.submit_within(1, "readers", abs, -1)

@@ -6,7 +6,7 @@ import pytest
 from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT, local_time
 from app.service.alerting import live_round
 from app.service.catalog import zones
-from app.service.ingestion import zone_data
+from app.service.ingestion import meter_series, zone_data
 from tests.support import ZONE, at, iso, ok, post, simulated
 
 END = at("2026-05-18T00:00+02:00")
@@ -64,7 +64,7 @@ def test_the_fewest_readings_give_a_model_or_a_reason(api, name, hours):
 
 
 def test_a_meter_that_reports_often_is_judged_as_any_other(api, name, monkeypatch):
-    monkeypatch.setattr(zone_data, "CHUNK", 5000)
+    monkeypatch.setattr(meter_series, "CHUNK", 5000)
     now, database = END + 2 * MINUTE, api.runtime.database
     times, values = simulated(now, 4, step=10 * SECOND)
     values[times > now - 3 * HOUR] = 41.3
@@ -81,7 +81,7 @@ def test_a_meter_that_reports_often_is_judged_as_any_other(api, name, monkeypatc
 
 
 def test_a_tank_that_fills_steadily_is_not_flat_however_often_it_is_read(api, name, monkeypatch):
-    monkeypatch.setattr(zone_data, "CHUNK", 5000)
+    monkeypatch.setattr(meter_series, "CHUNK", 5000)
     ok(api.put(f"/v1/meters/{name}-tank", json={"kind": "level", "unit": "m"}))
     ok(api.put(f"/v1/zones/{name}", json=ZONE | {"meters": {name: 1, f"{name}-tank": -200}}))
     times, values = simulated(END, 2, step=10 * SECOND)

@@ -95,7 +95,7 @@ def test_a_cluster_that_is_absent_empty_or_lost_gives_503_until_it_returns(
 def test_a_task_under_way_is_lost_with_the_scheduler_or_the_last_worker(dask, monkeypatch, victim):
     dask.start(workers=1)
     monkeypatch.setattr(cluster, "TIMEOUT_SECONDS", 3)
-    with closing(Workers(1, dask.address)) as workers:
+    with closing(Workers(1, 0, cluster.Cluster(dask.address))) as workers:
         task = eventually(lambda: workers._executor.size and workers.submit(time.sleep, 600))
         dask.processes[["scheduler", "worker"].index(victim)].kill()
         eventually(task.done)

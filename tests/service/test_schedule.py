@@ -2,9 +2,8 @@ import pytest
 
 from app import clock
 from app.core.time import DAY, HOUR, MINUTE, SECOND, midnight, moment_of
-from app.service.alerting import live_round
 from app.service.catalog import zones
-from app.service.forecasting import training
+from app.service.forecasting import hourly_round, training
 from app.service.ingestion import readings
 from app.store.forecasting import issued
 from tests.support import ZONE, at, eventually, ok, post, running, simulated, trained_zone
@@ -85,7 +84,7 @@ def test_the_forecast_of_each_local_midnight_is_kept_once(api):
     today = midnight(moment_of(clock.now(), timezone).date(), timezone)
     trained_zone(api, "north", today, 7, step=HOUR)
     for _ in range(2):
-        live_round.detect_due(api.runtime, lambda: True)
+        hourly_round.update_due(api.runtime, lambda: True)
     with database.read() as connection:
         kept = issued.between(connection, zones.get(database, "north").id, 0, today + DAY)
     points = ok(api.get("/v1/zones/north/forecast/series?start=latest"))["points"]

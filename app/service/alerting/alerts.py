@@ -129,7 +129,7 @@ def mute(database: Database, zone: Zone, until: Instant | None) -> None:
 
 def _locked(connection: Connection, zone: Zone, alert_id: int, allowed: Reservoirs) -> StoredAlert:
     """The alert, which the live round cannot change until the transaction ends."""
-    locked = alerts.lock_zone(connection, zone.id)
+    locked = stored_zones.lock(connection, zone.id)
     found = locked and alerts.get(connection, zone.id, alert_id, allowed)
     if not found:
         raise NotFound(f"Zone {zone.name!r} has no alert {alert_id}.")

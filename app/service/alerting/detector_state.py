@@ -1,8 +1,10 @@
-"""Loading a zone's detector state, and storing it with the messages that its changes call for."""
+"""Loading zones' detector states, and storing them with the messages that changes call for."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import orjson
 
@@ -10,64 +12,97 @@ from app.core.time import ALWAYS, DAY, SLOT, Instant
 from app.detection.alert import LASTING_KINDS, Alert, Kind
 from app.detection.deliveries import Delivery
 from app.detection.detector import DetectorState
-from app.detection.reference import FORMAT_VERSION, ReferenceForecast
+from app.detection.reference import FORMAT_VERSION
 from app.forecasting.forecast import CONTEXT
 from app.service.alerting import alerts as handling
+from app.service.alerting.stored_references import StoredReferences
 from app.service.catalog.zones import Zone
 from app.store.alerting import alerts, detectors
 from app.store.alerting.alerts import StoredAlert
+from app.store.alerting.detectors import StoredDetector
 from app.store.catalog import zones as stored_zones
-from app.store.engine.database import Connection
+from app.store.engine.database import Connection, Database
 
 MOST_LOADED = 10_000  # alerts of a zone
 LEVELS_KEPT = 200 * DAY  # a level that was accepted stays so for the night flow's check
 _DETECTED_FIELDS = [field.name for field in fields(Alert) if field.name != "id"]
 
 
-def load(connection: Connection, zone: Zone, now: Instant) -> tuple[DetectorState, DetectorState]:
-    """The state as it is stored, and a copy for `detect` to change.
+class Loaded(NamedTuple):
+    zone: Zone
+    state: DetectorState  # for `detect` to change
+    references: StoredReferences  # the state's
+    stored_alerts: list[Alert]
 
-    Reference forecasts of an unknown format are left out, so `detect` makes them again.
-    """
-    period = now - LEVELS_KEPT, ALWAYS[1]
-    known = [
-        handling.as_detected(alert)
-        for alert in alerts.overlapping(connection, [zone.id], period, MOST_LOADED, get_args(Kind))
-        if alert.kind in LASTING_KINDS or (alert.ended or now) > now - 2 * CONTEXT
-    ][::-1]
-    copies = [replace(alert) for alert in known]
-    if not (stored := detectors.get(connection, zone.id)):
-        return DetectorState(alerts=known), DetectorState(alerts=copies)
-    blobs = detectors.references(connection, zone.id, FORMAT_VERSION)
-    references = {day: ReferenceForecast.from_bytes(day, blob) for day, blob in blobs.items()}
-    progress = stored.live_since, stored.watermark, dict(stored.checksums)
-    deliveries = {
-        meter: [Delivery(*one) for one in past] for meter, past in stored.deliveries.items()
-    }
-    state = DetectorState(*progress, known, references, deliveries)
-    copy = replace(state, alerts=copies, references=dict(references))
-    if stored.settings_hash != _settings_hash(zone):
-        copy.start_afresh(now)
-    return state, copy
+
+def load(
+    database: Database, connection: Connection, zones: Sequence[Zone], now: Instant
+) -> list[Loaded]:
+    """Reference forecasts of an unknown format are left out, so `detect` makes them again."""
+    ids = [zone.id for zone in zones]
+    progress, known = detectors.of_zones(connection, ids), _recent_alerts(connection, ids, now)
+    blobs = detectors.references(connection, ids, FORMAT_VERSION, now - DAY)
+    loaded = []
+    for zone in zones:
+        references = StoredReferences(database, zone.id, blobs[zone.id])
+        state = DetectorState(
+            alerts=[replace(one) for one in known[zone.id]], references=references
+        )
+        if stored := progress.get(zone.id):
+            state.live_since, state.watermark = stored.live_since, stored.watermark
+            state.checksums = dict(stored.checksums)
+            for meter, past in stored.deliveries.items():
+                state.deliveries[meter] = [Delivery(*one) for one in past]
+            if stored.settings_hash != _settings_hash(zone):
+                state.start_afresh(now)
+        loaded.append(Loaded(zone, state, references, known[zone.id]))
+    return loaded
 
 
 def save(
     connection: Connection,
+    loaded: Sequence[Loaded],
+    now: Instant,
+    muted_until: Mapping[int, Instant],
+) -> None:
+    """Store what has changed since `load`. The caller holds the zones' locks."""
+    detectors.save(connection, [_progress(one.zone, one.state) for one in loaded])
+    for zone, state, references, stored_alerts in loaded:
+        references.save(connection)
+        _save_alerts(connection, zone, stored_alerts, state, now, muted_until[zone.id])
+
+
+def _recent_alerts(
+    connection: Connection, zone_ids: Sequence[int], now: Instant
+) -> defaultdict[int, list[Alert]]:
+    """By zone, oldest first."""
+    most, brief = MOST_LOADED * len(zone_ids), set(get_args(Kind)) - set(LASTING_KINDS)
+    found = [
+        alert
+        for kinds, kept in ((LASTING_KINDS, LEVELS_KEPT), (brief, 2 * CONTEXT))
+        for alert in alerts.overlapping(connection, zone_ids, (now - kept, ALWAYS[1]), most, kinds)
+    ]
+    by_zone = defaultdict(list)
+    for alert in sorted(found, key=lambda alert: (alert.raised, alert.id)):
+        by_zone[alert.zone_id].append(handling.as_detected(alert))
+    return by_zone
+
+
+def _progress(zone: Zone, state: DetectorState) -> StoredDetector:
+    deliveries = {meter: [list(one) for one in past] for meter, past in state.deliveries.items()}
+    progress = state.live_since, state.watermark, list(state.checksums.items()), deliveries
+    return StoredDetector(zone.id, _settings_hash(zone), *progress)
+
+
+def _save_alerts(
+    connection: Connection,
     zone: Zone,
-    old: DetectorState,
+    stored_alerts: list[Alert],
     new: DetectorState,
     now: Instant,
     muted_until: Instant,
 ) -> None:
-    """Store what differs between the two states of `load`. The caller holds the zone's lock."""
-    deliveries = {meter: [list(one) for one in past] for meter, past in new.deliveries.items()}
-    progress = new.live_since, new.watermark, list(new.checksums.items()), deliveries
-    detectors.save(connection, detectors.StoredDetector(zone.id, _settings_hash(zone), *progress))
-    made = {d: r.to_bytes() for d, r in new.references.items() if r is not old.references.get(d)}
-    if made or new.references.keys() != old.references.keys():
-        detectors.keep_references(connection, zone.id, FORMAT_VERSION, made, set(new.references))
-
-    before = {alert.id: alert for alert in old.alerts}
+    before = {alert.id: alert for alert in stored_alerts}
     for alert in sorted(new.alerts, key=lambda alert: alert.raised):
         was = before.get(alert.id)
         if alert == was and not alert.stands:

@@ -1,145 +1,157 @@
-"""The live round: detection and a fresh status for each zone that has new readings."""
+"""The live round: detection for each zone that has new readings, shared among the workers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from typing import Any, NamedTuple
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import HOUR, MINUTE, SECOND, SLOT, WEEK, Instant, midnight, moment_of, slot_of
+from app.core.time import HOUR, SECOND, SLOT, Instant, slot_of
 from app.detection.config import DetectionConfig
-from app.detection.detector import Loaders, detect
-from app.detection.measured import STAMP_TOLERANCE
+from app.detection.detector import DetectorState, Loaders, detect
+from app.detection.neighbours import LoadNeighbours
+from app.forecasting.model import Model
+from app.metering.zone import newest
 from app.metering.zone_data import ZoneData
 from app.service.alerting import detector_state, neighbours, overview
 from app.service.catalog import zones
-from app.service.forecasting import accuracy, models
+from app.service.catalog.zones import Zone
+from app.service.forecasting import models
 from app.service.ingestion import zone_data
 from app.service.leakage import nights
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import attempt_each, outcome
-from app.store.alerting import alerts
+from app.service.runtime.workers import attempt_together, share
+from app.store.catalog import due
 from app.store.catalog import zones as stored_zones
-from app.store.catalog.zones import ZoneState
+from app.store.catalog.zones import CLOCK_ERROR, LockedZone
 from app.store.engine.database import Database
 
-Task = Callable[[Database, str, Instant], None]
-
-BATCH = 20  # zones for one call of the worker
-CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
+BATCH = 25  # zones for one call of a worker. They share their queries, and one transaction
 WAIT = 20 * SECOND  # for the neighbours' readings of the same step
 
 
+class Found(NamedTuple):
+    status: dict[str, Any]  # some fields of `overview.Status`
+    past_revised: bool  # readings before the present hour, so the hourly forecast is outdated
+
+
 def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
-    """Alerts come first: of the midnight work, a round does only one batch."""
-    every, now = zones.every(runtime.database), clock.now()
-    beside = neighbours.of_each(every)
-    due = _without_waiting(runtime, [zone for zone in every if _is_due(zone, now)], beside, now)
-    batches: list[tuple[Task, list[str]]] = []
-    for first in range(0, len(due), BATCH):
-        batch = {name: [one.name for one in beside[name]] for name in due[first : first + BATCH]}
-        batches.append((partial(detect_zone, beside=batch), list(batch)))
-    new_day = [zone.name for zone in every if zone.issued_for != _midnight(zone, now)]
-    for task, names in [*batches, (begin_day, new_day[:BATCH])]:
-        if names and leading():
-            failures = outcome(runtime.detectors.submit(_each, task, runtime.database, names))
-            metrics.JOB_FAILURES.labels("watch").inc(failures)
+    """Each zone is in one batch, and stays due until a worker has stored what it found."""
+    database, beside = runtime.database, due_zones(runtime, clock.now())
+    # Zones with the same neighbours go together, so that a batch reads those once.
+    names = sorted(beside, key=lambda name: sorted([name, *beside[name]]))
+    tasks = [
+        partial(_detect_batch, database, {name: beside[name] for name in names[at : at + BATCH]})
+        for at in range(0, len(names), BATCH)
+    ]
+    for failures in share(tasks, runtime.live_workers(), leading):
+        metrics.JOB_FAILURES.labels("watch").inc(failures)
 
 
-def detect_zone(
-    database: Database, name: str, now: Instant, beside: dict[str, list[str]] | None = None
-) -> None:
-    """Alerts, their messages and the detector state are stored together.
+def due_zones(runtime: Runtime, now: Instant) -> dict[str, list[str]]:
+    """Their neighbours' names, by zone. One whose neighbour has yet to report waits a moment."""
+    with runtime.database.read() as connection:
+        found = due.for_detection(connection, now, overview.IDLE)
+        beside = neighbours.of_each(connection, found)
+    since, earlier = runtime.waiting_since, dict(runtime.waiting_since)
+    since.clear()
+    for zone in found:
+        if any(SLOT // 2 < zone.watermark - one.watermark <= HOUR for one in beside[zone.name]):
+            since[zone.name] = earlier.get(zone.name, now)
+    return {
+        name: [one.name for one in others]
+        for name, others in beside.items()
+        if not 0 <= now - since.get(name, 0) < WAIT
+    }
 
-    A round finds each zone's neighbours once, and gives their names in `beside`.
-    """
+
+def detect_zone(database: Database, name: str, now: Instant) -> None:
+    """One zone, whether it is due or not."""
     with database.read() as connection:
-        zone = zones.find(connection, name)
-        names = beside[name] if beside else neighbours.names_for(connection, zone)
-        config = DetectionConfig(sensitivity=zone.settings.sensitivity)
-        stored, state = detector_state.load(connection, zone, now)
-        data = zone_data.load(connection, zone, state.needs_from(now, config), now + CLOCK_ERROR)
-    model = None
-    with suppress(NotReady):
-        model = models.for_start(database, zone, slot_of(now))[1]
+        beside = neighbours.names_for(connection, zones.find(connection, name))
+    detect_zones(database, {name: beside}, now)
+
+
+def detect_zones(database: Database, beside: Mapping[str, Sequence[str]], now: Instant) -> None:
+    """Check the zones, given with their neighbours' names. What is found is stored together."""
+    with database.read() as connection:
+        loaded = detector_state.load(database, connection, zones.find_each(connection, beside), now)
+    flows = neighbours.Flows(database)
+    found = {
+        zone.id: _detect(database, zone, state, partial(flows.of, beside[zone.name]), now)
+        for zone, state, *_ in loaded
+    }
+    with database.write() as connection:
+        locked = stored_zones.lock_available(connection, list(found))
+        # Of two leaders, as there can be for a moment, only the first gets through.
+        first = [
+            one
+            for one in loaded
+            if one.zone.id in locked
+            and locked[one.zone.id].detected_at == one.zone.state.detected_at
+        ]
+        noted = {zone.id: _noted(zone, found[zone.id], locked[zone.id], now) for zone, *_ in first}
+        stored_zones.note_each(connection, noted)
+        muted_until = {zone_id: zone.muted_until for zone_id, zone in locked.items()}
+        detector_state.save(connection, first, now, muted_until)
+
+
+def _detect(
+    database: Database, zone: Zone, state: DetectorState, beside: LoadNeighbours, now: Instant
+) -> Found:
+    @cache
+    def load_model() -> Model | None:
+        with suppress(NotReady):
+            return models.for_start(database, zone, slot_of(now))[1]
+        return None
 
     def load_period(start: Instant, end: Instant) -> ZoneData:
         with database.read() as connection:
             return zone_data.load(connection, zone, start, end)
 
+    config = DetectionConfig(sensitivity=zone.settings.sensitivity)
+    with database.read() as connection:
+        period = state.needs_from(now, config), now + CLOCK_ERROR
+        data = zone_data.load_readings(connection, zone, *period)
+        newest_reading = newest(data)
+        if newest_reading is None:  # it may be older than those weeks
+            with suppress(NotReady):
+                newest_reading = zone_data.newest(connection, zone)
     load_nights = cache(lambda: nights.history(database, zone, now))
-    load = Loaders(
-        lambda: model, load_period, load_nights, partial(neighbours.flows, database, names)
-    )
-    measured, unchecked, _ = detect(state, data, load, now, config)
-    status = overview.forecast_status(database, zone, data, model, now)
-    status = overview.with_flow(status, measured, state.references)
-    status = status._replace(error=overview.status_of(zone.state).error, unchecked=unchecked)
-    with database.write() as connection:
-        # Of two leaders, as there can be for a moment, only the first gets through.
-        locked = alerts.lock_zone(connection, zone.id)
-        if locked and locked.detected_at == zone.state.detected_at:
-            done = {"detected_at": now, "detected_version": _version(zone.state, now)}
-            stored_zones.note(connection, zone.id, **done, status=status._asdict())
-            detector_state.save(connection, zone, stored, state, now, locked.muted_until)
+    load = Loaders(load_model, load_period, load_nights, beside)
+    measured, unchecked, revised_from = detect(state, data, load, now, config)
+    status = {"newest_reading": newest_reading, "unchecked": unchecked}
+    status |= overview.newest_flow(measured, state.references)
+    return Found(status, revised_from is not None and revised_from + HOUR <= state.watermark)
 
 
-def begin_day(database: Database, name: str, now: Instant) -> None:
-    """Keep the forecast from midnight, and measure the error of those of the last week."""
-    zone = zones.get(database, name)
-    today = _midnight(zone.state, now)
-    accuracy.keep_forecast(database, zone, today)
-    error = accuracy.evaluate(database, zone, today - WEEK, today)["error"]
-    with database.write() as connection:
-        stored_zones.note(connection, zone.id, status=(zone.state.status or {}) | {"error": error})
+def _noted(zone: Zone, found: Found, locked: LockedZone, now: Instant) -> dict[str, Any]:
+    return {
+        "detected_at": now,
+        "detected_version": zone.state.slot_version,
+        "status": (locked.status or {}) | found.status,
+        "forecast_version": None if found.past_revised else locked.forecast_version,
+    }
 
 
-def _is_due(zone: ZoneState, now: Instant) -> bool:
-    return (
-        _version(zone, now) != zone.detected_version or abs(now - zone.detected_at) >= overview.IDLE
-    )
+def _detect_batch(database: Database, beside: Mapping[str, Sequence[str]]) -> int:
+    """It runs in a worker, and counts the failures."""
 
+    def detect_some(names: Sequence[str]) -> None:
+        detect_zones(database, {name: beside[name] for name in names}, clock.now())
 
-def _without_waiting(
-    runtime: Runtime, due: list[ZoneState], beside: dict[str, list[ZoneState]], now: Instant
-) -> list[str]:
-    """The names of the zones, less those that wait a moment for a neighbour's reading."""
-    since, earlier = runtime.waiting_since, dict(runtime.waiting_since)
-    since.clear()
-    for zone in due:
-        if any(SLOT // 2 < zone.watermark - one.watermark <= HOUR for one in beside[zone.name]):
-            since[zone.name] = earlier.get(zone.name, now)
-    return [zone.name for zone in due if not 0 <= now - since.get(zone.name, 0) < WAIT]
-
-
-def _version(zone: ZoneState, now: Instant) -> str:
-    """It changes with the zone or its past, and once a slot however often the meters report."""
-    if zone.watermark > now + CLOCK_ERROR:  # a reading from the future hides the others' arrival
-        return zone.version
-    return f"{zone.revision}.{zone.history}.{slot_of(zone.watermark + STAMP_TOLERANCE)}"
-
-
-def _midnight(zone: ZoneState, now: Instant) -> Instant:
-    timezone = zone.settings["timezone"]
-    return midnight(moment_of(now, timezone).date(), timezone)
-
-
-def _each(task: Task, database: Database, names: list[str]) -> int:
-    """It runs in the worker, and counts the failures."""
-    failed = attempt_each(lambda name: task(database, name, clock.now()), names, "detection failed")
+    failed = attempt_together(detect_some, list(beside), "detection failed")
     for name in failed:
         _note_failure(database, name)
     return len(failed)
 
 
 def _note_failure(database: Database, name: str) -> None:
-    problem = {"problem": "Detecting alerts and forecasting failed for this zone: see the log."}
-    problem["unchecked"] = "failed"
+    """It is not tried again before its next reading."""
     with database.write() as connection:
         if found := stored_zones.named(connection, name):
-            zone, now = found[0], clock.now()
-            # Neither task is tried again at once.
-            done = {"detected_at": now, "detected_version": _version(zone, now)}
-            done["issued_for"] = _midnight(zone, now)
-            stored_zones.note(connection, zone.id, **done, status=(zone.status or {}) | problem)
+            zone = found[0]
+            done = {"detected_at": clock.now(), "detected_version": zone.slot_version}
+            stored_zones.update_status(connection, zone.id, {"unchecked": "failed"}, **done)

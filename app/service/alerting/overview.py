@@ -1,21 +1,16 @@
 """All zones at a glance: what the live round notes of each, and reading it back."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.core.errors import NotFound, NotReady
-from app.core.time import MINUTE, SLOT, WEEK, Instant, slot_of
+from app.core.time import MINUTE, SLOT, Instant
 from app.detection.measured import MeasuredFlow
 from app.detection.reference import References, day_of
-from app.forecasting.forecast import forecast
-from app.forecasting.model import Model
-from app.metering.zone import draws_nothing, newest
-from app.metering.zone_data import ZoneData
 from app.service.catalog.keys import Key
-from app.service.catalog.zones import Zone, find
-from app.service.forecasting import forecasts
+from app.service.catalog.zones import find
 from app.service.ingestion import zone_data
 from app.service.supply import reservoirs
 from app.store.alerting import alerts
@@ -42,7 +37,7 @@ UNCHECKED = {
 
 
 class Status(NamedTuple):
-    """It is stored as a zone's `status`."""
+    """It is stored as a zone's `status`. The volumes, error and problem are the hourly round's."""
 
     newest_reading: Instant | None = None
     flow: float | None = None  # m3/h, as last measured
@@ -54,32 +49,14 @@ class Status(NamedTuple):
     unchecked: str | None = None  # one of `UNCHECKED`
 
 
-def forecast_status(
-    database: Database, zone: Zone, data: ZoneData, model: Model | None, now: Instant
-) -> Status:
-    """The newest reading's time, and today's and tomorrow's volume or why there is none."""
-    newest_reading, week_ago = newest(data), slot_of(now) - WEEK
-    try:
-        # A meter that is dead at zero is told from a zone that is off only by the weeks before.
-        if model and newest_reading and not draws_nothing(data, week_ago - WEEK, week_ago):
-            week = forecast(model, data, now)
-        else:  # the long way, which loads them, or says what is lacking
-            with database.read() as connection:
-                newest_reading = zone_data.newest(connection, zone)
-            week = forecasts.issue(database, zone, now).forecast
-        return Status(newest_reading, today=week.volume_today, tomorrow=float(week.volume[1]))
-    except NotReady as problem:
-        return Status(newest_reading, problem=str(problem))
-
-
-def with_flow(status: Status, measured: MeasuredFlow | None, references: References) -> Status:
-    """With the newest flow, and the reference forecast that it was compared with."""
+def newest_flow(measured: MeasuredFlow | None, references: References) -> dict[str, Any]:
+    """A status's `flow`, and the reference forecast that it was compared with."""
     if not measured or np.isnan(measured.flow[-1]):
-        return status
+        return {"flow": None, "expected": None}
     slot, expected = measured.start + SLOT * (len(measured.flow) - 1), None
     if reference := references.get(day_of(slot, measured.timezone)):
         expected = float(reference.expected[reference.steps(slot, slot).start])
-    return status._replace(flow=float(measured.flow[-1]), expected=expected)
+    return {"flow": float(measured.flow[-1]), "expected": expected}
 
 
 def status_of(zone: zones.ZoneState) -> Status:

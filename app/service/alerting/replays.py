@@ -38,6 +38,6 @@ def _replay_zone(
         end = min(end, zone_data.latest(connection, zone), clock.now())
         data = zone_data.load(connection, zone, start - TRAINING_SPAN, end)
         names = neighbours.names_for(connection, zone)
-    beside = neighbours.flows(database, names, start - NEIGHBOURS_LEAD, max(start, end))
+    beside = neighbours.Flows(database).of(names, start - NEIGHBOURS_LEAD, max(start, end))
     config = DetectionConfig(sensitivity=sensitivity or zone.settings.sensitivity)
     return replay(data, start, end, config, zone.settings.method, beside)

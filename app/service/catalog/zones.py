@@ -1,7 +1,7 @@
 """Zones: describing, finding and deleting them, and the periods left out of their learning."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class ZoneMeter:
     settings: MeterSettings
     coefficient: float
     period: Period  # when it is in service
+    stored: StoredMeter  # its revision and changes
 
 
 @dataclass(frozen=True)
@@ -66,12 +67,18 @@ def missing(name: str) -> NotFound:
 
 
 def find(connection: Connection, name: str) -> Zone:
-    found = zones.named(connection, name)
-    if not found:
-        raise missing(name)
-    state, stored = found
-    settings = ZoneSettings.stored(state.settings)
-    return Zone(state.id, name, settings, _zone_meters(settings, stored), state)
+    if found := find_each(connection, [name]):
+        return found[0]
+    raise missing(name)
+
+
+def find_each(connection: Connection, names: Collection[str]) -> list[Zone]:
+    """Those that exist."""
+    found = []
+    for state, stored in zones.each_named(connection, names):
+        settings = ZoneSettings.stored(state.settings)
+        found.append(Zone(state.id, state.name, settings, _zone_meters(settings, stored), state))
+    return found
 
 
 def _zone_meters(settings: ZoneSettings, stored: list[StoredMeter]) -> tuple[ZoneMeter, ...]:
@@ -83,6 +90,7 @@ def _zone_meters(settings: ZoneSettings, stored: list[StoredMeter]) -> tuple[Zon
             MeterSettings(**meter.settings),
             terms[meter.name].coefficient,
             terms[meter.name].period(settings.timezone),
+            meter,
         )
         for meter in stored
     )

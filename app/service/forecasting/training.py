@@ -11,12 +11,12 @@ from app.core.errors import DiurnalError, NotFound, NotReady, Unavailable
 from app.core.time import HOUR, MINUTE, SECOND, SLOT, Instant, midnight, moment_of, slot_of
 from app.forecasting.training import TRAINING_SPAN, train
 from app.service.catalog import zones
-from app.service.ingestion import zone_data
+from app.service.ingestion import meter_series, zone_data
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.service.runtime.workers import outcome
+from app.store.catalog import due as due_zones
 from app.store.catalog import zones as stored_zones
-from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
 from app.store.forecasting import models
 from app.store.forecasting.models import StoredModel
@@ -74,6 +74,7 @@ def train_zone(database: Database, name: str) -> StoredModel:
             parameters=trained.model.to_json(),
         )
         _prune(connection, zones.find(connection, name))
+    meter_series.update_caches(database, zone.meters, began)  # for the forecasts to come
     return added
 
 
@@ -141,34 +142,16 @@ def train_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
 
 def due(database: Database, now: Instant, most: int) -> list[str]:
     """The zones to train next: first those without a model, then changed ones, then nightly."""
+
+    def last_night(timezone: str) -> Instant:
+        return midnight(moment_of(now - NIGHTLY, timezone).date(), timezone) + NIGHTLY
+
     with database.read() as connection:
-        states, trained = stored_zones.every(connection), models.newest_times(connection)
-    waiting = [zone for zone in states if _is_due(zone, now)]
-    waiting.sort(key=lambda zone: (zone.id in trained, zone.history == zone.trained_history))
-    # A zone whose training broke is tried alone, in case it is what kills the workers.
-    chosen = [zone for zone in waiting if not _broke(zone)][:most] or waiting[:1]
-    return [zone.name for zone in chosen]
-
-
-def _broke(zone: ZoneState) -> bool:
-    return zone.trained_version is None and zone.training_problem is not None
-
-
-def _is_due(zone: ZoneState, now: Instant) -> bool:
-    if zone.trained_at > now + CLOCK_SKEW:
-        return True
-    if _broke(zone):
-        return now - zone.trained_at >= RETRY
-    if zone.history != zone.trained_history:
-        changed = max(zone.history_changed, zone.meters_changed)
-        paused = now - changed >= PAUSE or changed > now + CLOCK_SKEW
-        # Changes that never pause must not hold training off for ever.
-        return paused or (zone.trained_at > 0 and zone.trained_at < _last_night(zone, now))
-    if zone.training_problem and zone.version != zone.trained_version:
-        return now - zone.trained_at >= RETRY
-    return zone.trained_at < _last_night(zone, now)
-
-
-def _last_night(zone: ZoneState, now: Instant) -> Instant:
-    timezone = zone.settings["timezone"]
-    return midnight(moment_of(now - NIGHTLY, timezone).date(), timezone) + NIGHTLY
+        return due_zones.for_training(
+            connection,
+            most,
+            last_night=last_night,
+            paused_since=now - PAUSE,
+            retry_before=now - RETRY,
+            ahead_from=now + CLOCK_SKEW,
+        )

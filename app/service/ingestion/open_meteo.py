@@ -22,8 +22,8 @@ from app.service.ingestion import weather, zone_data
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
 from app.settings import Settings
+from app.store.catalog import due
 from app.store.catalog import zones as stored_zones
-from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Database
 from app.store.ingestion import weather as stored_weather
 
@@ -50,18 +50,13 @@ class FetchFailed(Exception):
 
 def fetch_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     """A round ends when its calls are spent. One failure spends them, to spare the service."""
-    now, calls = clock.now(), 0.0
-    due = [zone for zone in zones.every(runtime.database) if _is_due(zone, now)]
-    for zone in sorted(due, key=lambda zone: (zone.weather_failures, zone.weather_due)):
+    with runtime.database.read() as connection:
+        names = due.for_weather(connection, clock.now(), CALLS_A_ROUND, REFRESH)
+    calls = 0.0
+    for name in names:
         if calls >= CALLS_A_ROUND or not leading():
             return
-        calls += fetch(runtime.database, runtime.settings, zone.name)
-
-
-def _is_due(zone: ZoneState, now: Instant) -> bool:
-    # Readings that were backfilled since the last fetch need the weather of their days.
-    backfilled = not zone.weather_failures and zone.meters_changed > zone.weather_due - REFRESH
-    return zone.settings["latitude"] is not None and (now >= zone.weather_due or backfilled)
+        calls += fetch(runtime.database, runtime.settings, name)
 
 
 def fetch(database: Database, settings: Settings, name: str) -> float:

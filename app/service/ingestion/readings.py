@@ -14,7 +14,7 @@ from app.store.catalog import meters as stored_meters
 from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Database
 from app.store.forecasting import issued
-from app.store.ingestion import imports, readings, undo_log
+from app.store.ingestion import cached_readings, imports, readings, undo_log
 from app.store.ingestion.readings import Reading
 
 # Deleted in one transaction: few enough that live readings do not wait for long.
@@ -78,3 +78,4 @@ def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:
                 count = readings.delete(connection, meter.id, old, AT_A_TIME)
     with database.write() as connection:
         issued.forget(connection, old[1])
+        cached_readings.forget(connection, old[1])

@@ -1,21 +1,21 @@
 """Loading what is known of a zone, as the `ZoneData` that the maths takes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
 
 from app import clock
 from app.core.errors import NotReady
 from app.core.time import ALWAYS, DAY, WEEK, Instant, Period, slot_of
 from app.metering import zone as zone_maths
 from app.metering.boundary import boundary_changes
-from app.metering.condensing import condensed
 from app.metering.resampling import longest_hold
 from app.metering.zone_data import MeterSeries, ZoneData
 from app.service.catalog.zones import Zone, ZoneMeter
+from app.service.ingestion import meter_series
 from app.store.catalog import exclusions
 from app.store.engine.database import Connection
-from app.store.ingestion import readings, weather
+from app.store.ingestion import weather
 
-CHUNK = 100_000  # readings
 LAST_READINGS = 16  # enough to tell the step of a meter
 LONGEST_OFF = 52 * WEEK  # a zone that has drawn nothing for longer is taken to be closed
 WEATHER_AHEAD = 9 * DAY
@@ -23,13 +23,18 @@ WEATHER_AHEAD = 9 * DAY
 
 def load(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
     """The readings of a period, with the weather of that period and of the week after."""
-    return ZoneData(
-        tuple(_series(connection, meter, start, end) for meter in zone.meters),
-        zone.settings.calendar(),
-        weather.between(connection, zone.id, start, end + WEATHER_AHEAD),
-        tuple((one.start, one.end) for one in exclusions.of_zone(connection, zone.id)),
-        boundary_changes([(meter.coefficient, meter.period) for meter in zone.meters]),
+    return replace(
+        load_readings(connection, zone, start, end),
+        weather=weather.between(connection, zone.id, start, end + WEATHER_AHEAD),
+        excluded=tuple((one.start, one.end) for one in exclusions.of_zone(connection, zone.id)),
     )
+
+
+def load_readings(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
+    """Without the weather and the excluded periods, which only learning needs."""
+    moves = boundary_changes([(meter.coefficient, meter.period) for meter in zone.meters])
+    series = tuple(_series(connection, meter, start, end) for meter in zone.meters)
+    return ZoneData(series, zone.settings.calendar(), boundary_changes=moves)
 
 
 def load_with_past(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
@@ -58,7 +63,9 @@ def latest(connection: Connection, zone: Zone) -> Instant:
 
 def oldest(connection: Connection, zone: Zone, since: Instant) -> Instant:
     period = since, ALWAYS[1]
-    firsts = [_read(connection, one, _in_service(one, period), 1).times for one in zone.meters]
+    firsts = [
+        meter_series.read(connection, one, _in_service(one, period), 1).times for one in zone.meters
+    ]
     return min((int(times[0]) for times in firsts if len(times)), default=since)
 
 
@@ -70,7 +77,7 @@ def _from_last_readings(
 ) -> Instant:
     period = ALWAYS[0], clock.now() + 1 if end is None else end
     last = tuple(
-        _read(connection, meter, _in_service(meter, period), LAST_READINGS, last=True)
+        meter_series.read(connection, meter, _in_service(meter, period), LAST_READINGS, last=True)
         for meter in zone.meters
     )
     data = ZoneData(last, zone.settings.calendar())
@@ -92,24 +99,4 @@ def _series(connection: Connection, meter: ZoneMeter, start: Instant, end: Insta
     # A reading just outside the meter's dates may stand for time within them.
     margin = longest_hold(meter.settings.meter(meter.name))
     start, end = max(start, meter.period[0] - margin), min(end, meter.period[1] + margin)
-    return condensed(_chunks(connection, meter, start, end))
-
-
-def _chunks(
-    connection: Connection, meter: ZoneMeter, start: Instant, end: Instant
-) -> Iterator[MeterSeries]:
-    """Years of readings seconds apart would not fit in memory."""
-    while True:
-        yield (chunk := _read(connection, meter, (start, end), CHUNK))
-        if len(chunk.times) < CHUNK:
-            return
-        start = int(chunk.times[-1]) + 1
-
-
-def _read(
-    connection: Connection, meter: ZoneMeter, period: Period, limit: int, *, last: bool = False
-) -> MeterSeries:
-    ua = meter.settings.quality == "ua"
-    times, values = readings.samples(connection, meter.id, period, limit, ua=ua, last=last)
-    described = meter.settings.meter(meter.name)
-    return MeterSeries(described, times, values, meter.coefficient, meter.period)
+    return meter_series.load(connection, meter, start, end)

@@ -1,11 +1,11 @@
 """Keeping zones' daily figures in step with their readings.
 
-The scheduler does it ahead of time. Whoever reads them checks too, so they are never outdated.
+The hourly round does it ahead of time. Whoever reads them checks too, so they are never outdated.
 """
 
 import hashlib
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -20,9 +20,6 @@ from app.leakage.daily import DailyFigures
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.ingestion import zone_data
-from app.service.runtime import metrics
-from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import attempt_each, outcome
 from app.store.catalog import meters
 from app.store.catalog.meters import StoredMeter
 from app.store.catalog.zones import ZoneState
@@ -30,7 +27,6 @@ from app.store.engine.database import Connection, Database
 from app.store.leakage import figures
 from app.store.leakage.figures import Source
 
-BATCH = 20  # zones for one call of a worker
 # The zone's settings that bear on its figures. Its meters' own are in their bookmarks.
 SETTINGS = ("timezone", "meters", "country", "subdivision", "days_off", "working_days")
 
@@ -61,19 +57,6 @@ def update(database: Database, chosen: Sequence[ZoneState]) -> int:
     )
     timezone = chosen[0].settings["timezone"] if chosen else "UTC"
     return max(ends, default=day_at(clock.now(), timezone))
-
-
-def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
-    names = _outdated(runtime.database, zones.every(runtime.database))
-    for first in range(0, len(names), BATCH):
-        if leading():
-            task = (_update_each, runtime.database, names[first : first + BATCH])
-            metrics.JOB_FAILURES.labels("figures").inc(outcome(runtime.trainers.submit(*task)))
-
-
-def _update_each(database: Database, names: list[str]) -> int:
-    """It runs in a worker, and counts the failures."""
-    return len(attempt_each(partial(_update_zone, database), names, "daily figures failed"))
 
 
 def _outdated(database: Database, chosen: Sequence[ZoneState]) -> list[str]:

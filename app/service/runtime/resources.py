@@ -8,24 +8,39 @@ from app.settings import Settings
 from app.store.engine.database import Database
 from app.store.engine.migrate import migrate
 
+# Requests come first, and then alerts. Neither may starve the rest.
+DETECTION_NICENESS, TRAINING_NICENESS = 2, 8
+
 
 @dataclass(frozen=True)
 class Runtime:
     settings: Settings
     database: Database
-    trainers: Workers  # training, backtests and studies
+    trainers: Workers  # training, backtests, studies and the hourly round
     detectors: Workers  # the live round, which must never queue behind those
+    remote_detectors: Workers | None  # on Dask. What fails there is done by `detectors`
     # By zone, since when the live round has been waiting for a neighbour's reading.
     waiting_since: dict[str, Instant] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings) -> "Runtime":
-        trainers = Workers(settings.training_processes, settings.dask_address)
-        return cls(settings, database_of(settings), trainers, Workers(1))
+        cluster = remote_detectors = None
+        if settings.dask_address:
+            from app.service.runtime.cluster import Cluster, Unqueued  # they need the extra
+
+            cluster = Cluster(settings.dask_address)
+            remote_detectors = Workers(1, DETECTION_NICENESS, Unqueued(cluster))
+        trainers = Workers(settings.training_processes, TRAINING_NICENESS, cluster)
+        detectors = Workers(settings.detection_processes, DETECTION_NICENESS)
+        return cls(settings, database_of(settings), trainers, detectors, remote_detectors)
+
+    def live_workers(self) -> list[Workers]:
+        """The first choice for the live round, and the second if there is one."""
+        return [workers for workers in (self.remote_detectors, self.detectors) if workers]
 
     def stop_workers(self) -> None:
-        self.trainers.close()
-        self.detectors.close()
+        for workers in self.trainers, *self.live_workers():
+            workers.close()
 
     def close(self) -> None:
         self.stop_workers()

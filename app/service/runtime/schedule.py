@@ -13,11 +13,11 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from app.core.errors import DiurnalError
 from app.service.alerting.live_round import detect_due
+from app.service.forecasting.hourly_round import update_due
 from app.service.forecasting.training import train_due
 from app.service.ingestion.open_meteo import fetch_due
 from app.service.ingestion.readings import forget_old
 from app.service.ingestion.undo import forget_expired
-from app.service.leakage.figures import update_due
 from app.service.notifications.delivery import deliver_due
 from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
@@ -33,7 +33,7 @@ JOBS: dict[str, tuple[Job, int]] = {
     "reservoirs": (check_due, 5),
     "delivery": (deliver_due, 1),
     "weather": (fetch_due, 10),
-    "figures": (update_due, 30),
+    "forecasts": (update_due, 3),
     "retention": (forget_old, 3600),
     "imports": (forget_expired, 3600),
 }

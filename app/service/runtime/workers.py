@@ -7,7 +7,8 @@ import os
 import signal
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from functools import cache
@@ -26,19 +27,15 @@ log = structlog.get_logger()
 
 
 class Workers:
-    """Processes start on first use, and again after one is lost."""
+    """Processes start on first use, and again after one is lost. `remote` takes their place."""
 
-    def __init__(self, processes: int, dask_address: str | None = None) -> None:
-        self._processes = processes
-        self._executor: Executor | None = None
+    def __init__(self, processes: int, niceness: int, remote: Executor | None = None) -> None:
+        self._processes, self._niceness = processes, niceness
+        self._executor = remote
         self._lock = threading.RLock()
         self._under_way: defaultdict[str, set[Future]] = defaultdict(set)
         # A worker exits when this pipe closes, as it does even if the service is killed.
         self._worker_end, self._service_end = multiprocessing.Pipe(duplex=False)
-        if dask_address:
-            from app.service.runtime.cluster import Cluster  # it needs the extra
-
-            self._executor = Cluster(dask_address)
 
     @property
     def size(self) -> int:
@@ -52,9 +49,9 @@ class Workers:
             try:
                 if self._executor:
                     with suppress(BrokenExecutor):
-                        return self._executor.submit(_on_one_core, task, *arguments)
+                        return self._executor.submit(_on_one_core, self._niceness, task, *arguments)
                 self._executor = self._start()
-                return self._executor.submit(_on_one_core, task, *arguments)
+                return self._executor.submit(_on_one_core, self._niceness, task, *arguments)
             except (OSError, BrokenExecutor) as error:
                 raise Unavailable("No worker process can be started. Try again.") from error
 
@@ -70,6 +67,19 @@ class Workers:
         future.add_done_callback(under_way.discard)
         return future
 
+    def run_each(
+        self, tasks: Iterable[Callable[[], T]]
+    ) -> Iterator[tuple[Callable[[], T], Future[T]]]:
+        """Yield each task as it ends. None is queued, so other callers' tasks get their turn."""
+        running: dict[Future[T], Callable[[], T]] = {}
+        for task in tasks:
+            running[self._submit_or_fail(task)] = task
+            if len(running) >= self.size:
+                for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                    yield running.pop(future), future
+        for future in futures.as_completed(running):
+            yield running[future], future
+
     def close(self) -> None:
         """Abandon what is running: a task writes all of its result or none."""
         with self._lock:
@@ -77,9 +87,39 @@ class Workers:
         if self._executor:
             self._executor.shutdown(cancel_futures=True)
 
+    def _submit_or_fail(self, task: Callable[[], T]) -> Future[T]:
+        try:
+            return self.submit(task)
+        except Unavailable as error:
+            failed: Future[T] = Future()
+            failed.set_exception(error)
+            return failed
+
     def _start(self) -> Executor:
         context, level = multiprocessing.get_context("spawn"), logging.root.level
         return ProcessPoolExecutor(self._processes, context, _initialize, (self._worker_end, level))
+
+
+def share(
+    tasks: Sequence[Callable[[], T]], choices: Sequence[Workers], wanted: Callable[[], bool]
+) -> Iterator[T]:
+    """Run the tasks side by side for as long as they are `wanted`, and yield their results.
+
+    What fails on the first of the `choices` is given to the next. If a task fails on them all,
+    its error is raised once the others are done.
+    """
+    errors: list[Exception] = []
+    for workers in choices:
+        failed, errors = [], []
+        for task, future in workers.run_each(task for task in tasks if wanted()):
+            try:
+                yield outcome(future)
+            except Exception as error:
+                failed.append(task)
+                errors.append(error)
+        tasks = failed
+    if errors:
+        raise errors[0]
 
 
 def outcome(future: Future[T]) -> T:
@@ -120,18 +160,31 @@ def attempt_each(
     return failed
 
 
-def _on_one_core(task: Callable[..., T], *arguments: Any) -> T:
-    _limit_cpu()
+def attempt_together(
+    task: Callable[[Sequence[str]], None], names: Sequence[str], failure: str
+) -> list[str]:
+    """As `attempt_each`, for a task that takes many. Only if it fails is each tried alone."""
+    try:
+        task(names)
+    except Unavailable:
+        raise
+    except Exception:
+        return attempt_each(lambda name: task([name]), names, failure)
+    return []
+
+
+def _on_one_core(niceness: int, task: Callable[..., T], *arguments: Any) -> T:
+    _limit_cpu(niceness)
     return task(*arguments)
 
 
 @cache
-def _limit_cpu() -> None:
+def _limit_cpu(niceness: int) -> None:
     """Once the first task's libraries have loaded."""
     # Threads slow matrices this small, and would make results differ between machines.
     threadpool_limits(1)
     if hasattr(os, "nice"):
-        os.nice(5)  # requests come first, but must not starve the rest
+        os.nice(niceness)
 
 
 def _initialize(pipe: Connection, log_level: int) -> None:

@@ -83,7 +83,7 @@ def _record(
     """Raise or amend an alert of each kind that was `found`, and end those that are `over`."""
     zone = zones.get(database, site.served_zones[0])
     with database.write() as connection:
-        if not (locked := alerts.lock_zone(connection, zone.id)):
+        if not (locked := stored_zones.lock(connection, zone.id)):
             return
         ours = (one for one in _standing(connection) if one.reservoir == site.name)
         standing = {alert.kind: alert for alert in ours if alert.zone_id == zone.id}
@@ -116,7 +116,7 @@ def end_orphans(database: Database) -> None:
 def _end(database: Database, zone_name: str, alert: alerts.StoredAlert) -> None:
     """Unless the zone has just been deleted, or another leader has just ended the alert."""
     with database.write() as connection:
-        locked = alerts.lock_zone(connection, alert.zone_id)
+        locked = stored_zones.lock(connection, alert.zone_id)
         before = alerts.get(connection, alert.zone_id, alert.id)
         if locked and before and not before.ended:
             zone, now = zones.find(connection, zone_name), max(clock.now(), alert.raised)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from app.core.time import Instant, Period
 from app.store.engine.database import Connection
 from app.store.records import all_of, first_of, one_of
-from app.store.tables import alerts, exclusions, zones
+from app.store.tables import alerts, exclusions
 
 # The only reservoirs whose alerts count, beside those of the zones themselves. None: all.
 Reservoirs = Collection[str] | None
@@ -49,17 +49,6 @@ class StoredAlert(NamedTuple):
     reservoir: str | None
     due: Instant | None  # when that is expected to fall under its minimum level
     withdrawn: bool
-
-
-class LockedZone(NamedTuple):
-    detected_at: Instant
-    muted_until: Instant
-
-
-def lock_zone(connection: Connection, zone_id: int) -> LockedZone | None:
-    """Whoever changes a zone's alerts holds this to the transaction's end. None if it is gone."""
-    query = sa.select(zones.c.detected_at, zones.c.muted_until).where(zones.c.id == zone_id)
-    return first_of(LockedZone, connection.execute(query.with_for_update(key_share=True)))
 
 
 def overlapping(

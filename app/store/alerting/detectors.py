@@ -1,12 +1,14 @@
-"""A zone's detector state, apart from its alerts."""
+"""Zones' detector states, apart from their alerts."""
 
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from app.core.time import Instant
 from app.store.engine.database import Connection, upsert
-from app.store.records import first_of
+from app.store.records import all_of
 from app.store.tables import detectors
 from app.store.tables import reference_forecasts as forecasts
 
@@ -20,21 +22,28 @@ class StoredDetector(NamedTuple):
     deliveries: dict[str, list[list[Instant]]]  # as in `detection.deliveries`
 
 
-def get(connection: Connection, zone_id: int) -> StoredDetector | None:
-    query = detectors.select().where(detectors.c.zone_id == zone_id)
-    return first_of(StoredDetector, connection.execute(query))
+def of_zones(connection: Connection, zone_ids: Collection[int]) -> dict[int, StoredDetector]:
+    query = detectors.select().where(detectors.c.zone_id.in_(zone_ids))
+    return {one.zone_id: one for one in all_of(StoredDetector, connection.execute(query))}
 
 
-def save(connection: Connection, detector: StoredDetector) -> None:
-    values = detector._asdict()
-    insert = upsert(connection, detectors).values(values)
-    connection.execute(insert.on_conflict_do_update(index_elements=["zone_id"], set_=values))
+def save(connection: Connection, states: Sequence[StoredDetector]) -> None:
+    insert = upsert(connection, detectors)
+    statement = insert.on_conflict_do_update(index_elements=["zone_id"], set_=insert.excluded)
+    if states:
+        connection.execute(statement, [state._asdict() for state in states])
 
 
-def references(connection: Connection, zone_id: int, version: int) -> dict[Instant, bytes]:
-    """The zone's reference forecasts by day, leaving out those of any other format."""
-    query = sa.select(forecasts.c.day, forecasts.c.numbers)
-    return dict(connection.execute(query.filter_by(zone_id=zone_id, version=version)).all())
+def references(
+    connection: Connection, zone_ids: Collection[int], version: int, since: Instant
+) -> defaultdict[int, dict[Instant, bytes | None]]:
+    """Each zone's reference forecasts of that format, by day. Before `since` they are None."""
+    numbers = sa.case((forecasts.c.day >= since, forecasts.c.numbers))
+    query = sa.select(forecasts.c.zone_id, forecasts.c.day, numbers).filter_by(version=version)
+    found: defaultdict[int, dict[Instant, bytes | None]] = defaultdict(dict)
+    for zone_id, day, stored in connection.execute(query.where(forecasts.c.zone_id.in_(zone_ids))):
+        found[zone_id][day] = stored
+    return found
 
 
 def keep_references(

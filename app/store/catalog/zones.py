@@ -1,16 +1,22 @@
 """Zones, with what the scheduled jobs last did for each."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import reduce
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from app import clock
-from app.core.time import Instant, Period
+from app.core.time import HOUR, MINUTE, SLOT, Instant, Period
+from app.detection.measured import STAMP_TOLERANCE
+from app.store.bulk import among
 from app.store.catalog.meters import StoredMeter
 from app.store.engine.database import Connection, upsert
-from app.store.records import all_of
+from app.store.records import all_of, first_of
 from app.store.tables import meters, zone_groups, zone_meters, zones
+
+CLOCK_ERROR = MINUTE  # a gateway whose clock is a little fast must not wait a slot for it
 
 
 class ZoneState(NamedTuple):
@@ -34,12 +40,32 @@ class ZoneState(NamedTuple):
     muted_until: Instant
     forecast_version: str | None
     version: str  # changes whenever anything that a forecast of the zone rests on does
+    slot_version: str  # as `version`, but of readings in order only the first of a slot counts
+    hour_version: str  # the same by the hour. It also changes with each attempt to train
     history: int  # changes whenever the past or the settings do, its own or its meters'
     meters_changed: Instant  # when the past or the settings of one of its meters last did
     watermark: Instant  # of the meter in service that lags most
 
 
-_VERSION = "zones.history_changed || '.' || zones.revision || '.' || sum(meters.revision)"
+class LockedZone(NamedTuple):
+    id: int
+    detected_at: Instant
+    muted_until: Instant
+    status: dict[str, Any] | None
+    forecast_version: str | None
+
+
+class Group(NamedTuple):
+    size: int
+    first: list[ZoneState]  # by name
+
+
+def _dotted(*numbers: sa.ColumnElement) -> sa.ColumnElement:
+    texts = (sa.cast(number, sa.Text) for number in numbers)
+    return reduce(lambda text, following: text + "." + following, texts)
+
+
+_VERSION = _dotted(zones.c.history_changed, zones.c.revision, sa.func.sum(meters.c.revision))
 # A sum, unlike the latest time, also moves when the writer's clock is behind.
 _HISTORY = sa.cast(zones.c.history_changed + sa.func.sum(meters.c.history_changed), sa.BigInteger)
 _NOW = sa.bindparam("now", callable_=lambda: clock.now(), type_=sa.BigInteger)
@@ -47,10 +73,19 @@ _IN_SERVICE = (zone_meters.c.start <= _NOW) & (zone_meters.c.end > _NOW)
 _WATERMARK = sa.func.coalesce(
     sa.func.min(meters.c.watermark).filter(_IN_SERVICE), sa.func.max(meters.c.watermark)
 )
-_STATES = (
+_SLOT_VERSION = sa.case(
+    # A reading from the future hides the others' arrival.
+    (_WATERMARK > _NOW + CLOCK_ERROR, _VERSION),
+    else_=_dotted(zones.c.revision, _HISTORY, (_WATERMARK + STAMP_TOLERANCE) // SLOT),
+)
+_REACHED = sa.case((_WATERMARK > _NOW, _NOW), else_=_WATERMARK)
+_HOUR_VERSION = _dotted(zones.c.revision, _HISTORY, zones.c.trained_at, _REACHED // HOUR)
+STATES = (
     sa.select(
         zones,
-        sa.literal_column(_VERSION, sa.Text).label("version"),
+        _VERSION.label("version"),
+        _SLOT_VERSION.label("slot_version"),
+        _HOUR_VERSION.label("hour_version"),
         _HISTORY.label("history"),
         sa.func.max(meters.c.history_changed).label("meters_changed"),
         _WATERMARK.label("watermark"),
@@ -58,30 +93,55 @@ _STATES = (
     .select_from(zones.join(zone_meters).join(meters))
     .group_by(zones.c.id)
 )
-_STATE = _STATES.where(zones.c.name == sa.bindparam("zone")).subquery()
+_NAMED = STATES.where(zones.c.name.in_(sa.bindparam("zones", expanding=True))).subquery()
 _WITH_METERS = (
-    sa.select(*_STATE.c[ZoneState._fields], *meters.c[StoredMeter._fields])
-    .select_from(_STATE.join(zone_meters).join(meters))
-    .order_by(meters.c.name)
+    sa.select(*_NAMED.c[ZoneState._fields], *meters.c[StoredMeter._fields])
+    .select_from(_NAMED.join(zone_meters).join(meters))
+    .order_by(_NAMED.c.name, meters.c.name)
 )
+_LOCKED = sa.select(*zones.c[LockedZone._fields])
+
+
+def each_named(
+    connection: Connection, names: Collection[str]
+) -> list[tuple[ZoneState, list[StoredMeter]]]:
+    """The zones and their meters. One statement reads both, so they agree while they change."""
+    rows, width = connection.execute(_WITH_METERS, {"zones": list(names)}), len(ZoneState._fields)
+    by_zone = (list(its_rows) for _, its_rows in groupby(rows, lambda row: row[0]))
+    return [
+        (ZoneState(*its_rows[0][:width]), [StoredMeter(*row[width:]) for row in its_rows])
+        for its_rows in by_zone
+    ]
 
 
 def named(connection: Connection, name: str) -> tuple[ZoneState, list[StoredMeter]] | None:
-    """The zone and its meters. One statement reads both, so they agree even while it changes."""
-    rows = connection.execute(_WITH_METERS, {"zone": name}).all()
-    if not rows:
-        return None
-    width = len(ZoneState._fields)
-    return ZoneState(*rows[0][:width]), [StoredMeter(*row[width:]) for row in rows]
+    return next(iter(each_named(connection, [name])), None)
 
 
 def every(connection: Connection) -> list[ZoneState]:
-    return all_of(ZoneState, connection.execute(_STATES.order_by(zones.c.name)))
+    return all_of(ZoneState, connection.execute(STATES.order_by(zones.c.name)))
 
 
 def in_group(connection: Connection, group: str) -> list[str]:
     members = sa.select(zones.c.name).join(zone_groups).where(zone_groups.c.name == group)
     return list(connection.scalars(members.order_by(zones.c.name)))
+
+
+def first_members(connection: Connection, groups: Collection[str], most: int) -> dict[str, Group]:
+    """Each of those groups that has a zone, with up to `most` of its zones."""
+    group = zone_groups.c.name
+    size = sa.func.count().over(partition_by=group)
+    place = sa.func.row_number().over(partition_by=group, order_by=zones.c.name)
+    members = sa.select(group, zones.c.id, size.label("size"), place.label("place"))
+    ranked = members.join(zones).where(among(connection, group, groups)).subquery()
+    rows = connection.execute(ranked.select().where(ranked.c.place <= most).order_by("place")).all()
+    query = STATES.where(among(connection, zones.c.id, {row.id for row in rows}))
+    states = {zone.id: zone for zone in all_of(ZoneState, connection.execute(query))}
+    found: dict[str, Group] = {}
+    for row in rows:
+        if row.id in states:
+            found.setdefault(row.name, Group(row.size, [])).first.append(states[row.id])
+    return found
 
 
 def save(
@@ -117,6 +177,33 @@ def note(connection: Connection, zone_id: int, **values: Any) -> bool:
     """Set columns, and hold the zone's lock to the transaction's end. False if the zone is gone."""
     update = zones.update().where(zones.c.id == zone_id).values(values)
     return connection.execute(update).rowcount == 1
+
+
+def note_each(connection: Connection, values: Mapping[int, dict[str, Any]]) -> None:
+    """By zone id, for the same columns of each."""
+    if rows := [{"zone": zone_id, **columns} for zone_id, columns in values.items()]:
+        connection.execute(zones.update().where(zones.c.id == sa.bindparam("zone")), rows)
+
+
+def update_status(
+    connection: Connection, zone_id: int, fields: dict[str, Any], **values: Any
+) -> None:
+    """As `note`, and set those fields of the zone's status."""
+    if zone := lock(connection, zone_id):
+        note(connection, zone_id, **values, status=(zone.status or {}) | fields)
+
+
+def lock(connection: Connection, zone_id: int) -> LockedZone | None:
+    """Whoever changes a zone's alerts holds this to the transaction's end. None if it is gone."""
+    query = _LOCKED.where(zones.c.id == zone_id).with_for_update(key_share=True)
+    return first_of(LockedZone, connection.execute(query))
+
+
+def lock_available(connection: Connection, zone_ids: Collection[int]) -> dict[int, LockedZone]:
+    """As `lock`, for those that nobody holds. It never waits, and so cannot deadlock."""
+    query = _LOCKED.where(zones.c.id.in_(zone_ids))
+    rows = connection.execute(query.with_for_update(key_share=True, skip_locked=True))
+    return {zone.id: zone for zone in all_of(LockedZone, rows)}
 
 
 def revise(connection: Connection, zone_id: int, *, history: bool = False, **values: Any) -> bool:

@@ -16,6 +16,7 @@ from app.store.engine.migrate import check_known, maintained, schema_version, up
 
 Chunk = dict[str, Any]
 ROWS, LARGE_ROWS = 10_000, 50  # in a chunk: a model or a forecast is one large row
+CACHES = ("cached_readings",)  # the service fills them again
 FORMER_TABLES = ("watches", "yardsticks")  # a database or a backup may have an earlier schema
 
 
@@ -31,7 +32,7 @@ def dump(database: Database) -> Generator[Chunk]:
         yield {"schema": version}
         found = _tables(connection)
         for table in found.sorted_tables:
-            for rows in _rows(connection, table):
+            for rows in () if table.name in CACHES else _rows(connection, table):
                 yield {"table": table.name, "columns": table.c.keys(), "rows": rows}
         yield {"last_ids": {table.name: _last_id(connection, table) for table in _counted(found)}}
 

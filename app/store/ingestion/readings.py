@@ -39,7 +39,7 @@ def _within(table: sa.Table, meter_id: object, period: tuple) -> sa.ColumnElemen
     return (table.c.meter_id == meter_id) & (table.c.time >= start) & (table.c.time < end)
 
 
-_SAMPLE = np.dtype([("time", "i8"), ("value", "f8")])
+SAMPLE = np.dtype([("time", "<i8"), ("value", "<f8")])
 _SAMPLES = (
     sa.select(readings.c.time, sa.case((_usable(readings), readings.c.value)))
     .where(_within(readings, sa.bindparam("meter"), (sa.bindparam("start"), sa.bindparam("end"))))
@@ -57,7 +57,7 @@ def samples(
     values = {"meter": meter_id, "start": start, "end": end, "limit": limit, "ua": ua}
     with connection.execute(_LAST_USABLE if last else _FIRST, values) as result:
         # The driver's own rows: wrapping each would double the time.
-        rows = np.array(result.cursor.fetchall(), _SAMPLE)[:: -1 if last else 1]
+        rows = np.array(result.cursor.fetchall(), SAMPLE)[:: -1 if last else 1]
     return rows["time"].copy(), rows["value"].copy()
 
 

@@ -1,0 +1,100 @@
+"""The hourly round: what the overview says of today and tomorrow, and each new day's records.
+
+None of it is urgent, so it takes turns with training and never holds up an alert.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from app import clock
+from app.core.errors import NotReady
+from app.core.time import HOUR, SLOT, WEEK, Instant, midnight, moment_of, slot_of
+from app.service.catalog import zones
+from app.service.catalog.zones import Zone
+from app.service.forecasting import accuracy, forecasts
+from app.service.ingestion import meter_series
+from app.service.leakage import figures
+from app.service.runtime import metrics
+from app.service.runtime.resources import Runtime
+from app.service.runtime.workers import attempt_together, share
+from app.store.catalog import due
+from app.store.catalog import zones as stored_zones
+from app.store.engine.database import Database
+from app.store.forecasting import models
+
+BATCH = 25  # zones for one call of a worker
+
+
+def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
+    database, now = runtime.database, clock.now()
+    with database.read() as connection:
+        names = due.for_forecast(connection, now, partial(_midnight, now))
+    batches = (names[first : first + BATCH] for first in range(0, len(names), BATCH))
+    tasks = [partial(_update_batch, database, batch) for batch in batches]
+    for failures in share(tasks, [runtime.trainers], leading):
+        metrics.JOB_FAILURES.labels("forecasts").inc(failures)
+
+
+def update_zones(database: Database, names: Sequence[str], now: Instant) -> None:
+    with database.read() as connection:
+        found = zones.find_each(connection, names)
+    statuses = {}
+    for zone in found:
+        meter_series.update_caches(database, zone.meters, now)
+        statuses[zone.id] = _volumes(database, zone, now) | _new_day(database, zone, now)
+    figures.update(database, [zone.state for zone in found])
+    for zone in found:
+        with database.write() as connection:
+            done = {"forecast_version": zone.state.hour_version}
+            stored_zones.update_status(connection, zone.id, statuses[zone.id], **done)
+
+
+def _volumes(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
+    """Today's and tomorrow's m3, or why there are none.
+
+    They are forecast from the last full hour that the readings have reached. A model cannot
+    forecast from a time that it was trained on, so a new one starts after that.
+    """
+    with database.read() as connection:
+        trained_until = slot_of(models.newest_reading(connection, zone.id)) + SLOT
+    hour, today = zone.state.watermark // HOUR * HOUR, _midnight(now, zone.settings.timezone)
+    start = max(min(hour, now // HOUR * HOUR), today, min(trained_until, now))
+    try:
+        week = forecasts.issue(database, zone, start).forecast
+    except NotReady as problem:
+        return {"today": None, "tomorrow": None, "problem": str(problem)}
+    return {"today": week.volume_today, "tomorrow": float(week.volume[1]), "problem": None}
+
+
+def _new_day(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
+    """Once a day, keep the forecast from midnight, and measure the error of the last week's."""
+    today = _midnight(now, zone.settings.timezone)
+    if zone.state.issued_for == today:
+        return {}
+    accuracy.keep_forecast(database, zone, today)
+    return {"error": accuracy.evaluate(database, zone, today - WEEK, today)["error"]}
+
+
+def _midnight(now: Instant, timezone: str) -> Instant:
+    return midnight(moment_of(now, timezone).date(), timezone)
+
+
+def _update_batch(database: Database, names: Sequence[str]) -> int:
+    """It runs in a worker, and counts the failures."""
+    task = partial(update_zones, database, now=clock.now())
+    failed = attempt_together(task, names, "forecast failed")
+    for name in failed:
+        _note_failure(database, name)
+    return len(failed)
+
+
+def _note_failure(database: Database, name: str) -> None:
+    """It is not tried again within the hour."""
+    problem = "Forecasting failed for this zone: see the log."
+    with database.write() as connection:
+        if found := stored_zones.named(connection, name):
+            zone = found[0]
+            today = _midnight(clock.now(), zone.settings["timezone"])
+            done = {"forecast_version": zone.hour_version, "issued_for": today}
+            stored_zones.update_status(connection, zone.id, {"problem": problem}, **done)
