@@ -22,7 +22,8 @@ def hours_in(start: Instant, end: Instant) -> range:
 
 
 def checksums_of(measured: MeasuredFlow, start: Instant, end: Instant) -> Checksums:
-    return {hour: measured.checksum(hour, min(hour + HOUR, end)) for hour in hours_in(start, end)}
+    hours = hours_in(start, end)
+    return dict(zip(hours, measured.checksums(hours, end), strict=True))
 
 
 def rewind(
@@ -32,8 +33,10 @@ def rewind(
 
     A silence is about when readings came, and so it stays.
     """
-    for day in [day for day, reference in references.items() if reference.made > time]:
-        del references[day]
+    # None is made after the newest, so most times the older ones need not be read.
+    if references and references[max(references)].made > time:
+        for day in [day for day, reference in references.items() if reference.made > time]:
+            del references[day]
     last_decision = measured.decided_at(measured.known_until(time))
     later = [a for a in alerts if a.raised > last_decision and a.kind != "meter_silent"]
     alerts[:] = [alert for alert in alerts if alert not in later]

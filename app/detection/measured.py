@@ -73,11 +73,16 @@ class MeasuredFlow:
         known = np.flatnonzero(~np.isnan(self.flow[self.slots(self.start, end)]))
         return self.start + SLOT * (int(known[-1]) + 1 if len(known) else 0)
 
-    def checksum(self, start: Instant, end: Instant) -> int:
-        """It changes with the period's flow or step, and is never 0."""
-        slots = self.slots(start, end)
-        flow = self.flow[slots]
-        return 1 + crc32(np.where(np.isnan(flow), 0.0, [flow, self.step[slots]]).tobytes())
+    def checksums(self, starts: range, end: Instant) -> list[int]:
+        """For each period from one of the starts to the next, or to `end`.
+
+        It changes with the period's flow or step, and is never 0.
+        """
+        slots = self.slots(starts.start, end)
+        flow, step = self.flow[slots], self.step[slots]
+        table = np.where(np.isnan(flow), 0.0, [flow, step]).T.tobytes()
+        size = starts.step // SLOT * 2 * flow.itemsize
+        return [1 + crc32(table[at : at + size]) for at in range(0, size * len(starts), size)]
 
     def is_missing(self, start: Instant, end: Instant) -> bool:
         return bool(np.isnan(self.flow[self.slots(start, end)]).all())

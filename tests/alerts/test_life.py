@@ -4,11 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app import clock
 from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT
 from app.service.alerting import detector_state, live_round
 from app.service.catalog import keys, zones
+from app.service.forecasting import hourly_round
+from app.store import tables
 from app.store.tables import reference_forecasts
-from tests.alerts.simulation import SETTINGS, START
+from tests.alerts.simulation import SETTINGS, START, Simulation
 from tests.support import at, bearer, iso, ok, post, running, simulated
 
 
@@ -129,9 +132,9 @@ def test_an_alert_that_turns_out_not_to_be_over_is_sent_again(zone, receiver):
     [alert] = zone.run(HOUR)
     with zone.api.runtime.database.write() as connection:
         found = zones.find(connection, zone.name)
-        stored, amended = detector_state.load(connection, found, zone.now)
-        amended.alerts[0].ended = None  # as late readings can
-        detector_state.save(connection, found, stored, amended, zone.now, muted_until=0)
+        [loaded] = detector_state.load(zone.api.runtime.database, connection, [found], zone.now)
+        loaded.state.alerts[0].ended = None  # as late readings can
+        detector_state.save(connection, [loaded], zone.now, muted_until={found.id: 0})
     for _ in range(3):
         zone.deliver()
     sent = sorted((message["event"], message["alert"]["id"]) for message in receiver.messages)

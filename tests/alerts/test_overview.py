@@ -8,8 +8,8 @@ import pytest
 
 from app import clock
 from app.core.time import DAY, HOUR, MINUTE, SLOT
-from app.service.alerting import live_round, neighbours
-from app.service.catalog import keys, zones
+from app.service.alerting import live_round
+from app.service.catalog import keys
 from app.service.forecasting import training
 from tests.alerts.simulation import SETTINGS, START, Simulation
 from tests.support import bearer, eventually, iso, ok, post, running, simulated
@@ -134,11 +134,9 @@ def test_the_scheduler_raises_a_leak_in_a_backfill_despite_a_reading_from_the_fu
 
 def test_a_rise_that_a_group_shares_is_raised_neither_live_nor_in_a_replay(zone):
     def due():
-        every = zones.every(zone.api.runtime.database)
-        own = [state for state in every if state.name == zone.name]
-        return live_round._without_waiting(
-            zone.api.runtime, own, neighbours.of_each(every), zone.now
-        )
+        return [
+            name for name in live_round.due_zones(zone.api.runtime, zone.now) if name == zone.name
+        ]
 
     other = Simulation(zone.api, f"{zone.name}-other")
     other.begin(groups=[zone.name])

@@ -12,6 +12,7 @@ from app.store import bulk, tables
 from app.store.catalog import meters
 from app.store.engine import dump
 from app.store.engine.database import Database
+from app.store.engine.dump import CACHES
 from app.store.engine.migrate import migrate, schema_version, schema_versions
 from tests.store.contents import check_kept, contents, fill
 
@@ -50,7 +51,8 @@ def test_every_value_of_every_schema_moves_to_either_database(database, empty, k
     target = empty(kind)
     backup.restore(target, io.BytesIO(backed_up(database)))
 
-    check_kept(contents(database), contents(target))
+    stored = {place: cells for place, cells in contents(database).items() if place[0] not in CACHES}
+    check_kept(stored, contents(target))
     assert {table for table, _ in contents(target)} == set(tables.metadata.tables)
     with database.read() as connection:
         assert schema_version(connection) == version

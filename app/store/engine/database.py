@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 import sqlalchemy as sa
+from pydantic_core import from_json
 from sqlalchemy import Connection
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -38,6 +39,7 @@ class Database:
             max_overflow=8,
             pool_timeout=TIMEOUT_SECONDS,
             hide_parameters=True,
+            json_deserializer=from_json,
         )
         sa.event.listen(self.engine, "do_connect", lambda *given: self._connect(**given[-1]))
         if self.file:
