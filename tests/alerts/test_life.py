@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app import clock
 from app.core.time import DAY, HOUR, MINUTE, SECOND, SLOT
 from app.service.alerting import detector_state, live_round
 from app.service.catalog import keys, zones
@@ -220,20 +219,27 @@ def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
 
 
 def test_a_zone_that_fails_says_so_and_holds_up_no_other(api, zone):
-    other = Simulation(api, f"{zone.name}-other")
+    def describe(settings):
+        with database.write() as connection:
+            connection.execute(
+                tables.meters.update().filter_by(name=zone.name), {"settings": settings}
+            )
+
+    database, other = api.runtime.database, Simulation(api, f"{zone.name}-other")
     other.begin()
-    with api.runtime.database.write() as connection:
-        broken = tables.meters.update().filter_by(name=zone.name)
-        connection.execute(broken.values(settings={"unit": 7}, revision=99))
-    began = clock.now()
-    live_round.detect_due(api.runtime, lambda: True)
-    hourly_round.update_due(api.runtime, lambda: True)
+    sound = zones.get(database, zone.name).meters[0].stored.settings
+    describe({"unit": 7})
+    zone.now += 10 * MINUTE
+    assert live_round._detect_batch(database, {zone.name: [], other.name: []}) == 1
+    assert hourly_round._update_batch(database, [zone.name, other.name]) == 1
+    describe(sound)
 
     assert "failed" in zone.summary()["problem"]
     assert zone.summary()["unchecked"]["reason"] == "failed"
-    assert zones.get(api.runtime.database, other.name).state.detected_at >= began
+    assert zones.get(database, other.name).state.detected_at == zone.now
     assert "failed" not in str(other.summary())
-    assert zone.name not in live_round.due_zones(api.runtime, clock.now())
+    assert zone.name not in live_round.due_zones(api.runtime, zone.now)
+    ok(api.delete(other.path))
 
 
 @pytest.mark.parametrize("query", ["start=2024-01-01&end=2026-01-01", "sensitivity=9"])

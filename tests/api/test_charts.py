@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.core.time import DAY, HOUR
-from app.service.alerting import live_round
+from app.service.forecasting import hourly_round
 from tests.support import ZONE, at, ok, post, simulated, trained_zone
 
 END = at("2025-10-28T00:00+01:00")
@@ -51,7 +51,7 @@ def test_the_overviews_today_is_the_charts_and_counts_what_was_measured(api, nam
     trained_zone(api, name, now - 9 * HOUR, days=7)
     times, values = simulated(now, 9 / 24)
     post(api, name, times, values + 108)
-    live_round.detect_zone(api.runtime.database, name, now)
+    hourly_round.update_zones(api.runtime.database, [name], now)
     (summary,) = (zone for zone in ok(api.get("/v1/overview"))["zones"] if zone["id"] == name)
     chart, profile = (
         ok(api.get(f"/v1/zones/{name}/forecast{path}?start=latest"))["days"][0]["volume"]

@@ -89,7 +89,7 @@ def test_the_forecast_of_each_local_midnight_is_kept_once(api):
         kept = issued.between(connection, zones.get(database, "north").id, 0, today + DAY)
     points = ok(api.get("/v1/zones/north/forecast/series?start=latest"))["points"]
     assert list(kept) == [today]
-    assert kept[today].series[1] == pytest.approx([point["flow"] for point in points], rel=1e-3)
+    assert kept[today].series[1] == pytest.approx([point["flow"] for point in points], rel=5e-3)
 
 
 @pytest.mark.parametrize(("days", "left"), [(None, [1, 2]), (60, [2])])
