@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from app import clock
 from app.core.errors import NotReady
 from app.core.time import HOUR, SECOND, SLOT, Instant, slot_of
+from app.detection.alert import FLOW_KINDS, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, Loaders, detect
 from app.detection.neighbours import LoadNeighbours
@@ -34,7 +35,7 @@ WAIT = 20 * SECOND  # for the neighbours' readings of the same step
 
 class Found(NamedTuple):
     status: dict[str, Any]  # some fields of `overview.Status`
-    past_revised: bool  # readings before the present hour, so the hourly forecast is outdated
+    forecast_outdated: bool  # so that it is made again before its hour is over
 
 
 def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
@@ -124,7 +125,9 @@ def _detect(
     measured, unchecked, revised_from = detect(state, data, load, now, config)
     status = {"newest_reading": newest_reading, "unchecked": unchecked}
     status |= overview.newest_flow(measured, state.references)
-    return Found(status, revised_from is not None and revised_from + HOUR <= state.watermark)
+    past_revised = revised_from is not None and revised_from + HOUR <= state.watermark
+    events = of_kind(state.alerts, *FLOW_KINDS)
+    return Found(status, past_revised or any(one.overlaps(now - SLOT, None) for one in events))
 
 
 def _noted(zone: Zone, found: Found, locked: LockedZone, now: Instant) -> dict[str, Any]:
@@ -132,7 +135,7 @@ def _noted(zone: Zone, found: Found, locked: LockedZone, now: Instant) -> dict[s
         "detected_at": now,
         "detected_version": zone.state.slot_version,
         "status": (locked.status or {}) | found.status,
-        "forecast_version": None if found.past_revised else locked.forecast_version,
+        "forecast_version": None if found.forecast_outdated else locked.forecast_version,
     }
 
 

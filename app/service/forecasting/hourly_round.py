@@ -1,6 +1,7 @@
 """The hourly round: what the overview says of today and tomorrow, and each new day's records.
 
-None of it is urgent, so it takes turns with training and never holds up an alert.
+A zone is also due when its past, its settings or its model change, and while a burst stands.
+None of this is urgent, so it takes turns with training and never holds up an alert.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import HOUR, SLOT, WEEK, Instant, midnight, moment_of, slot_of
+from app.core.time import WEEK, Instant, midnight, moment_of
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.forecasting import accuracy, forecasts
@@ -21,7 +22,6 @@ from app.service.runtime.workers import attempt_together, share
 from app.store.catalog import due
 from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Database
-from app.store.forecasting import models
 
 BATCH = 25  # zones for one call of a worker
 
@@ -51,17 +51,9 @@ def update_zones(database: Database, names: Sequence[str], now: Instant) -> None
 
 
 def _volumes(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
-    """Today's and tomorrow's m3, or why there are none.
-
-    They are forecast from the last full hour that the readings have reached. A model cannot
-    forecast from a time that it was trained on, so a new one starts after that.
-    """
-    with database.read() as connection:
-        trained_until = slot_of(models.newest_reading(connection, zone.id)) + SLOT
-    hour, today = zone.state.watermark // HOUR * HOUR, _midnight(now, zone.settings.timezone)
-    start = max(min(hour, now // HOUR * HOUR), today, min(trained_until, now))
+    """Today's and tomorrow's m3, or why there are none."""
     try:
-        week = forecasts.issue(database, zone, start).forecast
+        week = forecasts.issue(database, zone, now).forecast
     except NotReady as problem:
         return {"today": None, "tomorrow": None, "problem": str(problem)}
     return {"today": week.volume_today, "tomorrow": float(week.volume[1]), "problem": None}

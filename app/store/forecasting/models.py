@@ -58,12 +58,6 @@ def newest_times(connection: Connection) -> dict[int, Instant]:
     return {zone_id: created for zone_id, created in rows if created}
 
 
-def newest_reading(connection: Connection, zone_id: int) -> Instant:
-    """The latest that any of the zone's models was trained on, or 0."""
-    query = sa.select(sa.func.max(models.c.newest_reading)).where(models.c.zone_id == zone_id)
-    return connection.scalar(query) or 0
-
-
 def add(connection: Connection, **values: Any) -> StoredModel:
     return one_of(StoredModel, connection.execute(models.insert().values(values).returning(models)))
 
