@@ -28,11 +28,13 @@ def volume_table(
 ) -> pd.DataFrame:
     """A row for each zone and interval, from each zone's figures for `days` and its time zone.
 
-    An interval that `days` cuts begins or ends with them. With a name as `total`, there is one
-    row for each interval, which sums the zones and is on the first one's clock.
+    An interval that `days` cuts begins or ends with them, and is not complete. With a name as
+    `total`, there is one row for each interval, which sums the zones on the first one's clock.
     """
     _, starts = np.unique([interval_of(day, step) for day in days], return_index=True)
     dates = [date_of(days[start]) for start in starts]
+    bounds = [*map(day_number, dates), days.stop]
+    uncut = np.array([interval_of(day, step) == day for day in bounds])
 
     @cache
     def edges(timezone: str) -> list[Instant]:
@@ -62,6 +64,6 @@ def volume_table(
             "estimated_m3": estimated,
             "total_m3": np.where(known > 0, measured + estimated, np.nan),
             "coverage": measured_hours / hours,
-            "complete": known > hours - ROUNDING,
+            "complete": (known > hours - ROUNDING) & np.tile(uncut[:-1] & uncut[1:], len(names)),
         }
     )

@@ -65,14 +65,14 @@ async function refresh() {
   clearTimeout(timer);
   const mine = ++turn;
   try {
-    const [{ role }, { zones }] = await Promise.all([
+    const [{ role }, counts] = await Promise.all([
       session.role ? session : get("key"),
-      get("overview"),
+      get("overview/counts"),
     ]);
     if (mine !== turn) return;
     session.role = role;
     showNavigation(PAGES, pageName);
-    const data = await page.load(zones);
+    const data = await page.load(counts);
     if (mine !== turn) return;
     if (!page.node.isConnected) {
       main.replaceChildren(page.node);
@@ -83,7 +83,7 @@ async function refresh() {
       });
     }
     page.show(data);
-    showFresh(page.title, zones);
+    showFresh(page.title, counts);
   } catch (error) {
     if (mine !== turn) return;
     if (error.status === 401) return signOut("That key is not valid, or no longer.");

@@ -14,7 +14,8 @@ import { reservoirPage } from "./supply/reservoir.js";
 import { zonePage } from "./zone/page.js";
 
 /**
- * `open` takes the address's fields, and returns `{node, title, load(zones), show(data)}`.
+ * `open` takes the address's fields, and returns `{node, title, load(counts), show(data)}`.
+ * `counts` are those of all zones, by state and by group.
  * A page with `admin` is offered to admins only.
  */
 export const PAGES = {

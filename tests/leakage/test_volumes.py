@@ -109,6 +109,12 @@ def test_nothing_is_made_up_before_the_first_reading_or_after_the_last():
     assert not rows.estimated_m3.any()
 
 
+def test_a_month_that_is_cut_short_does_not_pass_for_all_of_it():
+    rows = table(zone_data(*readings(120)), range(END_DAY - 70, END_DAY - 20))
+    assert list(rows.coverage) == pytest.approx([1, 1, 1])
+    assert list(rows.complete) == [False, True, False]
+
+
 def test_every_step_adds_up_to_the_same_through_clock_changes_and_blocks():
     times, flow = readings(400)
     data, days = zone_data(times, flow), range(END_DAY - 400, END_DAY)

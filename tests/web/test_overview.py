@@ -88,14 +88,28 @@ def test_any_zone_can_be_found(api, visit, expect):
     expect(card(page, "Zones")).to_contain_text("250 of 1,000 zones")
     press(page, "Show more")
     expect(page.locator("tbody tr")).to_have_count(1000)
-    for wanted, found in (("LATE", ["zone 600"]), ("south", []), ("zone 999", ["zone 999"])):
+    page.get_by_label("State").select_option(label="Late readings (1)")
+    expect(page.locator("tbody th")).to_have_text(["zone 600"])
+    page.get_by_label("State").select_option(label="Any state")
+    for wanted, found in (("south", []), ("%", []), ("ZONE 999", ["zone 999"])):
         page.get_by_label("Filter zones").fill(wanted)
         expect(page.locator("tbody th")).to_have_text(found)
-    for key in ["Tab"] * 5 + ["Enter"]:
+    for key in ["Tab"] * 6 + ["Enter"]:
         page.keyboard.press(key)
     expect(page.get_by_role("heading", level=1)).to_have_text("zone 999")
     page.go_back()
     expect(page.locator("tbody th")).to_have_text(["zone 999"])
+
+
+@pytest.mark.parametrize("address", ["", "zone=zone+550"])
+def test_a_refresh_asks_for_no_list_of_all_zones(api, visit, address):
+    page, asked = visit(api.base_url, address), []
+    page.get_by_text("Live", exact=True).wait_for()
+    page.on("request", lambda request: asked.append(request.url))
+    with page.expect_request(re.compile(r"/overview\?")):
+        refresh(page)
+    lists = [url for url in asked if re.search(r"/(overview|zones)\?", url)]
+    assert all(re.search("limit=|zone=", url) for url in lists)
 
 
 def test_the_focus_stays_on_a_zone_whose_figures_change(api, visit, expect):

@@ -1,6 +1,7 @@
 """All zones at once: their state, and their alerts."""
 
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Literal
 
 import pandas as pd
 from fastapi import APIRouter, Query, Response
@@ -13,14 +14,17 @@ from app.api.common.periods import When, period
 from app.api.common.replies import Time
 from app.core.time import ALWAYS
 from app.core.units import canonical, to_m3h
-from app.service.alerting import alerts
-from app.service.alerting.overview import UNCHECKED, status_of, why_unchecked, zones_with_alerts
+from app.service.alerting import alerts, zone_list
+from app.service.alerting.overview import UNCHECKED, status_of, why_unchecked
 from app.service.catalog import zones
 from app.service.catalog.keys import Key
 from app.service.catalog.schemas import ZoneSettings
 from app.service.notifications.messages import Alert, AlertKind, shown
+from app.store.alerting.overview import Selection, State
 
 router = APIRouter()
+
+MOST_ZONES = 1_000_000
 
 
 class Standing(BaseModel, from_attributes=True):
@@ -42,6 +46,7 @@ class Unchecked(BaseModel):
 
 class Summary(BaseModel):
     id: str
+    state: State
     unit: str
     timezone: str
     flow: float | None = Field(description="As last measured.")
@@ -59,6 +64,18 @@ class Summary(BaseModel):
 
 class Overview(BaseModel):
     zones: list[Summary]
+    total: int = Field(description="How many zones match, on all pages.")
+
+
+class Counts(BaseModel, from_attributes=True):
+    zones: int
+    states: dict[State, int] = Field(description="Each zone is in one. The worst comes first.")
+    groups: dict[str, int]
+    muted: int
+    unchecked: int
+    no_scheduler: int = Field(description="Those that are unchecked for that reason.")
+    unseen: int = Field(description="With an alert that ended unseen, other than a meter's.")
+    new_alerts: int = Field(description="Unacknowledged alerts in zones that are not muted.")
 
 
 class ZoneAlert(Alert):
@@ -71,14 +88,27 @@ class ZoneAlertList(BaseModel):
 
 
 @router.get("/v1/overview", tags=["zones"])
-def read_overview(service: Service, key: Annotated[Key, READ]) -> Overview:
-    """Every zone as the scheduler last saw it."""
+def read_overview(
+    service: Service,
+    key: Annotated[Key, READ],
+    chosen: ChosenZones,
+    state: Annotated[list[State] | None, Query(description="It can be repeated.")] = None,
+    unseen: Annotated[bool, Query(description="Only those that `counts` calls so.")] = False,
+    search: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
+    order: Literal["name", "worst"] = "name",
+    offset: Annotated[int, Query(ge=0, le=MOST_ZONES)] = 0,
+    limit: Annotated[int | None, Query(ge=1, le=MOST_ZONES)] = None,
+) -> Overview:
+    """Zones as the scheduler last saw them: by default all. `search` is a part of the name."""
     summaries, now = [], clock.now()
-    for zone, its_alerts in zones_with_alerts(service.database, key):
+    selection = Selection(state or (), unseen, search, order, offset, limit)
+    page = zone_list.page(service.database, key, chosen, selection, now)
+    for zone, its_alerts in page.zones:
         status, unit = status_of(zone), zone.settings["unit"]
         reason = why_unchecked(zone, now)
         summary = status._asdict() | {
             "id": zone.name,
+            "state": zone.state,
             "unit": unit,
             "timezone": zone.settings["timezone"],
             "flow": status.flow and status.flow / to_m3h(unit),
@@ -90,7 +120,13 @@ def read_overview(service: Service, key: Annotated[Key, READ]) -> Overview:
             "muted_until": zone.muted_until if zone.muted_until > now else None,
         }
         summaries.append(Summary(**summary))
-    return Overview(zones=summaries)
+    return Overview(zones=summaries, total=page.total)
+
+
+@router.get("/v1/overview/counts", tags=["zones"])
+def count_zones(service: Service, key: Annotated[Key, READ], chosen: ChosenZones) -> Counts:
+    """How many zones are in each state and each group."""
+    return Counts.model_validate(zone_list.counts(service.database, key, chosen, clock.now()))
 
 
 @router.get("/v1/alerts", response_model=ZoneAlertList, responses=FILES, tags=["alerts"])
@@ -113,11 +149,12 @@ def list_all_alerts(
         states = [zones.get(service.database, name).state for name in chosen]
     else:
         states = [zone for zone in zones.every(service.database) if key.sees(zone.name)]
-    by_id = {zone.id: (zone.name, ZoneSettings.stored(zone.settings)) for zone in states}
+    by_id = {zone.id: zone for zone in states}
+    settings_of = cache(lambda zone_id: ZoneSettings.stored(by_id[zone_id].settings))
     during = period(start, end, states[0].settings["timezone"] if states else "UTC", ALWAYS)
     unit, rows = unit and canonical(unit), []
     for stored in alerts.listed(service.database, key, list(by_id), during, limit, kind):
-        name, settings = by_id[stored.zone_id]
+        name, settings = by_id[stored.zone_id].name, settings_of(stored.zone_id)
         alert = shown(settings, stored, unit)
         rows.append(ZoneAlert(**dict(alert), zone=name, unit=unit or settings.unit))
     if format == "json":

@@ -28,7 +28,7 @@ class VolumeRow(BaseModel, extra="allow"):
     estimated_m3: float = Field(description="For gaps, and where a meter was faulty.")
     total_m3: float | None
     coverage: float = Field(description="The share of the interval that was measured.")
-    complete: bool = Field(description="Whether all the rest of it was estimated.")
+    complete: bool = Field(description="Whether the total is of a whole day, week or month.")
 
 
 class Volumes(BaseModel):

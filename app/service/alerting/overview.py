@@ -1,6 +1,5 @@
 """All zones at a glance: what the live round notes of each, and reading it back."""
 
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +8,15 @@ from app.core.errors import NotFound, NotReady
 from app.core.time import MINUTE, SLOT, Instant
 from app.detection.measured import MeasuredFlow
 from app.detection.reference import References, day_of
-from app.service.catalog.keys import Key
 from app.service.catalog.zones import find
 from app.service.ingestion import zone_data
-from app.service.supply import reservoirs
-from app.store.alerting import alerts
+from app.store.alerting.overview import ListedZone
 from app.store.catalog import zones
 from app.store.engine.database import Connection, Database
 from app.store.forecasting import models
 
 IDLE = SLOT + MINUTE  # after this a zone is due without readings: a meter may have gone silent
 OVERDUE = IDLE + 2 * MINUTE
-MOST_UNSEEN = 10  # of a zone's ended alerts
 
 # Why a zone's flow is not being checked.
 UNCHECKED = {
@@ -59,25 +55,13 @@ def newest_flow(measured: MeasuredFlow | None, references: References) -> dict[s
     return {"flow": float(measured.flow[-1]), "expected": expected}
 
 
-def status_of(zone: zones.ZoneState) -> Status:
+def status_of(zone: zones.ZoneState | ListedZone) -> Status:
     return Status(**zone.status or {})
 
 
-def why_unchecked(zone: zones.ZoneState, now: Instant) -> str | None:
+def why_unchecked(zone: zones.ZoneState | ListedZone, now: Instant) -> str | None:
     """One of `UNCHECKED`, or None if a burst would be found now."""
     return "no_scheduler" if now - zone.detected_at > OVERDUE else status_of(zone).unchecked
-
-
-def zones_with_alerts(
-    database: Database, key: Key
-) -> list[tuple[zones.ZoneState, list[alerts.StoredAlert]]]:
-    """The zones that the key sees, with their alerts that stand or have ended unseen."""
-    by_zone, allowed = defaultdict(list), reservoirs.limit_of(database, key)
-    with database.read() as connection:
-        standing = alerts.standing(connection, allowed)
-        for alert in standing + alerts.unseen(connection, MOST_UNSEEN, allowed):
-            by_zone[alert.zone_id].append(alert)
-        return [(zone, by_zone[zone.id]) for zone in zones.every(connection) if key.sees(zone.name)]
 
 
 class Health(NamedTuple):

@@ -13,8 +13,12 @@ from app.store.tables import alerts, exclusions
 # The only reservoirs whose alerts count, beside those of the zones themselves. None: all.
 Reservoirs = Collection[str] | None
 
-_STANDS = alerts.c.ended.is_(None)
-_UNSEEN = ~_STANDS & (alerts.c.seen == sa.false())
+STANDS = alerts.c.ended.is_(None)
+UNSEEN = ~STANDS & (alerts.c.seen == sa.false())
+# A union, since with OR a database may scan all the alerts that are long over.
+UNSETTLED = alerts.c.id.in_(
+    sa.union(*(sa.select(alerts.c.id).where(one).correlate(None) for one in (STANDS, UNSEEN)))
+)
 _NEWEST_FIRST = alerts.select().order_by(alerts.c.raised.desc(), alerts.c.id.desc())
 
 
@@ -60,30 +64,32 @@ def overlapping(
     reservoirs: Reservoirs = None,
 ) -> list[StoredAlert]:
     """Newest first."""
-    during = (alerts.c.began < period[1]) & (_STANDS | (alerts.c.ended >= period[0]))
-    query = _NEWEST_FIRST.where(alerts.c.zone_id.in_(zone_ids), during, _among(reservoirs))
+    during = (alerts.c.began < period[1]) & (STANDS | (alerts.c.ended >= period[0]))
+    query = _NEWEST_FIRST.where(alerts.c.zone_id.in_(zone_ids), during, among(reservoirs))
     query = query.where(alerts.c.kind.in_(kinds)) if kinds else query
     return all_of(StoredAlert, connection.execute(query.limit(most)))
 
 
-def standing(connection: Connection, reservoirs: Reservoirs = None) -> list[StoredAlert]:
+def standing(connection: Connection) -> list[StoredAlert]:
     """Of all zones, newest first."""
-    return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(_STANDS, _among(reservoirs))))
+    return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(STANDS)))
 
 
-def unseen(connection: Connection, most: int, reservoirs: Reservoirs) -> list[StoredAlert]:
-    """Each zone's `most` newest that have ended without being seen, newest first.
+def unsettled(
+    connection: Connection, zone_ids: Collection[int], most: int, reservoirs: Reservoirs
+) -> list[StoredAlert]:
+    """Those that stand, and each zone's `most` newest that have ended unseen. Newest first.
 
     Those of a meter that often falls silent do not crowd out a burst.
     """
     place = sa.func.row_number().over(
-        partition_by=alerts.c.zone_id,
+        partition_by=(alerts.c.zone_id, STANDS),
         order_by=(alerts.c.meter.is_not(None), alerts.c.raised.desc()),
     )
-    ranked = (
-        sa.select(alerts.c.id, place.label("place")).where(_UNSEEN, _among(reservoirs)).subquery()
-    )
-    newest = alerts.c.id.in_(sa.select(ranked.c.id).where(ranked.c.place <= most))
+    chosen = alerts.c.zone_id.in_(zone_ids), UNSETTLED, among(reservoirs)
+    ranked = sa.select(alerts.c["id", "ended"], place.label("place")).where(*chosen).subquery()
+    kept = ranked.c.ended.is_(None) | (ranked.c.place <= most)
+    newest = alerts.c.id.in_(sa.select(ranked.c.id).where(kept))
     return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(newest)))
 
 
@@ -91,14 +97,14 @@ def acknowledge_unseen(
     connection: Connection, zone_id: int, now: Instant, reservoirs: Reservoirs
 ) -> int:
     """Returns how many there were."""
-    statement = alerts.update().where(alerts.c.zone_id == zone_id, _UNSEEN, _among(reservoirs))
+    statement = alerts.update().where(alerts.c.zone_id == zone_id, UNSEEN, among(reservoirs))
     return connection.execute(statement.values(seen=True, acknowledged=now)).rowcount
 
 
 def get(
     connection: Connection, zone_id: int, alert_id: int, reservoirs: Reservoirs = None
 ) -> StoredAlert | None:
-    query = alerts.select().filter_by(zone_id=zone_id, id=alert_id).where(_among(reservoirs))
+    query = alerts.select().filter_by(zone_id=zone_id, id=alert_id).where(among(reservoirs))
     return first_of(StoredAlert, connection.execute(query))
 
 
@@ -116,7 +122,7 @@ def move_exclusion_end(connection: Connection, exclusion_id: int, end: Instant) 
     connection.execute(exclusions.update().where(exclusions.c.id == exclusion_id).values(end=end))
 
 
-def _among(reservoirs: Reservoirs) -> sa.ColumnElement:
+def among(reservoirs: Reservoirs) -> sa.ColumnElement:
     if reservoirs is None:
         return sa.true()
     return alerts.c.reservoir.is_(None) | alerts.c.reservoir.in_(reservoirs)

@@ -6,7 +6,8 @@ import { fill, h } from "../lib/dom.js";
 import { changed } from "../lib/news.js";
 import { count, fixed } from "../lib/numbers.js";
 import { DAY, iso, now } from "../lib/time.js";
-import { byName, mutedChip } from "../overview/status.js";
+import { loadZoneNames, summariesOf } from "../overview/data.js";
+import { mutedChip } from "../overview/status.js";
 import { button, field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { chip, empty } from "../parts/states.js";
@@ -38,6 +39,7 @@ export function alertsPage(fields) {
     h(".more"),
   ];
   let limit = PAGE;
+  let names;
 
   const query = () => ({
     start: chosen.days && iso(now() - chosen.days * DAY),
@@ -52,19 +54,20 @@ export function alertsPage(fields) {
     changed();
   }
 
-  async function load(summaries) {
-    const zones = new Map(summaries.toSorted(byName).map((zone) => [zone.id, zone]));
+  async function load() {
+    names ??= await loadZoneNames();
     // An address can name what does not exist.
-    if (!zones.has(chosen.zone)) chosen.zone = "";
+    if (!names.includes(chosen.zone)) chosen.zone = "";
     if (!Object.hasOwn(KINDS, chosen.kind)) chosen.kind = "";
     if (!PERIODS.some(([days]) => days === chosen.days)) chosen.days = "28";
     const { alerts } = await get("alerts", { ...query(), limit: limit + 1 });
+    const zones = await summariesOf(alerts.map((alert) => alert.zone));
     return { zones, alerts: alerts.filter((alert) => zones.has(alert.zone)) };
   }
 
   function show({ zones, alerts }) {
     const complete = alerts.length <= limit;
-    if (!filters.hasChildNodes()) fill(filters, filterFields([...zones.keys()], chosen));
+    if (!filters.hasChildNodes()) fill(filters, filterFields(names, chosen));
     fill(total, complete ? count(alerts.length, "alert") : `The newest ${fixed(limit)}`);
     fill(
       list,

@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { count, fixed } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
 import { age, ago, duration, MINUTE } from "../lib/time.js";
-import { byName } from "../overview/status.js";
+import { loadZoneNames } from "../overview/data.js";
 import { button } from "../parts/controls.js";
 import { ask, openDialog } from "../parts/dialog.js";
 import { card, chip, empty, failure, loading, notice } from "../parts/states.js";
@@ -28,8 +28,8 @@ export function channelsPage() {
   return {
     node: h(".stack", h("header.heading", h("div", h("h1", "Channels"), about), add), cards),
     title: "Channels",
-    async load(summaries) {
-      zones = summaries.toSorted(byName).map(({ id }) => id);
+    async load(counts) {
+      if (zones?.length !== counts.zones) zones = await loadZoneNames();
       return isAdmin() ? Promise.all((await get("channels")).channels.map(withMessages)) : [];
     },
     show(loaded) {

@@ -1,54 +1,36 @@
 // The groups of zones.
 
 import { pageLink, zoneLink } from "../lib/address.js";
-import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, volume } from "../lib/numbers.js";
 import { card, empty } from "../parts/states.js";
 
 export const groupLink = (group) => pageLink("groups", { group });
 
-/** The summaries of each group's zones, by the group's name. */
-export async function loadGroups(summaries) {
-  const { zones } = await get("zones");
-  const byName = new Map(summaries.map((summary) => [summary.id, summary]));
-  const groups = new Map();
-  for (const { id, groups: names } of zones.filter((zone) => byName.has(zone.id))) {
-    for (const name of names ?? []) {
-      if (!groups.has(name)) groups.set(name, []);
-      groups.get(name).push(byName.get(id));
-    }
-  }
-  return groups;
-}
-
 export function groupsPage() {
   const node = h(".stack");
   const line = ([name, zones]) =>
-    h(
-      "li",
-      h("a.words", { href: groupLink(name) }, name),
-      h("span.quiet", count(zones.length, "zone")),
-    );
+    h("li", h("a.words", { href: groupLink(name) }, name), h("span.quiet", count(zones, "zone")));
   function show(groups) {
-    const sorted = [...groups].sort(([one], [other]) => one.localeCompare(other));
+    const sorted = Object.entries(groups).sort(([one], [other]) => one.localeCompare(other));
     const none = empty("No zone is in a group yet. Name its groups in a zone's Settings.");
     const about = h("p.quiet", "A group has a total forecast, such as for a treatment plant.");
     fill(
       node,
       h("header.heading", h("div", h("h1", "Groups"), about)),
-      h("section.card", groups.size ? h("ul.lines.all", sorted.map(line)) : none),
+      h("section.card", sorted.length ? h("ul.lines.all", sorted.map(line)) : none),
     );
   }
-  return { node, title: "Groups", load: loadGroups, show };
+  return { node, title: "Groups", load: ({ groups }) => groups, show };
 }
 
-export function membersCard(zones, unit) {
+export function membersCard(zones, members, unit) {
   const line = ({ id, tomorrow }) =>
     h(
       "li",
       h("a.words", { href: zoneLink(id) }, id),
       tomorrow !== null && h("span.quiet", `${volume(tomorrow, unit)} tomorrow`),
     );
-  return card("Zones", null, null, h("ul.lines", zones.map(line)));
+  const about = members > zones.length && `The first ${count(zones.length, "zone")}`;
+  return card("Zones", about, null, h("ul.lines", zones.map(line)));
 }

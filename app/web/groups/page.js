@@ -5,15 +5,19 @@ import { chart, loadPlotly } from "../charts/plot.js";
 import { pageLink } from "../lib/address.js";
 import { call, optional } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { whenNew } from "../lib/news.js";
 import { amount, count, number, unitName, volume } from "../lib/numbers.js";
 import { age, clock, day, HOUR, now, SLOT } from "../lib/time.js";
+import { loadSummaries } from "../overview/data.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { card, figure, notice } from "../parts/states.js";
 import { TOO_OLD } from "../zone/data.js";
 import { downloadGroup } from "../zone/download.js";
 import { volumeFigure } from "../zone/figures.js";
-import { loadGroups, membersCard } from "./list.js";
+import { membersCard } from "./list.js";
+
+const MOST_LISTED = 250;
 
 export function groupPage(name) {
   const [heading, message, numbers] = [h("header.heading"), h("div"), h("dl.card.figures")];
@@ -22,22 +26,24 @@ export function groupPage(name) {
   const board = h(".stack.total", numbers, card("Total flow", about, null, plot.node, key));
   const node = h(".stack", heading, message, board, details);
   let total;
+  const loadMembers = whenNew(() => loadSummaries({ group: name, limit: MOST_LISTED }));
 
-  async function load(summaries) {
+  async function load({ groups }) {
     loadPlotly();
-    const zones = (await loadGroups(summaries)).get(name);
-    if (!zones) return {};
+    if (!Object.hasOwn(groups, name)) return {};
+    const { zones, total: members } = await loadMembers({});
+    if (!members) return {};
     // A total costs a forecast of every zone, so it is fetched once a slot.
     const state = JSON.stringify([Math.floor(now() / SLOT), zones.map((zone) => zone.id)]);
     if (total?.state !== state || total.problem)
       total = { state, ...(await loadTotal(name, zones)) };
-    return { zones, ...total };
+    return { zones, members, ...total };
   }
 
-  function show({ zones, query, days, hours, problem }) {
+  function show({ zones, members, query, days, hours, problem }) {
     const { unit, timezone } = zones?.[0] ?? {};
     const subtitle = zones
-      ? `${count(zones.length, "zone")} · ${clock(now(), timezone)} in ${timezone}`
+      ? `${count(members, "zone")} · ${clock(now(), timezone)} in ${timezone}`
       : "There is no such group, or this key may not see it.";
     fill(
       heading,
@@ -53,7 +59,11 @@ export function groupPage(name) {
         }),
     );
     fill(message, warning(problem, days));
-    fill(details, days && daysCard(days, unit, timezone), zones && membersCard(zones, unit));
+    fill(
+      details,
+      days && daysCard(days, unit, timezone),
+      zones && membersCard(zones, members, unit),
+    );
     board.hidden = !days;
     if (!days) return;
     const historic = Boolean(query.start);

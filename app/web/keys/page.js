@@ -5,7 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
 import { day } from "../lib/time.js";
-import { byName } from "../overview/status.js";
+import { loadZoneNames } from "../overview/data.js";
 import { button, field, select } from "../parts/controls.js";
 import { ask, openDialog } from "../parts/dialog.js";
 import { chip, empty, notice } from "../parts/states.js";
@@ -31,8 +31,8 @@ export function keysPage() {
       h("section.card", { "aria-label": "Keys" }, list, rest, revokedFold),
     ),
     title: "Keys",
-    async load(summaries) {
-      zones = summaries.toSorted(byName).map(({ id }) => id);
+    async load(counts) {
+      if (zones?.length !== counts.zones) zones = await loadZoneNames();
       if (!isAdmin()) return { keys: [] };
       const [{ keys }, own] = await Promise.all([get("keys"), get("key")]);
       return { keys, own };

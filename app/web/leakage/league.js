@@ -3,7 +3,7 @@
 import { pageLink } from "../lib/address.js";
 import { get, optional } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { whenNew } from "../lib/news.js";
+import { reload, whenNew } from "../lib/news.js";
 import {
   count,
   fixed,
@@ -16,6 +16,7 @@ import {
   volumeIn,
 } from "../lib/numbers.js";
 import { DAY, day, iso } from "../lib/time.js";
+import { summariesOf } from "../overview/data.js";
 import { mutedChip } from "../overview/status.js";
 import { button, field, select } from "../parts/controls.js";
 import { card, chip, empty, failure } from "../parts/states.js";
@@ -54,7 +55,12 @@ const COLUMNS = [
 
 export function leaguePage(fields) {
   const query = { group: fields.get("group") ?? "", date: fields.get("date") ?? "" };
-  const [title, filters, table, more] = [h("div"), h(".actions"), h("table.league"), h(".more")];
+  const [title, filters, table, more] = [
+    h("div"),
+    h(".actions"),
+    h("table.rows.league"),
+    h(".more"),
+  ];
   const save = button("Download", () => downloadLeakage(query), { symbol: "download" });
   const about =
     "By excess: the night flow above the best that the zone has held for four weeks. " +
@@ -65,18 +71,16 @@ export function leaguePage(fields) {
     card("Survey order", about, null, table, more),
   );
   // The figures change once a day, and with a file.
-  const loadIfNew = whenNew(() => Promise.all([optional(get("leakage", query)), get("zones")]));
+  const loadIfNew = whenNew(() => optional(get("leakage", query)));
   let limit = PAGE;
-  let latest;
 
-  async function load(summaries) {
-    const [league, { zones }] = await loadIfNew({});
-    const groups = [...new Set(zones.flatMap((zone) => zone.groups ?? []))].sort();
-    return { ...league, groups, summaries: new Map(summaries.map((zone) => [zone.id, zone])) };
+  async function load({ groups }) {
+    const league = await loadIfNew({});
+    const shown = league.zones?.slice(0, limit).map(({ zone }) => zone);
+    return { ...league, groups: Object.keys(groups), summaries: await summariesOf(shown) };
   }
 
-  function show(data = latest) {
-    const { zones = [], date, groups, summaries, problem } = (latest = data);
+  function show({ zones = [], date, groups, summaries, problem }) {
     const columns = COLUMNS.filter(([, , name]) => !name || zones.some((z) => z[name] !== null));
     const heads = ["Zone", ...columns.map(([label]) => label)];
     fill(title, h("h1", "Leakage"), date && h("p.quiet", summary(zones, date)));
@@ -101,7 +105,7 @@ export function leaguePage(fields) {
       problem ? failure(problem) : !zones.length && empty("There is no zone yet."),
       zones.length > limit && [
         h("span.quiet", `${fixed(limit)} of ${count(zones.length, "zone")}`),
-        button("Show more", () => ((limit += 4 * PAGE), show()), { id: "more" }),
+        button("Show more", () => ((limit += 4 * PAGE), reload()), { id: "more" }),
       ],
     );
   }

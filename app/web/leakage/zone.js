@@ -8,6 +8,7 @@ import { whenNew } from "../lib/news.js";
 import { number, signed, unitName, volumeIn } from "../lib/numbers.js";
 import { mayOperate } from "../lib/session.js";
 import { DAY, day, iso } from "../lib/time.js";
+import { loadSummary } from "../overview/data.js";
 import { mutedChip } from "../overview/status.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
@@ -26,8 +27,8 @@ export function zoneLeakagePage(name) {
   );
   const loadIfNew = whenNew(loadLeakage);
 
-  async function load(summaries) {
-    const summary = summaries.find((zone) => zone.id === name);
+  async function load() {
+    const summary = await loadSummary(name);
     return summary ? { ...(await loadIfNew(summary)), summary } : null;
   }
 
@@ -71,7 +72,7 @@ async function loadLeakage(summary) {
   ]);
   // Those that can move a week's night flow.
   const lasting = alerts.filter(
-    (alert) => alert.size > 0 && (kindOf(alert).lasting || alert.burst),
+    (alert) => alert.size > 0 && !alert.withdrawn && (kindOf(alert).lasting || alert.burst),
   );
   return { summary, date, standing: zones[0], ...weeks, repairs, alerts: lasting };
 }

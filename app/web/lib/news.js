@@ -4,10 +4,13 @@ import { now, SLOT } from "./time.js";
 
 let changes = 0;
 
+/** Have the page load again at once. What `whenNew` has kept still serves. */
+export const reload = () => dispatchEvent(new Event("changed"));
+
 /** Say that the user changed something. */
 export function changed() {
   changes++;
-  dispatchEvent(new Event("changed"));
+  reload();
 }
 
 export const onChange = (listener) => addEventListener("changed", listener);

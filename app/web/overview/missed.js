@@ -3,26 +3,27 @@
 import { markSeen } from "../alerts/actions.js";
 import { kindOf } from "../alerts/kinds.js";
 import { pageLink, zoneLink } from "../lib/address.js";
+import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/numbers.js";
 import { mayOperate } from "../lib/session.js";
 import { when } from "../lib/time.js";
 import { button } from "../parts/controls.js";
 import { card } from "../parts/states.js";
-import { isMuted, missed, mutedChip } from "./status.js";
+import { missed, mutedChip } from "./status.js";
 
 const MOST = 3; // or they would push the zones off a wall
 
-export function missedCard(zones) {
-  const ended = (zone) => Date.parse(missed(zone)[0].ended);
-  const found = zones
-    .filter((zone) => missed(zone).length)
-    .sort((one, other) => isMuted(one) - isMuted(other) || ended(other) - ended(one));
+export const loadMissed = ({ unseen }) =>
+  unseen ? get("overview", { unseen: true, order: "worst", limit: MOST }) : { zones: [] };
+
+export function missedCard({ zones, total }) {
+  const found = zones.filter((zone) => missed(zone).length);
   if (!found.length) return null;
-  const rest = found.length - MOST;
+  const rest = total - MOST;
   const all = rest > 0 ? `${count(rest, "more zone")}, and all alerts` : "All alerts";
   const link = h("a", { href: pageLink("alerts") }, all);
-  return card("Ended unseen", null, link, h("ul.lines", found.slice(0, MOST).map(line)));
+  return card("Ended unseen", null, link, h("ul.lines", found.map(line)));
 }
 
 function line(zone) {

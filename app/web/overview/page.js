@@ -8,9 +8,8 @@ import { notice } from "../parts/states.js";
 import { addZone } from "../setup/zone-form.js";
 import { zoneSpreadsheet } from "../setup/zone-table.js";
 import { welcome } from "../setup/welcome.js";
-import { missedCard } from "./missed.js";
+import { loadMissed, missedCard } from "./missed.js";
 import { spotlight } from "./spotlight.js";
-import { isMuted, isStalled, missed, statusOf, worstFirst } from "./status.js";
 import { zoneTable } from "./table.js";
 
 export function overviewPage() {
@@ -22,16 +21,13 @@ export function overviewPage() {
   return {
     node,
     title: "All zones",
-    async load(summaries) {
-      const zones = summaries.map((zone) => ({ ...zone, status: statusOf(zone) })).sort(worstFirst);
-      return { zones, alerting: await worst.load(zones) };
-    },
-    show({ zones, alerting }) {
-      const content = zones.length ? board : (greeting ??= welcome());
+    load: (counts) => Promise.all([counts, table.load(), worst.load(counts), loadMissed(counts)]),
+    show([counts, listed, alerting, missed]) {
+      const content = counts.zones ? board : (greeting ??= welcome());
       if (!content.isConnected) node.replaceChildren(content);
       fill(
         heading,
-        headline(zones),
+        headline(counts),
         isAdmin() &&
           h(
             ".actions",
@@ -39,48 +35,35 @@ export function overviewPage() {
             button("Add a zone", addZone, { id: "add-zone", symbol: "plus" }),
           ),
       );
-      fill(warning, stalledNotice(zones));
+      fill(warning, stalledNotice(counts));
       worst.show(alerting);
-      fill(ended, missedCard(zones));
-      table.show(zones);
+      fill(ended, missedCard(missed));
+      table.show(listed, counts);
     },
   };
 }
 
-function headline(zones) {
-  const among = (test) => zones.filter(test).length;
-  const parts = {
-    normal: among((zone) => zone.status.tone === "good"),
-    muted: among(isMuted),
-    "not checked": among((zone) => zone.unchecked),
-  };
-  const counts = Object.entries(parts).filter(([, total]) => total);
-  const line = [
-    count(zones.length, "zone"),
-    ...counts.map(([label, total]) => `${fixed(total)} ${label}`),
-  ];
-  return h("div", h("h1", mainFact(zones)), h("p.quiet", line.join(" · ")));
+function headline(counts) {
+  const { zones, states, muted, unchecked } = counts;
+  const parts = Object.entries({ normal: states.normal, muted, "not checked": unchecked })
+    .filter(([, total]) => total)
+    .map(([label, total]) => `${fixed(total)} ${label}`);
+  const line = [count(zones, "zone"), ...parts].join(" · ");
+  return h("div", h("h1", mainFact(counts)), h("p.quiet", line));
 }
 
-function mainFact(zones) {
-  const among = (test) => zones.filter(test).length;
-  const alerting = among((zone) => zone.status.alert && !isMuted(zone));
-  const muted = among((zone) => zone.status.alert && isMuted(zone));
-  const ended = among((zone) => missed(zone).length);
-  const checked = among((zone) => !zone.unchecked);
-  if (alerting && !zones.every(isStalled)) return `${count(alerting, "zone")} with an alert`;
+function mainFact({ zones, states, unseen, unchecked, no_scheduler }) {
+  const [alerting, checked] = [states.alert + states.acknowledged, zones - unchecked];
+  if (alerting && no_scheduler < zones) return `${count(alerting, "zone")} with an alert`;
   if (!checked) return "No zone is being checked";
-  if (ended) return `${count(ended, "zone")} with an alert that ended unseen`;
-  if (muted) return `${count(muted, "muted zone")} with an alert`;
-  return checked < zones.length
-    ? `No alerts in the ${count(checked, "checked zone")}`
-    : "No alerts";
+  if (unseen) return `${count(unseen, "zone")} with an alert that ended unseen`;
+  if (states.muted_alert) return `${count(states.muted_alert, "muted zone")} with an alert`;
+  return unchecked ? `No alerts in the ${count(checked, "checked zone")}` : "No alerts";
 }
 
-function stalledNotice(zones) {
-  const stalled = zones.filter(isStalled);
-  if (!stalled.length) return null;
-  const where = stalled.length < zones.length ? ` in ${count(stalled.length, "zone")}` : "";
+function stalledNotice({ zones, no_scheduler: stalled }) {
+  if (!stalled) return null;
+  const where = stalled < zones ? ` in ${count(stalled, "zone")}` : "";
   const title = `A burst${where} would go unseen, and the figures are old`;
   const text =
     "No scheduler has checked them in the last minutes. One process must run with DIURNAL_SCHEDULER=true; if one does, see its log.";

@@ -5,6 +5,7 @@ import { alertBanner } from "../alerts/views.js";
 import { flowFigure, flowLegend } from "../charts/flow.js";
 import { chart } from "../charts/plot.js";
 import { zoneLink } from "../lib/address.js";
+import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { whenNew } from "../lib/news.js";
 import { unitName } from "../lib/numbers.js";
@@ -15,23 +16,24 @@ import { mutedChip } from "./status.js";
 
 const MOST = 2;
 const MOST_NOTES = 2;
+const ALERTING = ["alert", "acknowledged", "muted_alert"];
 
 export function spotlight() {
   const node = h(".spotlight");
   let cards = new Map();
   return {
     node,
-    load: (zones) =>
-      Promise.all(
-        zones
-          .filter((zone) => zone.status.alert)
-          .slice(0, MOST)
-          .map(async (zone) => {
-            const card = cards.get(zone.id) ?? zoneCard(zone.id);
-            const [alerts, flow] = await Promise.all([loadAlerts(zone), card.load(zone)]);
-            return { card, zone, alerts, flow };
-          }),
-      ),
+    async load({ states }) {
+      if (!ALERTING.some((state) => states[state])) return [];
+      const { zones } = await get("overview", { state: ALERTING, order: "worst", limit: MOST });
+      return Promise.all(
+        zones.map(async (zone) => {
+          const card = cards.get(zone.id) ?? zoneCard(zone.id);
+          const [alerts, flow] = await Promise.all([loadAlerts(zone), card.load(zone)]);
+          return { card, zone, alerts, flow };
+        }),
+      );
+    },
     show(loaded) {
       const wanted = loaded.map(({ card }) => card);
       for (const card of cards.values()) if (!wanted.includes(card)) card.dispose();

@@ -1,7 +1,7 @@
-// How a zone stands, from its summary, and which zones come first.
+// How a zone stands, from its summary.
 
 import { byUrgency, kindOf } from "../alerts/kinds.js";
-import { age, DAY, HOUR, when } from "../lib/time.js";
+import { age, HOUR, when } from "../lib/time.js";
 import { chip } from "../parts/states.js";
 
 const LATE = 2.5 * HOUR; // an hourly meter's newest reading can be two hours old
@@ -20,7 +20,6 @@ const UNCHECKED = {
 
 export const isLate = (time) => !time || age(time) > LATE;
 export const isMuted = (zone) => Boolean(zone.muted_until) && age(zone.muted_until) < 0;
-export const isStalled = (zone) => zone.unchecked?.reason === "no_scheduler";
 export const whyUnchecked = ({ unchecked }) =>
   unchecked && (UNCHECKED[unchecked.reason]?.label ?? unchecked.detail);
 export const flowIsOld = (zone) =>
@@ -43,43 +42,29 @@ export const mutedChip = (zone) =>
     label: `Muted until ${when(zone.muted_until, zone.timezone)}`,
   });
 
-/** A chip's fields, and a rank that is lower for worse. */
-export function statusOf(zone) {
-  const [alert, ...others] = zone.alerts.toSorted(byUrgency);
-  const [ended] = missed(zone);
+// A chip's fields for each state. Where there is an alert, its kind takes the label's place.
+export const STATES = {
+  alert: { tone: "danger", label: "New alert" },
+  acknowledged: { tone: "warning", symbol: "seen", label: "Acknowledged alert" },
+  unseen: { tone: "warning", symbol: "alert", label: "Ended unseen" },
+  muted_alert: { tone: "calm", symbol: "alert", label: "Muted, with an alert" },
+  muted_unseen: { tone: "warning", symbol: "alert", label: "Muted, ended unseen" },
+  late_readings: { tone: "warning", label: "Late readings" },
+  unchecked: { tone: "warning", symbol: "offline", label: "Not checked" },
+  old_readings: { tone: "warning", label: "Old readings" },
+  no_forecast: { tone: "calm", label: "No forecast" },
+  fault: { tone: "warning", symbol: "alert", label: "Fault" },
+  no_readings: { tone: "calm", label: "No readings" },
+  muted: { tone: "calm", symbol: "muted", label: "Muted" },
+  normal: { tone: "good", label: "Normal" },
+};
+
+export function stateChip(zone) {
+  const [[alert, ...others], [ended]] = [zone.alerts.toSorted(byUrgency), missed(zone)];
+  const fields = { ...STATES[zone.state] };
   if (alert) {
-    const label = kindOf(alert).label + (others.length ? ` +${others.length}` : "");
-    if (isMuted(zone)) return { rank: 3, tone: "calm", symbol: "alert", label, alert };
-    return alert.acknowledged
-      ? { rank: 1, tone: "warning", symbol: "seen", label: `${label}, seen`, alert }
-      : { rank: 0, tone: "danger", label, alert };
-  }
-  if (ended) {
-    const label = `${kindOf(ended).label}, ended`;
-    return { rank: isMuted(zone) ? 3.5 : 2, tone: "warning", symbol: "alert", label };
-  }
-  const unchecked = { rank: 4, tone: "warning", symbol: "offline", label: "Not checked" };
-  if (isStalled(zone)) return unchecked;
-  if (!zone.newest_reading) return { rank: 6, tone: "calm", label: "No readings" };
-  if (age(zone.newest_reading) > 7 * DAY)
-    return { rank: 5, tone: "warning", label: "Old readings" };
-  if (isLate(zone.newest_reading)) return { rank: 4, tone: "warning", label: "Late readings" };
-  if (zone.today === null) return { rank: 5, tone: "calm", label: "No forecast" };
-  if (zone.problem) return { rank: 5, tone: "warning", symbol: "alert", label: "Fault" };
-  if (zone.unchecked) return unchecked;
-  if (isMuted(zone)) return { rank: 7, tone: "calm", symbol: "muted", label: "Muted" };
-  return { rank: 8, tone: "good", label: "Normal" };
+    const more = others.length ? ` +${others.length}` : "";
+    fields.label = kindOf(alert).label + more + (zone.state === "acknowledged" ? ", seen" : "");
+  } else if (ended) fields.label = `${kindOf(ended).label}, ended`;
+  return chip(fields);
 }
-
-const alphabet = new Intl.Collator("en", { numeric: true });
-
-export const byName = (one, other) => alphabet.compare(one.id, other.id);
-
-// Small deviations do not count, or calm zones would trade places at every reading.
-const offBy = (zone) => Math.floor(Math.abs(deviation(zone)) / 20);
-
-export const worstFirst = (one, other) =>
-  one.status.rank - other.status.rank ||
-  (one.status.alert && byUrgency(one.status.alert, other.status.alert)) ||
-  offBy(other) - offBy(one) ||
-  byName(one, other);

@@ -1,12 +1,14 @@
 // All zones as a table that can be filtered.
 
 import { address, zoneLink } from "../lib/address.js";
+import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
+import { reload } from "../lib/news.js";
 import { count, fixed, NONE, number, percent, signed, unitName, volumeIn } from "../lib/numbers.js";
 import { ago } from "../lib/time.js";
-import { button, choices } from "../parts/controls.js";
+import { button, choices, select } from "../parts/controls.js";
 import { card, chip, empty } from "../parts/states.js";
-import { byName, deviation, flowIsOld, isMuted, whyUnchecked, worstFirst } from "./status.js";
+import { deviation, flowIsOld, isMuted, stateChip, STATES, whyUnchecked } from "./status.js";
 
 const PAGE = 250; // nobody presses a button on a wall
 const COLUMNS = [
@@ -18,9 +20,11 @@ const COLUMNS = [
   "Newest reading",
 ];
 
+const ORDERS = ["worst", "name"];
+const TYPING_PAUSE = 200;
+
 // They outlast a visit to a zone.
-let filter = "";
-let order = 0;
+const query = { search: "", state: "", order: "worst" };
 let view = 0;
 
 export function zoneTable() {
@@ -28,52 +32,71 @@ export function zoneTable() {
   const [rows, more, options] = [h("tbody"), h(".more"), h(".actions")];
   const search = h("input", {
     type: "search",
-    placeholder: "Name or state",
+    placeholder: "Name",
     "aria-label": "Filter zones",
-    value: filter,
-    oninput: () => ((filter = search.value), (limit = PAGE), draw()),
+    value: query.search,
+    oninput() {
+      clearTimeout(typing);
+      typing = setTimeout(() => choose({ search: search.value.trim() }), TYPING_PAUSE);
+    },
+  });
+  const states = h("select", {
+    "aria-label": "State",
+    onchange: () => choose({ state: states.value }),
   });
   const head = h(
     "tr",
     ["Zone", "State", ...COLUMNS].map((name) => h("th", { scope: "col" }, name)),
   );
-  const table = h("table.zones", h("thead", head), rows);
-  let zones = [];
+  const table = h("table.rows.zones", h("thead", head), rows);
   let limit = PAGE;
+  let typing;
 
-  function draw() {
-    const wanted = filter.trim().toLowerCase();
-    const found = zones
-      .filter((zone) => words(zone).toLowerCase().includes(wanted))
-      .sort([worstFirst, byName][order]);
-    table.hidden = !found.length;
+  function choose(changes, most = PAGE) {
+    Object.assign(query, changes);
+    limit = most;
+    reload();
+  }
+
+  function showOptions() {
     table.classList.toggle("tiles", view === 1);
+    const order = (place) => choose({ order: ORDERS[place] }, limit);
     fill(
       options,
-      choices("Order", ["Worst first", "By name"], order, (place) => ((order = place), draw())),
-      choices("View", ["Table", "Tiles"], view, (place) => ((view = place), draw())),
+      choices("Order", ["Worst first", "By name"], ORDERS.indexOf(query.order), order),
+      choices("View", ["Table", "Tiles"], view, (place) => ((view = place), showOptions())),
     );
-    fill(rows, found.slice(0, limit).map(row));
+  }
+
+  function show({ zones, total }, counts) {
+    table.hidden = !zones.length;
+    showOptions();
+    fill(states, stateOptions(counts.states));
+    states.value = query.state;
+    fill(rows, zones.map(row));
     fill(
       more,
-      !found.length && empty(`No zone matches “${filter}”.`),
-      found.length > limit && [
-        h("span.quiet", `${fixed(limit)} of ${count(found.length, "zone")}`),
-        button("Show more", () => ((limit += 4 * PAGE), draw()), { id: "more" }),
+      !total && empty("No zone matches."),
+      total > zones.length && [
+        h("span.quiet", `${fixed(zones.length)} of ${count(total, "zone")}`),
+        button("Show more", () => choose({}, limit + 4 * PAGE), { id: "more" }),
       ],
     );
   }
 
   return {
-    node: card("Zones", null, h(".actions", search, options), table, more),
-    show: (all) => ((zones = all), draw()),
+    node: card("Zones", null, h(".actions", search, states, options), table, more),
+    load: () => get("overview", { ...query, limit }),
+    show,
   };
 }
 
-const words = (zone) =>
-  [zone.id, zone.status.label, isMuted(zone) && "muted", zone.unchecked && "not checked"]
-    .filter(Boolean)
-    .join("\n");
+function stateOptions(counts) {
+  const offered = Object.entries(counts)
+    .filter(([state, zones]) => zones || state === query.state)
+    .map(([state, zones]) => [state, `${STATES[state].label} (${fixed(zones)})`]);
+  return [...select(null, [["", "Any state"], ...offered]).options];
+}
 
 function row(zone) {
   const measure = (value, unit) =>
@@ -87,13 +110,13 @@ function row(zone) {
     percent(zone.error, 1),
     zone.newest_reading ? ago(zone.newest_reading) : NONE,
   ];
-  const alsoMuted = isMuted(zone) && zone.status.symbol !== "muted";
+  const alsoMuted = isMuted(zone) && zone.state !== "muted";
   return h(
     "tr",
     h("th", { scope: "row" }, h("a", { href: zoneLink(zone.id), id: `zone-${zone.id}` }, zone.id)),
     h(
       "td.state",
-      chip(zone.status),
+      stateChip(zone),
       alsoMuted && chip({ tone: "calm", symbol: "muted", label: "Muted" }),
       zone.unchecked && h("small.why", { title: zone.unchecked.detail }, whyUnchecked(zone)),
     ),

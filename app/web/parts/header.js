@@ -4,7 +4,6 @@ import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/numbers.js";
 import { switchTheme } from "../lib/theme.js";
 import { age, duration, MINUTE, now } from "../lib/time.js";
-import { isMuted } from "../overview/status.js";
 import { button, iconButton } from "./controls.js";
 import { chip, notice } from "./states.js";
 
@@ -19,22 +18,18 @@ export function showAccount(signOut) {
     signOut && button("Sign out", signOut, { look: "bare" }),
   );
   if (signOut) return;
-  showFresh("Sign in", []);
+  showFresh("Sign in", {});
   fill(slot("updated"));
   refreshed = null;
 }
 
-export function showFresh(title, zones) {
-  const waiting = zones
-    .filter((zone) => !isMuted(zone))
-    .flatMap((zone) => zone.alerts)
-    .filter((alert) => !alert.acknowledged);
-  const label = count(waiting.length, "new alert");
+export function showFresh(title, { zones, unchecked, new_alerts: waiting = 0 }) {
+  const label = count(waiting, "new alert");
   refreshed = now();
-  document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${title} · Diurnal`;
+  document.title = `${waiting ? `(${waiting}) ` : ""}${title} · Diurnal`;
   document.body.classList.remove("outdated");
-  fill(slot("tally"), waiting.length > 0 && h("a", { href: "#" }, chip({ tone: "danger", label })));
-  const blind = zones.length > 0 && zones.every((zone) => zone.unchecked);
+  fill(slot("tally"), waiting > 0 && h("a", { href: "#" }, chip({ tone: "danger", label })));
+  const blind = zones > 0 && unchecked === zones;
   const warning = chip({ tone: "warning", symbol: "offline", label: "Not checking" });
   fill(slot("updated"), blind ? h("a", { href: "#" }, warning) : h("span.live", "Live"));
   fill(slot("outage"));

@@ -4,6 +4,7 @@ import { zoneLink } from "../lib/address.js";
 import { call, get, zonePath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { unitName } from "../lib/numbers.js";
+import { loadSummary } from "../overview/data.js";
 import { button, field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { timezoneInput, unitSelect } from "./inputs.js";
@@ -72,9 +73,7 @@ export const newZoneForm = () => ({
     const name = values.name.trim();
     if (/^\.{0,2}$|\//.test(name)) throw new Error("Give the zone a name, without a slash.");
     // A PUT would replace that zone's settings.
-    const { zones } = await get("overview");
-    if (zones.some((zone) => zone.id === name))
-      throw new Error(`There is already a zone named ${name}.`);
+    if (await loadSummary(name)) throw new Error(`There is already a zone named ${name}.`);
     await call("PUT", zonePath(name), { json: settings(values) });
     location.hash = zoneLink(name);
   },

@@ -14,9 +14,9 @@ import { addPrices, editTariff } from "./tariff-form.js";
 export function supplyPage() {
   const [node, loadPlan] = [h(".stack"), planLoader()];
 
-  async function load(zones) {
+  async function load() {
     const [{ reservoirs }, { tariffs }] = await Promise.all([get("reservoirs"), get("tariffs")]);
-    const plans = await Promise.all(reservoirs.map((reservoir) => loadPlan(reservoir, zones)));
+    const plans = await Promise.all(reservoirs.map(loadPlan));
     return { reservoirs, plans, tariffs };
   }
 

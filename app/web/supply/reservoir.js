@@ -36,9 +36,9 @@ export function reservoirPage(name) {
   const node = h(".stack", h("header.heading", title, tools), messages, board);
   let drawn;
 
-  async function load(zones) {
+  async function load() {
     const reservoir = (await get("reservoirs")).reservoirs.find(({ id }) => id === name);
-    return reservoir ? { reservoir, plan: await loadPlan(reservoir, zones) } : {};
+    return reservoir ? { reservoir, plan: await loadPlan(reservoir) } : {};
   }
 
   function show({ reservoir, plan }) {

@@ -6,6 +6,7 @@ import { fill, h } from "../lib/dom.js";
 import { whenNew } from "../lib/news.js";
 import { isAdmin, mayOperate } from "../lib/session.js";
 import { clock, now } from "../lib/time.js";
+import { loadSummary } from "../overview/data.js";
 import { isMuted } from "../overview/status.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
@@ -49,8 +50,8 @@ export function zonePage(name) {
   const loadIfNew = whenNew(loadZone);
   let latest; // a button outlives the refresh that made it
 
-  async function load(summaries) {
-    const summary = summaries.find((zone) => zone.id === name);
+  async function load() {
+    const summary = await loadSummary(name);
     if (!summary) return null;
     const [data, alerts] = await Promise.all([loadIfNew(summary), loadAlerts(summary)]);
     return { ...data, summary, alerts };
