@@ -12,9 +12,18 @@ def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 
 
 def means_by(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:
     """The mean of each group's known values; NaN if it has none."""
-    known = ~np.isnan(values)
-    total = np.bincount(group[known], values[known], groups)
-    return ratio(total, np.bincount(group[known], minlength=groups), np.nan)
+    kept = ~np.isnan(values)
+    total = np.bincount(group[kept], values[kept], groups)
+    return ratio(total, np.bincount(group[kept], minlength=groups), np.nan)
+
+
+def known(values: np.ndarray) -> np.ndarray:
+    return values[~np.isnan(values)]
+
+
+def median(values: np.ndarray) -> float:
+    """Of the known values; NaN if there is none."""
+    return float(np.median(found)) if len(found := known(values)) else np.nan
 
 
 def medians(values: np.ndarray) -> np.ndarray:

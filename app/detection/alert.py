@@ -44,6 +44,7 @@ class Alert:
     id: int | None = None
     shifted: Instant | None = None
     accepted: bool = False
+    doubt: str | None = None  # why a night flow may be no leak: a season's sign, or "first_year"
     withdrawn: bool = False  # it was no event. It has ended, and has no volume
     present_size: float | None = None
     first_size: float | None = None  # of the readings that raised it

@@ -61,7 +61,7 @@ class Loaders(NamedTuple):
 
     model: LoadModel  # once a day, for the reference forecast
     period: LoadPeriod  # older readings, for the same
-    nights: LoadNights  # those before today's, at dawn
+    nights: LoadNights  # at dawn
     neighbours: LoadNeighbours = no_neighbours
 
 

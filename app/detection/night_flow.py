@@ -40,6 +40,12 @@ class Nights(NamedTuple):
         mean = np.where(enough, means_by(days - first, flow, count), np.nan)
         return cls(first, minimum_night_flows(start, flow, midnights), mean)
 
+    def at_dawn(self, today: int, days: int, tonight: float = np.nan) -> Self:
+        """So many days before today, and today with its night flow but not yet its mean."""
+        places = np.arange(today - days, today) - self.first_day
+        minimum, mean = take(self.minimum, places), take(self.mean, places)
+        return type(self)(today - days, np.append(minimum, tonight), np.append(mean, np.nan))
+
 
 def nights(start: Instant, end: Instant, timezone: str) -> dict[date, Instant]:
     """The midnights of the nights that end after `start`, up to `end`."""

@@ -1,26 +1,28 @@
-"""The `night_flow` alert: nights that rise within days or over months, and not with the season.
+"""The `night_flow` alert: nights that rise within days or over months, and not with the season."""
 
-A leak adds the same flow to every hour, so it leaves the daytime use (a day's mean less its night
-flow) as it was. Visitors and watered gardens change that use, and they came last year too.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import medians, moving_medians, take
+from app.core.arrays import known, median, moving_medians
 from app.core.time import HOUR, Instant, date_of, day_at, day_number, midnight
+from app.detection import seasons
 from app.detection.alert import EVENT_KINDS, Alert, standing
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import NIGHT, Nights, minimum_night_flows, nights
+from app.detection.seasons import YEAR, SeasonConfig
 
-LoadNights = Callable[[], Nights]
-
-YEAR = 364  # days, so that weekdays match
 HISTORY = 2 * YEAR  # days that the rule can use
 MEDIAN_DIFFERENCE_TO_STD = 1.05  # for a normal distribution
+
+
+class LoadNights(NamedTuple):
+    """Those before today's. The neighbours' are needed only once the zone's have risen."""
+
+    own: Callable[[], Nights]
+    neighbours: Callable[[], Sequence[Nights]] = tuple
 
 
 @dataclass(frozen=True)
@@ -42,21 +44,18 @@ class NightRiseConfig:
     """Their level is this quantile: a leak runs every night, and a sprinkler does not."""
     level_nights: int = 28
     """They are compared with the lowest median of this many nights."""
-    slow_baseline: int = 182
+    slow_baseline: int = 147
     """How many days back that is sought."""
-    slow_share: float = 0.075
+    slow_share: float = 0.08
     """The least slow rise."""
 
-    use_scale: float = 0.04
-    """A change of daytime use by this share explains a rise as large. Twice that explains four."""
-    season_scale: float = 0.3
-    """Likewise for last year's rise. At four times `slow_share`, a repeat is always explained."""
-    season_days: tuple[int, int] = (-21, 42)
-    """Where last year's rise is sought, around the same day. Seasons come early or late."""
+    season: SeasonConfig = field(default_factory=SeasonConfig)
+    doubt_share: float = 0.5
+    """An alert names the sign of a season that explains this part of it."""
 
     recovery_nights: int = 7
     """The alert follows the median of this many nights."""
-    recovery_share: float = 0.5
+    recovery_share: float = 0.7
     """It ends below this part of its size, once that is under `slow_share` too."""
 
 
@@ -64,16 +63,15 @@ DEFAULTS = NightRiseConfig()
 
 
 class _Rise(NamedTuple):
-    normal: float  # the night flow that it is measured from, in m3/h
+    earlier: slice  # the nights that it is measured from
+    normal: float  # their flow, in m3/h
     spare: float  # by how much it passes its threshold
-    mean: float  # the zone's flow at the normal level
-    use_change: float
 
 
 def detect_night_rise(
     alerts: list[Alert],
     measured: MeasuredFlow,
-    load_nights: LoadNights,
+    load: LoadNights,
     since: Instant,
     until: Instant,
     sensitivity: float,
@@ -81,31 +79,24 @@ def detect_night_rise(
 ) -> None:
     """After each night of the period, raise, update or end the zone's `night_flow` alert."""
     for day, start in nights(since, until, measured.timezone).items():
-        end, today = start + NIGHT, day_number(day)
-        tonight = minimum_night_flows(start, measured.flow[measured.slots(start, end)], [start])
-        if np.isnan(tonight[0]):
+        end = start + NIGHT
+        [tonight] = minimum_night_flows(start, measured.flow[measured.slots(start, end)], [start])
+        if np.isnan(tonight):
             continue
-        history = _up_to(load_nights(), today, float(tonight[0]))
-        earlier = [alert for alert in alerts if alert.raised < end]
+        history = load.own().at_dawn(day_number(day), HISTORY, tonight)
+        earlier = [alert for alert in alerts if alert.raised < end and not alert.withdrawn]
         if raised := standing(alerts, "night_flow"):
-            _follow(raised[0], history, measured, end, config)
+            _follow(raised[0], history, load, measured, end, config)
         elif not any(_covers(alert, start, end) for alert in earlier):
             # A moved boundary, or a level that an operator has accepted, is the new normal.
             changes = [time for time in measured.data.boundary_changes if time < end]
             changes += [a.ended for a in earlier if a.accepted and a.ended]
-            first = day_at(max(changes, default=0), measured.timezone) - history.first_day
-            normal = _risen_from(history, max(first, 0), sensitivity, config)
+            first = _place(max(changes, default=0), history, measured.timezone)
+            normal = _risen_from(history, first, load, sensitivity**-0.5, config)
             if normal is not None:
-                began = _began(history, normal, max(first, 0), measured.timezone)
+                began = _began(history, normal, first, measured.timezone, config)
                 alerts.append(Alert("night_flow", began, measured.decided_at(end), normal=normal))
-                _follow(alerts[-1], history, measured, end, config)
-
-
-def _up_to(known: Nights, today: int, tonight: float) -> Nights:
-    """What is known at dawn: tonight's flow, and not yet today's mean."""
-    days = np.arange(today - HISTORY, today) - known.first_day
-    minimum, mean = take(known.minimum, days), take(known.mean, days)
-    return Nights(today - HISTORY, np.append(minimum, tonight), np.append(mean, np.nan))
+                _follow(alerts[-1], history, load, measured, end, config)
 
 
 def _covers(alert: Alert, start: Instant, end: Instant) -> bool:
@@ -113,101 +104,100 @@ def _covers(alert: Alert, start: Instant, end: Instant) -> bool:
     return alert.kind in EVENT_KINDS and alert.sign > 0 and alert.overlaps(start, end)
 
 
+def _place(time: Instant, history: Nights, timezone: str) -> int:
+    return max(day_at(time, timezone) - history.first_day, 0)
+
+
 def _risen_from(
-    history: Nights, first: int, sensitivity: float, config: NightRiseConfig
+    history: Nights, first: int, load: LoadNights, strictness: float, config: NightRiseConfig
 ) -> float | None:
     """The earlier night flow, if the nights from place `first` rose more than is explained."""
-    nights_since = history.minimum[first:], history.mean[first:]
-    found = (find(*nights_since, sensitivity**-0.5, config) for find in (_slow_rise, _quick_rise))
+    found = (find(history, first, strictness, config) for find in (_slow_rise, _quick_rise))
     rises = [rise for rise in found if rise]
-    for rise in rises:
-        if rise.spare > 0:
-            use_change = np.fmax.reduce([abs(one.use_change) for one in rises])
-            by_use = use_change**2 / config.use_scale
-            by_season = _last_years_rise(history, config) ** 2 / config.season_scale
-            # By the square: a small change is noise, and must not hide a leak.
-            if rise.spare * rise.mean > np.fmax.reduce([by_use, by_season, 0]):
-                return rise.normal
-    return None
+    if not any(rise.spare > 0 for rise in rises):
+        return None
+    # A quick rise in a season is part of that season, so the longer view explains both.
+    earlier = rises[0].earlier
+    signs = _explained(history, earlier, load, config).values()
+    lately = seasons.explained_by_last_days(history, earlier, config.season)
+    explained = np.fmax.reduce([*signs, lately, 0])
+    return next((rise.normal for rise in rises if rise.spare > explained), None)
 
 
 def _slow_rise(
-    minimum: np.ndarray, mean: np.ndarray, strictness: float, config: NightRiseConfig
+    history: Nights, first: int, strictness: float, config: NightRiseConfig
 ) -> _Rise | None:
-    """The last two weeks against the lowest four of the last half year."""
-    recent = slice(-config.slow_nights, None)
-    past = slice(-config.slow_baseline - config.level_nights, recent.start)
-    levels, flows = moving_medians(minimum[past], config.level_nights), _known(minimum[recent])
-    if np.isnan(levels).all() or 2 * len(flows) < config.slow_nights:
+    """The last two weeks against the lowest four of the months before."""
+    end = len(history.minimum) - config.slow_nights
+    start = max(end - config.slow_baseline - config.level_nights, first)
+    flows = known(history.minimum[end:])
+    if start >= end or 2 * len(flows) < config.slow_nights:
         return None
-    last = int(np.nanargmin(levels))
-    lowest = slice(max(last + 1 - config.level_nights, 0), last + 1)
-    use = _daytime_use(minimum, mean)
-    normal, flow = float(levels[last]), _median(np.abs(mean[past][lowest]))
+    levels = moving_medians(history.minimum[start:end], config.level_nights)
+    levels[: -config.slow_baseline] = np.nan  # their windows are cut short
+    if np.isnan(levels).all():
+        return None
+    lowest_end = start + int(np.nanargmin(levels)) + 1
+    lowest = slice(max(lowest_end - config.level_nights, start), lowest_end)
+    normal, flow = float(np.nanmin(levels)), median(np.abs(history.mean[lowest]))
     # A leak that was mended a few nights ago is no news.
-    level = min(np.quantile(flows, config.slow_quantile), _median(flows[-config.quick_nights :]))
-    spare = level - normal - strictness * config.slow_share * flow
-    return _Rise(normal, spare, flow, _median(use[recent]) - _median(use[past][lowest]))
+    level = min(np.quantile(flows, config.slow_quantile), median(flows[-config.quick_nights :]))
+    return _Rise(lowest, normal, level - normal - strictness * config.slow_share * flow)
 
 
 def _quick_rise(
-    minimum: np.ndarray, mean: np.ndarray, strictness: float, config: NightRiseConfig
+    history: Nights, first: int, strictness: float, config: NightRiseConfig
 ) -> _Rise | None:
     """The last three nights against the three weeks before."""
-    recent = slice(-config.quick_nights, None)
-    past = slice(recent.start - config.quick_baseline, recent.start)
-    if 3 * len(_known(minimum[past])) < config.quick_baseline:
+    minimum, end = history.minimum, len(history.minimum) - config.quick_nights
+    past = slice(max(end - config.quick_baseline, first), end)
+    if 3 * len(known(minimum[past])) < config.quick_baseline:
         return None
-    normal, flow = _median(minimum[past]), _median(np.abs(mean[past]))
-    use = _daytime_use(minimum, mean)
-    # From night to night: around the median, a growing leak would widen its own threshold.
-    std = MEDIAN_DIFFERENCE_TO_STD * _median(np.abs(np.diff(_known(minimum[past.start :]))))
+    normal, flow = median(minimum[past]), median(np.abs(history.mean[past]))
+    std = MEDIAN_DIFFERENCE_TO_STD * seasons.night_scatter(minimum[past.start :])
     threshold = max(config.quick_threshold * std, config.quick_share * flow)
-    spare = float(minimum[recent].min()) - normal - strictness * threshold
-    # Each day against its own weekday: a weekend is no change of use.
-    days = np.arange(len(use))[recent]
-    weekdays = take(use, days[:, None] - np.arange(7, config.quick_baseline + 1, 7))
-    return _Rise(normal, spare, flow, _median(use[days] - medians(weekdays)[:, 0]))
+    return _Rise(past, normal, float(minimum[end:].min()) - normal - strictness * threshold)
 
 
-def _daytime_use(minimum: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Against the nights on both sides of the day, so that a growing leak adds nothing to it."""
-    return mean - (minimum + np.append(minimum[1:], np.nan)) / 2
+def _explained(
+    history: Nights, earlier: slice, load: LoadNights, config: NightRiseConfig
+) -> dict[seasons.Sign, float]:
+    neighbours = [one.at_dawn(history.first_day + HISTORY, HISTORY) for one in load.neighbours()]
+    return seasons.explained_rises(history, earlier, neighbours, config.season)
 
 
-def _last_years_rise(history: Nights, config: NightRiseConfig) -> float:
-    """How far the nights rose at this time last year, and fell again. NaN if that is unknown."""
-    start, end = (days - YEAR for days in config.season_days)
-    top = np.fmax.reduce(moving_medians(history.minimum, config.slow_nights)[start:end])
-    levels = moving_medians(history.minimum, config.level_nights)
-    before, after = levels[-YEAR - config.slow_baseline : start], levels[end:]
-    return float(np.maximum(top - np.fmax(np.fmin.reduce(before), np.fmin.reduce(after)), 0))
-
-
-def _began(history: Nights, normal: float, first: int, timezone: str) -> Instant:
+def _began(
+    history: Nights, normal: float, first: int, timezone: str, config: NightRiseConfig
+) -> Instant:
     """The night after the last one that had made less than a quarter of the rise."""
     rise = history.minimum - normal
-    low = np.flatnonzero(rise < rise[-1] / 4)
+    low = np.flatnonzero(rise[:-1] < median(known(rise)[-config.quick_nights :]) / 4)
     return midnight(date_of(history.first_day + low.max(initial=first) + 1), timezone)
 
 
 def _follow(
-    alert: Alert, history: Nights, measured: MeasuredFlow, end: Instant, config: NightRiseConfig
+    alert: Alert,
+    history: Nights,
+    load: LoadNights,
+    measured: MeasuredFlow,
+    end: Instant,
+    config: NightRiseConfig,
 ) -> None:
-    since = slice(max(day_at(alert.began, measured.timezone) - history.first_day, 0), None)
-    rises = _known(history.minimum[since]) - (alert.normal or 0.0)
-    rise = _median(rises[-config.recovery_nights :])
-    slow_rise = config.slow_share * _median(np.abs(history.mean[-config.slow_baseline :]))
+    began = _place(alert.began, history, measured.timezone)
+    rises = known(history.minimum[began:]) - (alert.normal or 0.0)
+    rise = median(rises[-config.recovery_nights :])
+    slow_rise = config.slow_share * median(np.abs(history.mean[-config.slow_baseline :]))
     if alert.size and rise < min(config.recovery_share * alert.size, slow_rise):
         alert.end(measured.decided_at(end))
-    else:
-        alert.size, alert.present_size = max(rise, alert.size or 0.0), rise
-        alert.volume = float(rises.mean()) * (end - alert.began) / HOUR  # a leak runs all day
+        return
+    alert.size, alert.present_size = max(rise, alert.size or 0.0), rise
+    alert.volume = float(rises.mean()) * (end - alert.began) / HOUR  # a leak runs all day
+    signs = _explained(history, slice(max(began - config.level_nights, 0), began), load, config)
+    alert.doubt = _doubt(signs, config.doubt_share * rise)
 
 
-def _known(values: np.ndarray) -> np.ndarray:
-    return values[~np.isnan(values)]
-
-
-def _median(values: np.ndarray) -> float:
-    return float(np.median(known)) if len(known := _known(values)) else np.nan
+def _doubt(signs: dict[seasons.Sign, float], least: float) -> str | None:
+    """A season that sets in later does not end the alert, since a leak may run beneath it."""
+    if strong := {sign: flow for sign, flow in signs.items() if flow > least}:
+        return max(strong, key=strong.__getitem__)
+    return "first_year" if np.isnan(signs["last_year"]) else None

@@ -114,7 +114,7 @@ class ReferenceMaker:
             for one, curve in zip(days, curves.astype(np.float32), strict=True)
         }
         # Spikes and outliers stay in the past residuals, as they do in the flow to be tested.
-        unusable = np.isin(learnable.flag, [Flag.FLAT, Flag.EXCLUDED])
+        unusable = np.isin(learnable.flag, [Flag.FLAT, Flag.OUTAGE, Flag.EXCLUDED])
         flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
         past_flow = self._as_measured(data, demand, np.where(unusable, np.nan, flow))
         past = [one for _, one in sorted((earlier | new).items())[:-1]]

@@ -1,6 +1,6 @@
 """The live checks, run over a past period."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from app.detection.detector import DetectorState, Loaders, check
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, without_error_codes
 from app.detection.night_flow import Nights
-from app.detection.night_rise import HISTORY
+from app.detection.night_rise import HISTORY, LoadNights
 from app.detection.reference import LEAD, day_of
 from app.forecasting.days import tabulate
 from app.forecasting.forecast import CONTEXT
@@ -38,6 +38,7 @@ def replay(
     config: DetectionConfig,
     method: Method = "default",
     neighbours: Sequence[MeasuredFlow] = (),
+    their_nights: Callable[[], Sequence[Nights]] = tuple,
 ) -> Replay:
     """The alerts that would have been raised live in a past period.
 
@@ -56,7 +57,8 @@ def replay(
         return Nights.of(first, throughput(data, first, until), data.calendar.timezone)
 
     def loaders(model: Model | None) -> Loaders:
-        return Loaders(lambda: model, data.between, load_nights, lambda start, end: neighbours)
+        nights = LoadNights(load_nights, their_nights)
+        return Loaders(lambda: model, data.between, nights, lambda start, end: neighbours)
 
     checked = 0
     for model, first, last in _models(data, since, until, method, config):

@@ -284,6 +284,7 @@ alerts = _table_with_id(
     Column("reservoir", Text),
     Column("due", BigInteger),  # when it is expected to fall under its minimum level
     Column("withdrawn", Boolean, nullable=False, server_default=false()),
+    Column("doubt", Text),
     Index("alerts_by_seen", "seen"),
     Index("alerts_by_zone", "zone_id", "ended"),
     Index("alerts_by_end", "ended"),

@@ -6,7 +6,7 @@ import pytest
 from app.core.time import DAY, HOUR, SLOT
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import Nights, minimum_night_flows
-from app.detection.night_rise import detect_night_rise
+from app.detection.night_rise import LoadNights, detect_night_rise
 from app.metering.throughput import throughput
 from tests.detection.zones import NOON, TODAY, added, replayed, zone
 from tests.leakage.zones import END, TIMEZONE, readings, zone_data
@@ -18,11 +18,16 @@ SLOW_LEAK = np.interp(DAYS_AGO, [0, 120], [20, 0])
 SUMMER = np.interp(DAYS_AGO % 364, [0, 10, 60, 310, 364], [1, 1, 0, 0, 1])  # it rose in April
 
 
-def alerts_of(flow, *, days=120, until=END, alerts=None, **fields):
+def nights_of(flow):
+    return Nights.of(TIMES[0], throughput(zone_data(TIMES, flow), TIMES[0], END), TIMEZONE)
+
+
+def alerts_of(flow, *, days=120, until=END, alerts=None, neighbours=(), **fields):
     data, alerts = zone_data(TIMES, flow, **fields), [] if alerts is None else alerts
-    nights = Nights.of(TIMES[0], throughput(data, TIMES[0], END), TIMEZONE)
+    nights, theirs = nights_of(flow), list(map(nights_of, neighbours))
+    load = LoadNights(lambda: nights, lambda: theirs)
     measured = MeasuredFlow.of(data, TIMES[0], END)
-    detect_night_rise(alerts, measured, lambda: nights, until - days * DAY, until, 1)
+    detect_night_rise(alerts, measured, load, until - days * DAY, until, 1)
     return alerts
 
 
@@ -33,6 +38,7 @@ def test_a_year_of_seasons_and_clock_changes_raises_nothing():
 def test_a_leak_that_takes_months_is_one_alert_with_its_size_and_volume():
     [alert] = alerts_of(STEADY + SLOW_LEAK)
     assert alert.stands
+    assert alert.doubt is None
     assert END - 120 * DAY < alert.began < alert.raised < END - 45 * DAY
     assert alert.size == pytest.approx(20, rel=0.15)
     assert alert.volume == pytest.approx(SLOW_LEAK.sum(), rel=0.15)
@@ -61,6 +67,29 @@ def test_a_flat_rise_is_a_season_only_if_it_came_and_went_last_year():
     flow = FLOW + 50 * SUMMER
     assert alerts_of(flow) == []
     assert [alert.stands for alert in alerts_of(np.where(DAYS_AGO < 200, flow, FLOW))] == [True]
+
+
+def first_year(flow):
+    return np.where(DAYS_AGO < 200, flow, np.nan)
+
+
+def test_a_flat_rise_in_a_first_year_is_a_season_if_the_neighbours_share_it():
+    summer = first_year(STEADY + 50 * SUMMER)
+    assert alerts_of(summer, neighbours=[2 * summer, summer / 3]) == []
+    for neighbours in [], [summer], [summer, STEADY, STEADY]:
+        [alert] = alerts_of(summer, neighbours=neighbours)
+        assert (alert.stands, alert.doubt) == (True, "first_year")
+
+
+def test_a_first_summer_that_follows_the_weather_from_day_to_day_is_no_leak():
+    weather = np.random.default_rng(0).uniform(0.3, 1.7, 601)[(DAYS_AGO - 0.5).astype(int)]
+    assert alerts_of(first_year(STEADY + 50 * SUMMER * weather)) == []
+
+
+def test_a_leak_stands_through_the_summer_that_follows_and_says_so():
+    visitors = np.interp(DAYS_AGO, [10, 30], [2, 1])
+    [alert] = alerts_of(first_year(STEADY * visitors + SLOW_LEAK))
+    assert (alert.stands, alert.doubt) == (True, "daytime_use")
 
 
 def test_sprinklers_on_most_nights_are_no_leak():

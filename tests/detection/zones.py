@@ -13,6 +13,7 @@ from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, Loaders, detect
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import Nights
+from app.detection.night_rise import LoadNights
 from app.detection.reference import LEAD
 from app.detection.replay import replay
 from app.forecasting.training import train
@@ -90,7 +91,10 @@ def detect_at(state, data, now, neighbours=()):
 
     first = slot_of(zone_maths.oldest(data))
     load = Loaders(
-        lambda: training().model, data.between, load_nights, lambda *_: flows_of(neighbours, now)
+        lambda: training().model,
+        data.between,
+        LoadNights(load_nights),
+        lambda *_: flows_of(neighbours, now),
     )
     detect(state, known, load, now, CONFIG)
     return state.alerts

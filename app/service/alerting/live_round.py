@@ -11,7 +11,6 @@ from app.core.time import HOUR, SECOND, SLOT, Instant, slot_of
 from app.detection.alert import FLOW_KINDS, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, Loaders, detect
-from app.detection.neighbours import LoadNeighbours
 from app.forecasting.model import Model
 from app.metering.zone import newest
 from app.metering.zone_data import ZoneData
@@ -81,7 +80,7 @@ def detect_zones(database: Database, beside: Mapping[str, Sequence[str]], now: I
         loaded = detector_state.load(database, connection, zones.find_each(connection, beside), now)
     flows = neighbours.Flows(database)
     found = {
-        zone.id: _detect(database, zone, state, partial(flows.of, beside[zone.name]), now)
+        zone.id: _detect(database, zone, state, beside[zone.name], flows, now)
         for zone, state, *_ in loaded
     }
     with database.write() as connection:
@@ -100,7 +99,12 @@ def detect_zones(database: Database, beside: Mapping[str, Sequence[str]], now: I
 
 
 def _detect(
-    database: Database, zone: Zone, state: DetectorState, beside: LoadNeighbours, now: Instant
+    database: Database,
+    zone: Zone,
+    state: DetectorState,
+    beside: Sequence[str],
+    flows: neighbours.Flows,
+    now: Instant,
 ) -> Found:
     @cache
     def load_model() -> Model | None:
@@ -120,8 +124,8 @@ def _detect(
         if newest_reading is None:  # it may be older than those weeks
             with suppress(NotReady):
                 newest_reading = zone_data.newest(connection, zone)
-    load_nights = cache(lambda: nights.history(database, zone, now))
-    load = Loaders(load_model, load_period, load_nights, beside)
+    load_nights = nights.loader(database, zone, beside, now, now)
+    load = Loaders(load_model, load_period, load_nights, partial(flows.of, beside))
     measured, unchecked, revised_from = detect(state, data, load, now, config)
     status = {"newest_reading": newest_reading, "unchecked": unchecked}
     status |= overview.newest_flow(measured, state.references)

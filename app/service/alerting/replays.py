@@ -12,6 +12,7 @@ from app.service.alerting import neighbours
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.ingestion import zone_data
+from app.service.leakage import nights
 from app.service.runtime.resources import Runtime
 from app.store.engine.database import Database
 
@@ -40,4 +41,5 @@ def _replay_zone(
         names = neighbours.names_for(connection, zone)
     beside = neighbours.Flows(database).of(names, start - NEIGHBOURS_LEAD, max(start, end))
     config = DetectionConfig(sensitivity=sensitivity or zone.settings.sensitivity)
-    return replay(data, start, end, config, zone.settings.method, beside)
+    their_nights = nights.loader(database, zone, names, start, end).neighbours
+    return replay(data, start, end, config, zone.settings.method, beside, their_nights)

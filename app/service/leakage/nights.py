@@ -1,6 +1,8 @@
 """A zone's night flows, for people and for its alerts."""
 
+from collections.abc import Sequence
 from datetime import date
+from functools import cache
 
 import numpy as np
 
@@ -8,8 +10,9 @@ from app.core.errors import BadInput
 from app.core.time import DAY, Instant, day_at, slot_of
 from app.detection import night_flow
 from app.detection.night_flow import Nights
-from app.detection.night_rise import HISTORY
+from app.detection.night_rise import HISTORY, LoadNights
 from app.metering.throughput import throughput
+from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.ingestion import demand
 from app.service.leakage import figures
@@ -29,8 +32,20 @@ def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) ->
     return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}
 
 
-def history(database: Database, zone: Zone, now: Instant) -> Nights:
-    """The nights before today's that the `night_flow` alert compares with."""
-    today = day_at(now, zone.settings.timezone)
-    figures.update(database, [zone.state])
-    return figures.load(database, [zone.state], today - HISTORY, today)[0].nights
+def loader(
+    database: Database, zone: Zone, neighbours: Sequence[str], start: Instant, end: Instant
+) -> LoadNights:
+    """What the period's `night_flow` alerts compare with. Each part is loaded at most once."""
+    first, last = (day_at(time, zone.settings.timezone) for time in (start, end))
+
+    def load(chosen: list[Zone]) -> list[Nights]:
+        states = [one.state for one in chosen]
+        figures.update(database, states)
+        return [one.nights for one in figures.load(database, states, first - HISTORY, last)]
+
+    def of_neighbours() -> list[Nights]:
+        with database.read() as connection:
+            found = zones.find_each(connection, neighbours)
+        return load(found) if found else []
+
+    return LoadNights(cache(lambda: load([zone])[0]), cache(of_neighbours))

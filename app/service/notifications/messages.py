@@ -34,6 +34,13 @@ TITLE_ENDS = {
     "accepted": "was accepted as normal",
     "withdrawn": "is withdrawn",
 }
+DOUBTS = {
+    "daytime_use": "Daytime use has changed too, so this may be the season.",
+    "uneven_nights": "The nights have become uneven, as when gardens are watered.",
+    "neighbours": "The zone's neighbours have risen too, so this may be the season.",
+    "last_year": "The nights rose at this time last year too, and fell again.",
+    "first_year": "Nothing points to the season, but there is no last year to rule it out.",
+}
 TEST = {"event": "test", "title": "A test from Diurnal", "text": "Alerts will arrive like this."}
 
 
@@ -59,6 +66,7 @@ class Alert(BaseModel):
     present_size: float | None = Field(description="The latest excess flow, while it stands.")
     grown_from: float | None = Field(description="Its first size, if it has grown markedly since.")
     volume: float | None = Field(description="The whole excess so far, in m3.")
+    doubt: str | None = Field(description="Why a night_flow may be no leak, in words.")
     acknowledged: AwareDatetime | None
     note: str | None = Field(description="The text of the last note.")
     notes: list[Note] = Field(description="Oldest first.")
@@ -78,6 +86,7 @@ def shown(
     sizes["grown_from"] = alert.first_size if grown else None
     facts |= {name: size and float(f"{size / m3h:.4g}") for name, size in sizes.items()}
     facts["volume"] = alert.volume and round(alert.volume, 2)
+    facts["doubt"] = alert.doubt and DOUBTS[alert.doubt]
     notes = alert.notes if isinstance(alert, StoredAlert) else []
     facts["notes"] = [note | {"time": moment_of(note["time"], timezone)} for note in notes]
     return Alert(**facts, burst=bool(facts.get("exclusion_id")))
@@ -103,6 +112,7 @@ def about(zone: Zone, stored: StoredAlert, event: str) -> dict[str, Any]:
     elif alert.size is not None:
         span = "in all" if alert.ended else "so far"
         lines.append(f"Size: {alert.size:+g} {unit}, {alert.volume:+.10g} m3 {span}")
+    lines += [alert.doubt] if alert.doubt and not alert.ended else []
     times = {"Began": alert.began, "Raised": alert.raised, "Ended": alert.ended}
     lines += [f"{name}: {time:%Y-%m-%d %H:%M %Z}" for name, time in times.items() if time]
     return {

@@ -53,6 +53,7 @@ class StoredAlert(NamedTuple):
     reservoir: str | None
     due: Instant | None  # when that is expected to fall under its minimum level
     withdrawn: bool
+    doubt: str | None
 
 
 def overlapping(
@@ -87,7 +88,7 @@ def unsettled(
         order_by=(alerts.c.meter.is_not(None), alerts.c.raised.desc()),
     )
     chosen = alerts.c.zone_id.in_(zone_ids), UNSETTLED, among(reservoirs)
-    ranked = sa.select(alerts.c["id", "ended"], place.label("place")).where(*chosen).subquery()
+    ranked = sa.select(alerts.c.id, alerts.c.ended, place.label("place")).where(*chosen).subquery()
     kept = ranked.c.ended.is_(None) | (ranked.c.place <= most)
     newest = alerts.c.id.in_(sa.select(ranked.c.id).where(kept))
     return all_of(StoredAlert, connection.execute(_NEWEST_FIRST.where(newest)))

@@ -108,7 +108,8 @@ def page(
     found = all_of(ListedZone, connection.execute(query))
     if not selection.offset and len(found) != selection.limit:
         return found, len(found)
-    return found, connection.scalar(sa.select(sa.func.count()).select_from(facts).where(*wanted))
+    total = sa.select(sa.func.count()).select_from(facts).where(*wanted)
+    return found, connection.execute(total).scalar_one()
 
 
 def counts(connection: Connection, scope: Scope) -> Counts:
@@ -125,7 +126,7 @@ def counts(connection: Connection, scope: Scope) -> Counts:
     states = {state: rows[state][0] if state in rows else 0 for state in STATES}
     by_group = sa.select(zone_groups.c.name, sa.func.count()).join(zones).where(_within(scope))
     groups = connection.execute(by_group.group_by(zone_groups.c.name)).all()
-    return Counts(states, {name: members for name, members in sorted(groups)}, *totals)
+    return Counts(states, dict(sorted(groups)), *totals)
 
 
 def _within(scope: Scope) -> sa.ColumnElement:
