@@ -105,6 +105,7 @@ def demo(port: Port = 8000) -> None:
         typer.echo(
             "\nAll of this data is simulated. Ctrl-C ends the demo and deletes it.\n\n"
             f"Dashboard: {url}/#key={key}\n"
+            f"Leakage:   {url}/#key={key}&page=leakage\n"
             f"API:       {url}/docs\n\n"
             f'curl -H "Authorization: Bearer {key}" {url}/v1/zones/{zone}/forecast\n'
         )

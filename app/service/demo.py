@@ -9,8 +9,9 @@ from app import clock
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK, Instant, midnight, moment_of, slot_of
 from app.formats.batch import Batch, Verdict
 from app.metering.simulation import simulated_flow, with_faults
-from app.service.alerting import live_round
+from app.service.alerting import alerts, live_round
 from app.service.catalog import zones
+from app.service.catalog.keys import Key
 from app.service.catalog.schemas import ZoneSettings
 from app.service.forecasting import accuracy, hourly_round, training
 from app.service.ingestion.ingest import ingest
@@ -28,7 +29,7 @@ class Leak(NamedTuple):
 
 
 TIMEZONE, UNIT = "Europe/Amsterdam", "L/s"
-# Those trained before the demo starts. The scheduler trains the outskirts, just afterwards.
+# The town has past forecasts to score, and the outskirts have the leaks.
 TOWN = {"simulated-centre": 86, "simulated-harbour": 41, "simulated-hills": 23}
 OUTSKIRTS = {"simulated-meadows": 31, "simulated-mill": 18, "simulated-orchards": 12}
 MEAN_FLOWS = TOWN | OUTSKIRTS
@@ -52,21 +53,31 @@ def create(database: Database) -> Instant:
         send(database, start, end, now)
         for name in TOWN:
             training.train_zone(database, name)
+    for name, leak in LEAKS.items():
+        _live_through(database, name, leak, now)
+    for name in OUTSKIRTS:
+        training.train_zone(database, name)
     for name in TOWN:
         for days in range(1, SCORED_DAYS + 1):
             day = moment_of(now - days * DAY, TIMEZONE).date()
             accuracy.keep_forecast(database, zones.get(database, name), midnight(day, TIMEZONE))
+    for name in MEAN_FLOWS:
         live_round.detect_zone(database, name, clock.now())
-    hourly_round.update_zones(database, list(TOWN), now)
-    for name, leak in LEAKS.items():
-        if leak.repaired:
-            day = moment_of(now - leak.repaired * DAY, TIMEZONE).date()
-            repairs.record(database, zones.get(database, name), day, "A cracked 150 mm main.")
-        else:  # live since yesterday, so that last night has raised its alert
-            live_round.detect_zone(database, name, now - DAY - HOUR)
-            live_round.detect_zone(database, name, clock.now())
+        alerts.acknowledge_unseen(database, Key("demo", "operate"), zones.get(database, name))
+    hourly_round.update_zones(database, list(MEAN_FLOWS), now)
     reservoir.create(database, SUPPLIED, now)
     return now
+
+
+def _live_through(database: Database, name: str, leak: Leak, now: Instant) -> None:
+    """Check the zone on the days that raise its leak's alert and, after a repair, end it."""
+    mended = now - (leak.repaired or 0) * DAY
+    for time in mended - 3 * DAY, mended - DAY:
+        live_round.detect_zone(database, name, time)
+    if leak.repaired:
+        day = moment_of(mended, TIMEZONE).date()
+        repairs.record(database, zones.get(database, name), day, "A cracked 150 mm main.")
+        live_round.detect_zone(database, name, mended + 5 * DAY)
 
 
 def keep_sending(database: Database, created: Instant, stop: threading.Event) -> None:

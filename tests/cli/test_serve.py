@@ -67,5 +67,8 @@ def test_the_demo_prints_a_call_that_works_and_leaves_a_real_database_alone(tmp_
         assert "simulated" in profile["zone"]
         plan = api.get("/v1/reservoirs/simulated-tower/plan", headers=dict([header.split(": ")]))
         assert ok(plan)["shortfall"] is None
+        found = ok(api.get("/v1/alerts?kind=night_flow", headers=dict([header.split(": ")])))
+        leaks = {alert["zone"]: bool(alert["ended"]) for alert in found["alerts"]}
+        assert leaks == {"simulated-meadows": False, "simulated-mill": True}
         assert api.get("/v1/zones", headers=bearer(ADMIN_KEY)).status_code == 401
     assert list(tmp_path.iterdir()) == [log]
