@@ -104,7 +104,10 @@ def detect(
     measured = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
     seen = max(since, state.watermark)  # it is past `until` if the newest readings were deleted
     changed = _first_to_repeat(state, measured, oldest, until)
-    if changed < seen and load.model():
+    # A model is needed unless the day's reference was made before all that is to be checked.
+    reference = state.references.get(day_of(until - 1, measured.timezone))
+    able = bool((reference and reference.made <= changed) or load.model())
+    if changed < seen and able:
         if changed - CONTEXT < measured.start - DAY:
             data = without_error_codes(load.period(changed - CONTEXT, now + 1), config)
             measured = MeasuredFlow.of(data, changed - CONTEXT, until)
@@ -119,8 +122,7 @@ def detect(
     withdraw_false(lost, state.alerts, state.references, measured, now)
     state.alerts += lost
     checksums = checksums_of(measured, oldest, until)
-    checked = seen <= changed and day_of(until - 1, measured.timezone) in state.references
-    if not (checked or load.model()):  # the hours are left for a later round to go back to
+    if not able:  # the hours are left for a later round to go back to
         checksums = {hour: state.checksums.get(hour, 0) for hour in checksums}
     revised_from = changed if changed < min(state.watermark, until) else None
     state.checksums, state.watermark = checksums, until

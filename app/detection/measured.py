@@ -82,7 +82,7 @@ class MeasuredFlow:
         flow, step = self.flow[slots], self.step[slots]
         table = np.where(np.isnan(flow), 0.0, [flow, step]).T.tobytes()
         size = starts.step // SLOT * 2 * flow.itemsize
-        return [1 + crc32(table[at : at + size]) for at in range(0, size * len(starts), size)]
+        return [crc32(table[at : at + size]) or 1 for at in range(0, size * len(starts), size)]
 
     def is_missing(self, start: Instant, end: Instant) -> bool:
         return bool(np.isnan(self.flow[self.slots(start, end)]).all())

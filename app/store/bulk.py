@@ -128,6 +128,18 @@ def find_readings(connection: Connection, sent: np.ndarray) -> tuple[np.ndarray,
     return known, stored
 
 
+def cached_readings_of(connection: Connection, meter_id: int, time: int) -> tuple | None:
+    """The row of the meter's cache if that covers the time. As text it would take twice as long."""
+    select = (
+        'SELECT CAST(bookmark AS TEXT), start, "end", readings, slots FROM cached_readings '
+        'WHERE meter_id = ? AND ? BETWEEN start AND "end" - 1'
+    )
+    if _on_sqlite(connection):
+        return _cursor(connection).execute(select, (meter_id, time)).fetchone()
+    cursor = _cursor(connection)
+    return cursor.execute(select.replace("?", "%s"), (meter_id, time), binary=True).fetchone()
+
+
 def stream(connection: Connection, query: str, count: int) -> Iterator[Sequence]:
     """The driver's own rows, `count` at a time, for which PostgreSQL's cursor needs a name."""
     name = () if _on_sqlite(connection) else ("stream",)

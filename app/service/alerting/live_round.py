@@ -129,7 +129,7 @@ def _detect(
     measured, unchecked, revised_from = detect(state, data, load, now, config)
     status = {"newest_reading": newest_reading, "unchecked": unchecked}
     status |= overview.newest_flow(measured, state.references)
-    past_revised = revised_from is not None and revised_from + HOUR <= state.watermark
+    past_revised = revised_from is not None and revised_from < state.watermark - 2 * HOUR
     events = of_kind(state.alerts, *FLOW_KINDS)
     return Found(status, past_revised or any(one.overlaps(now - SLOT, None) for one in events))
 

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 
 from app.core.time import Instant
+from app.store import bulk
 from app.store.engine.database import Connection, upsert
 from app.store.ingestion.readings import SAMPLE
 from app.store.tables import cached_readings, meters
@@ -20,18 +22,12 @@ class CachedReadings(NamedTuple):
     slots: np.ndarray  # the same, with the flows of the slots that it condensed
 
 
-_COVERING = cached_readings.select().where(
-    cached_readings.c.meter_id == sa.bindparam("meter"),
-    cached_readings.c.start <= sa.bindparam("time"),
-    cached_readings.c.end > sa.bindparam("time"),
-)
-
-
 def covering(connection: Connection, meter_id: int, time: Instant) -> CachedReadings | None:
-    if not (row := connection.execute(_COVERING, {"meter": meter_id, "time": time}).first()):
+    if not (row := bulk.cached_readings_of(connection, meter_id, int(time))):
         return None
-    readings, slots = np.frombuffer(row.readings, SAMPLE), np.frombuffer(row.slots, SAMPLE)
-    return CachedReadings(meter_id, row.bookmark, row.start, row.end, readings, slots)
+    bookmark, start, end, readings, slots = row
+    arrays = np.frombuffer(readings, SAMPLE), np.frombuffer(slots, SAMPLE)
+    return CachedReadings(meter_id, orjson.loads(bookmark), start, end, *arrays)
 
 
 def save(connection: Connection, cached: CachedReadings) -> None:
