@@ -50,8 +50,16 @@ def flow_and_step(
 def steps_between(times: np.ndarray) -> np.ndarray:
     """The meter's step at each interval between two readings."""
     intervals = np.diff(times)
-    if not len(intervals) or intervals.min() == intervals.max():
+    if not (changes := intervals[1:] != intervals[:-1]).any():
         return intervals
+    # Far from any change of interval, that interval is the step.
+    margin, steps = REACH + 1, intervals.copy()
+    near = np.convolve(changes, np.ones(2 * margin + 2))[margin:-margin] > 0
+    steps[near] = _robust_steps(intervals[near])
+    return steps
+
+
+def _robust_steps(intervals: np.ndarray) -> np.ndarray:
     padded, half = np.pad(intervals, REACH, "reflect"), REACH // 2
     nearby = np.sort(sliding_window_view(padded, REACH + 1))
     # A median keeps a change of step sharp.

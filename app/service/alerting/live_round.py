@@ -13,7 +13,6 @@ from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, Loaders, detect
 from app.forecasting.model import Model
 from app.metering.zone import newest
-from app.metering.zone_data import ZoneData
 from app.service.alerting import detector_state, neighbours, overview
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
@@ -112,10 +111,6 @@ def _detect(
             return models.for_start(database, zone, slot_of(now))[1]
         return None
 
-    def load_period(start: Instant, end: Instant) -> ZoneData:
-        with database.read() as connection:
-            return zone_data.load(connection, zone, start, end)
-
     config = DetectionConfig(sensitivity=zone.settings.sensitivity)
     with database.read() as connection:
         period = state.needs_from(now, config), now + CLOCK_ERROR
@@ -124,8 +119,9 @@ def _detect(
         if newest_reading is None:  # it may be older than those weeks
             with suppress(NotReady):
                 newest_reading = zone_data.newest(connection, zone)
+    past = zone_data.Past(database, zone, now + CLOCK_ERROR)
     load_nights = nights.loader(database, zone, beside, now, now)
-    load = Loaders(load_model, load_period, load_nights, partial(flows.of, beside))
+    load = Loaders(load_model, past.between, load_nights, partial(flows.of, beside))
     measured, unchecked, revised_from = detect(state, data, load, now, config)
     status = {"newest_reading": newest_reading, "unchecked": unchecked}
     status |= overview.newest_flow(measured, state.references)

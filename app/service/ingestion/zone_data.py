@@ -13,7 +13,7 @@ from app.metering.zone_data import MeterSeries, ZoneData
 from app.service.catalog.zones import Zone, ZoneMeter
 from app.service.ingestion import meter_series
 from app.store.catalog import exclusions
-from app.store.engine.database import Connection
+from app.store.engine.database import Connection, Database
 from app.store.ingestion import weather
 
 LAST_READINGS = 16  # enough to tell the step of a meter
@@ -49,6 +49,23 @@ def load_with_past(connection: Connection, zone: Zone, start: Instant, end: Inst
         since = 2 * since - slot_of(start) - 4 * WEEK  # twice as far each time
         data = load(connection, zone, since, end)
     return data
+
+
+class Past:
+    """A zone's data before `end`, loaded as far back as is asked for.
+
+    After a backfill, the reference forecast of each day asks for much the same weeks.
+    """
+
+    def __init__(self, database: Database, zone: Zone, end: Instant) -> None:
+        self._database, self._zone, self._start, self._end = database, zone, end, end
+        self._data: ZoneData | None = None
+
+    def between(self, start: Instant, end: Instant) -> ZoneData:
+        if not self._data or start < self._start:
+            with self._database.read() as connection:
+                self._start, self._data = start, load(connection, self._zone, start, self._end)
+        return self._data.between(start, end)
 
 
 def newest(connection: Connection, zone: Zone, before: Instant | None = None) -> Instant:
