@@ -13,7 +13,6 @@ from app.core.errors import BadInput
 
 if TYPE_CHECKING:
     from app.formats.batch import Batch, ReadOptions
-    from app.service.catalog.schemas import MeterSettings
     from app.service.ingestion.importing import ImportOptions, MeterSummary, Summary
     from app.store.engine.database import Database
 
@@ -58,16 +57,17 @@ def import_files(
 
     from app.service.catalog import meters
     from app.service.ingestion.history import StoredHistory
-    from app.service.ingestion.importing import ImportOptions
+    from app.service.ingestion.importing import ImportOptions, described
 
     read = common.read_options(context.params)
-    declared = _declared({"unit": unit, "kind": kind, "stamp": stamp}, read)
+    declared = described({"unit": unit, "kind": kind, "stamp": stamp}, read)
     options = ImportOptions(dry_run=dry_run, replace=overwrite, declared=declared)
     database = context.with_resource(common.database_to_try()) if dry_run else common.the_database()
     read = replace(
         read,
         timezones_of=partial(meters.timezones, database),
         units_of=partial(meters.units, database),
+        units_given=declared,
         history=StoredHistory(database, set() if dry_run else None),
     )
     if dry_run:
@@ -126,33 +126,6 @@ def undo_import(
         f"Undone: {undone.removed:,} readings removed, {undone.restored:,} restored, "
         f"{undone.kept:,} left as they were written since."
     )
-
-
-def _declared(
-    given: dict[str, list[str] | None], read: "ReadOptions"
-) -> dict[str | None, "MeterSettings"]:
-    """The settings that --unit, --kind and --stamp give, by meter. None stands for the others."""
-    from app.core.names import normal_name
-    from app.core.units import kinds_of
-    from app.service.catalog.schemas import MeterSettings
-
-    described: dict[str | None, dict[str, str]] = {}
-    for field, values in given.items():
-        for text in values or ():
-            column, _, value = text.rpartition("=")
-            name = normal_name(read.prefix + column.removeprefix(read.prefix)) if column else None
-            described.setdefault(name, {})[field] = value
-    declared = {}
-    for name, own in described.items():
-        fields = described.get(None, {}) | own
-        if "unit" in fields:
-            kinds = kinds_of(fields["unit"])
-            if len(kinds) == 1 and "kind" not in own:
-                [fields["kind"]] = kinds
-            declared[name] = MeterSettings.model_validate(fields | {"timezone": read.timezone})
-        elif name or not given["unit"]:
-            raise BadInput("--kind and --stamp describe a meter, so they need its --unit too.")
-    return declared
 
 
 def _import(

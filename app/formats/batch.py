@@ -1,7 +1,7 @@
 """Readings as every sender's format is turned into them."""
 
 import reprlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import compress
@@ -175,6 +175,8 @@ class ReadOptions:
     # Asked only about meters whose unit the body states. Their values are converted to the
     # answer; a meter that has none gets its values in the unit of Account.stated_units.
     units_of: Callable[[list[str]], dict[str, str]] = lambda meters: {}
+    # The meters whose unit the user has given with the body. None stands for all the others.
+    units_given: Collection[str | None] = ()
     history: History = field(default_factory=History)
 
     def meter_names(self, sent: list[str]) -> list[str]:

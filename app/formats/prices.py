@@ -10,15 +10,15 @@ import numpy as np
 from app.core.errors import BadInput
 from app.core.time import DAY
 from app.formats.batch import Question, ReadOptions, Rejection, shown
-from app.formats.gateways.json_payloads import load_json
-from app.formats.gateways.messages import Message, read_message
+from app.formats.gateways.json_payloads import load_json, read_objects, rows_of
 from app.formats.limits import MAX_WHOLE_BODY, check_row_count, check_size
 from app.formats.tables.column_mapping import map_columns
 from app.formats.tables.file_types import is_json, open_sheets
 from app.formats.tables.files import read_rows
 from app.formats.tables.header_detection import find_table
 from app.formats.text import size_of
-from app.formats.validation import UnvalidatedReadings, validate_in_batches
+from app.formats.unvalidated import UnvalidatedReadings
+from app.formats.validation import validate_in_batches
 
 PriceUnit = Literal["kWh", "MWh", "cents"]
 _DIVISORS: dict[PriceUnit, int] = {"kWh": 1, "MWh": 1000, "cents": 100}
@@ -44,7 +44,7 @@ def read_prices(
     """Without a `unit`, the header's is taken. Without that, prices must be near the `standard`."""
     check_size(size_of(source), MAX_WHOLE_BODY, "A table of prices")
     read = _from_json if is_json(source, options.encoding) else _from_file
-    title, rows = read(source, replace(options, meter="price"))
+    title, rows = read(source, replace(options, meter="price", units_given=["price"]))
     found: dict[int, float] = {}
     rejected, units = [], {title}
     for batch in validate_in_batches(rows, options, _AHEAD):
@@ -72,13 +72,10 @@ def _from_file(source: BinaryIO, options: ReadOptions) -> tuple[str, Iterable[Un
 
 
 def _from_json(source: BinaryIO, options: ReadOptions) -> tuple[str, Iterable[UnvalidatedReadings]]:
-    document = load_json(source, options.encoding)
-    rows = document.get("prices", [document]) if isinstance(document, dict) else document
-    if not isinstance(rows, list) or not all(type(row) is dict and "price" in row for row in rows):
+    rows, envelope = rows_of(load_json(source, options.encoding))
+    if not all(type(row) is dict and "price" in row for row in rows):
         raise BadInput('Send {"prices": [{"time": ..., "price": ...}]}, or a CSV or xlsx file.')
-    check_row_count(len(rows))
-    cells = [(n, "price", row.get("time"), row["price"]) for n, row in enumerate(rows, 1)]
-    return "", [read_message(Message([], *zip(*cells, strict=True)), options)]
+    return "", [read_objects(rows, envelope, ("", "time", "price"), options)]
 
 
 def _unstated_unit(prices: np.ndarray, standard: float) -> PriceUnit:

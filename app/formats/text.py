@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.errors import BadInput
 from app.formats.batch import shown
-from app.formats.limits import MIB
+from app.formats.limits import MAX_NAME, MIB
 
 CHUNK = MIB // 4
 Key = TypeVar("Key", bound=Hashable)
@@ -40,6 +40,17 @@ def decode_chunks(source: BinaryIO, encoding: str) -> Iterator[str]:
             f"The text is not {encoding}. Name its encoding with --encoding (encoding= or a "
             "charset in a request): often cp1252, or utf-16 for Excel's Unicode text."
         ) from None
+
+
+def why_unstorable(text: str) -> str | None:
+    """What is wrong with a name or a quality code, if anything."""
+    if not text:
+        return "is missing"
+    if len(text) > MAX_NAME:
+        return f"is longer than {MAX_NAME} characters"
+    if not text.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
+        return "holds a NUL or a broken character"
+    return None
 
 
 def factorize(keys: Sequence[Key]) -> tuple[list[Key], np.ndarray]:

@@ -1,139 +1,31 @@
-"""Unvalidated readings, as any reader finds them, and the checks that make batches of them."""
+"""The checks and conversions that make batches of unvalidated readings."""
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO, Self
+from typing import IO
 
 import numpy as np
 
 from app.core.time import DAY, Duration, known_timezone, moment_of
 from app.core.units import conversion, kinds_of
-from app.formats.batch import Account, Batch, History, ReadOptions, Rejection, Verdict, shown
+from app.formats.batch import Batch, History, ReadOptions, shown
 from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_LITERAL, MAX_NAME, MAX_VALUE, MIB
-from app.formats.text import factorize
+from app.formats.text import factorize, why_unstorable
+from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.values.local_time import near_repeated_hour, to_utc
-from app.formats.values.numbers import is_blank
-from app.formats.values.quality import QUALITY_RULES, is_state
 from app.formats.values.times import NO_TIME
 from app.formats.values.timezones import clock_of
+from app.formats.values.units import bare_unit, is_unknown_flow_unit
 
 _LATEST = 230 * 365 * DAY  # no time zone is asked about anything later
 _FUTURE = "the time is too far in the future: check the sender's clock and the time zone"
 _NAME_TIMEZONE = "name one with --timezone (timezone= in a request)"
 _PARTITIONS = 256  # of the meters, for rows that wait on disk
-_MOST_UNKNOWN_QUALITIES = 100  # that an account lists
-
-
-@dataclass
-class UnvalidatedReadings:
-    """Columns as in a Batch. Each reading starts as good, with no quality code and no unit."""
-
-    meters: list[str]
-    row: np.ndarray
-    meter: np.ndarray
-    time: np.ndarray
-    local: np.ndarray  # true where `time` is a local time
-    timezone: np.ndarray  # objects: the zone that the sender stated for a local time, or None
-    value: np.ndarray
-    account: Account
-    rejected: list[Rejection] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.quality, self.unit = np.empty(len(self.row), object), np.empty(len(self.row), object)
-        self.verdict = np.full(len(self.row), Verdict.GOOD, np.int8)
-        # An empty or bad value is no reading, but its time still shows the order of the rows.
-        self.present = np.ones(len(self.row), bool)
-
-    def columns(self, places: np.ndarray | slice = slice(None)) -> dict[str, np.ndarray]:
-        return {name: c[places] for name, c in vars(self).items() if isinstance(c, np.ndarray)}
-
-    def with_columns(self, columns: dict[str, np.ndarray]) -> Self:
-        """Other readings of the same body, without the rejections."""
-        other = copy(self)
-        vars(other).update(columns, rejected=[])
-        return other
-
-    def rename(self, meters: list[str]) -> None:
-        """Give each meter another name. Those that get the same name become one."""
-        if meters != self.meters:
-            self.meters, place = factorize(meters)
-            self.meter = place[self.meter]
-
-    def meter_at(self, place: int) -> str:
-        return self.meters[self.meter[place]]
-
-    def reject(self, wrong: np.ndarray, reason: str | Callable[[int], str]) -> None:
-        """Reject the readings where `wrong` is true. The reason may depend on the place."""
-        for place in np.flatnonzero(wrong & self.present).tolist():
-            self.reject_one(place, reason if isinstance(reason, str) else reason(place))
-
-    def reject_one(self, place: int, reason: str) -> None:
-        if self.present[place]:
-            self.rejected.append(Rejection(int(self.row[place]), reason))
-            self.present[place] = False
-
-    def not_a_number(self, place: int, sent: object) -> str:
-        return f"the value {shown(sent)} of {shown(self.meter_at(place))} is not a finite number"
-
-    def set_text(self, place: int, text: str) -> None:
-        """Take text that stands where a number would: nothing, a state, or a mistake."""
-        if is_blank(text):
-            self.present[place] = False
-        elif len(text) <= MAX_NAME and is_state(text.strip()):
-            self.set_state(place, text.strip())
-        else:
-            self.reject_one(place, self.not_a_number(place, text))
-
-    def set_state(self, place: int, state: str | None) -> None:
-        self.value[place], self.verdict[place] = np.nan, Verdict.BAD
-        if state and not why_unstorable(state):
-            self.quality[place] = state
-
-    def describe(
-        self, role: str, cells: Sequence[str | None], code: np.ndarray, at: slice = slice(None)
-    ) -> None:
-        """Take what the sender states of the readings `at`: a unit, a time zone or a quality.
-
-        The statements come factorized, as distinct cells and each reading's place among them.
-        """
-        texts = [(cell or "").strip() or None for cell in cells]
-        if role not in QUALITY_RULES:
-            stated = [None if is_blank(text or "") else text for text in texts]
-            column, new = getattr(self, role)[at], np.array(stated, object)[code]
-            np.copyto(column, new, where=~column.astype(bool))
-        else:
-            self._set_qualities(QUALITY_RULES[role], texts, code, at)
-
-    def _set_qualities(
-        self,
-        rule: Callable[[str], Verdict | None],
-        texts: list[str | None],
-        code: np.ndarray,
-        at: slice,
-    ) -> None:
-        if any(faults := [text and why_unstorable(text) for text in texts]):
-            for place, number in zip(range(len(self.row))[at], code.tolist(), strict=True):
-                if faults[number]:
-                    self.reject_one(place, f"the quality {faults[number]}")
-        words = [text for text, fault in zip(texts, faults, strict=True) if text and not fault]
-        verdicts = {word: rule(word) for word in words}
-        unknown = self.account.unknown_qualities
-        new_words = [word for word in words if verdicts[word] is None]
-        unknown.update(new_words[: _MOST_UNKNOWN_QUALITIES - len(unknown)])
-        known = [verdicts.get(text or "") for text in texts]
-        new = np.array([Verdict.GOOD if one is None else one for one in known], np.int8)[code]
-        # Of several qualities a bad one stands, and a bare 0 gives way to one that is known.
-        old, is_known = self.verdict[at], np.array([one is not None for one in known], bool)[code]
-        stands = (new == Verdict.BAD) | (is_known & (old == Verdict.GOOD_IF_UA))
-        stands = (stands | ~self.quality[at].astype(bool)) & (old != Verdict.BAD)
-        np.copyto(self.quality[at], np.array(texts, object)[code], where=stands)
-        np.copyto(old, new, where=stands)
 
 
 def validate(
@@ -199,17 +91,6 @@ def _join(parts: list[UnvalidatedReadings]) -> UnvalidatedReadings:
     return joined
 
 
-def why_unstorable(text: str) -> str | None:
-    """What is wrong with a name or a quality code, if anything."""
-    if not text:
-        return "is missing"
-    if len(text) > MAX_NAME:
-        return f"is longer than {MAX_NAME} characters"
-    if not text.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in text):
-        return "holds a NUL or a broken character"
-    return None
-
-
 def _check_names(readings: UnvalidatedReadings) -> None:
     names = readings.meters
     if all(names) and max(map(len, names), default=0) <= MAX_NAME and "".join(names).isprintable():
@@ -240,7 +121,11 @@ def _convert_units(readings: UnvalidatedReadings, options: ReadOptions) -> None:
     declared, stated = options.units_of(list(set(names))), readings.account.stated_units
     factors, reasons = [], []
     for name, sent in pairs:
-        unit = shown(sent[:MAX_LITERAL].strip("[]() "))[1:-1]
+        unit = shown(bare_unit(sent))[1:-1]
+        if is_unknown_flow_unit(unit):
+            factors.append(np.nan)
+            reasons.append(f"the unit '{unit}' is not known: write it as m3/h, L/s or the like")
+            continue
         first = stated.setdefault(name, next(iter(kinds_of(unit).values()), unit))
         target = declared.get(name, first)
         factors.append(conversion(unit, target) or np.nan)

@@ -1,27 +1,27 @@
 """Observed and forecast weather, from a file or JSON."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, BinaryIO
+from itertools import islice
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 
 from app.core.errors import BadInput
 from app.core.time import DAY
-from app.formats.batch import Account, Question, ReadOptions, Rejection, Verdict
-from app.formats.gateways.json_payloads import describe_all, load_json
-from app.formats.gateways.messages import Message, read_message
-from app.formats.headers import DESCRIPTIONS, column_as, header_key, role_of
-from app.formats.limits import MAX_WHOLE_BODY, check_row_count, check_size
+from app.formats.batch import Account, Batch, Column, Question, ReadOptions, Rejection, Verdict
+from app.formats.gateways.json_payloads import load_json, read_objects, rows_of
+from app.formats.headers import header_key
+from app.formats.limits import MAX_KEYS, MAX_WHOLE_BODY, check_row_count, check_size
 from app.formats.tables.column_mapping import map_columns
 from app.formats.tables.file_types import is_json, open_sheets
 from app.formats.tables.files import read_rows
 from app.formats.tables.header_detection import find_table
 from app.formats.text import size_of
-from app.formats.validation import UnvalidatedReadings, validate_in_batches
+from app.formats.unvalidated import UnvalidatedReadings
+from app.formats.validation import validate, validate_in_batches
 
 # A little past the records measured on Earth. Wind may be in m/s or km/h.
 RANGES = {"temperature": (-90, 60), "rain": (0, 2000), "humidity": (0, 105), "wind": (0, 410)}
@@ -47,11 +47,15 @@ def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, 
     """
     check_size(size_of(source), MAX_WHOLE_BODY, "Weather")
     options = replace(options, meter=None, prefix="")
-    read = _from_json if is_json(source, options.encoding) else _from_file
+    if is_json(source, options.encoding):
+        kinds = map(_in_range, _from_json(source, options))
+        batches: Iterator[Batch] = (validate(kind, options, _AHEAD) for kind in kinds)
+    else:
+        batches = validate_in_batches(map(_in_range, _from_file(source, options)), options, _AHEAD)
     found: dict[str, dict[int, float]] = {name: {} for name in RANGES}
     rejected: list[Rejection] = []
     account = Account()
-    for batch in validate_in_batches(map(_in_range, read(source, options)), options, _AHEAD):
+    for batch in batches:
         rejected += batch.rejected
         account = batch.account
         for place, name in enumerate(batch.meters):
@@ -62,7 +66,7 @@ def read_weather(source: BinaryIO, options: ReadOptions) -> tuple[pd.DataFrame, 
     table = table.sort_index().reset_index(names="time")
     table = table.astype({"time": np.int64})
     table.attrs["account"] = account
-    return table, sorted(rejected)
+    return table, sorted(set(rejected))
 
 
 def _from_file(source: BinaryIO, options: ReadOptions) -> Iterator[UnvalidatedReadings]:
@@ -70,8 +74,7 @@ def _from_file(source: BinaryIO, options: ReadOptions) -> Iterator[UnvalidatedRe
     names = {place: name for place, title in enumerate(table.header) if (name := _name_of(title))}
     if not names:
         raise BadInput(f"{_NO_COLUMN} Name them in a header row.")
-    if len(set(names.values())) < len(names):
-        raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
+    _refuse_twice(names.values())
     for place, name in names.items():  # a unit may have a row of its own
         for row in table.title_rows:
             _check_unit(f"{name} {row[place]}")
@@ -83,38 +86,25 @@ def _from_file(source: BinaryIO, options: ReadOptions) -> Iterator[UnvalidatedRe
         raise
 
 
-def _from_json(source: BinaryIO, options: ReadOptions) -> Iterable[UnvalidatedReadings]:
-    rows, envelope = load_json(source, options.encoding), {}
-    if isinstance(rows, dict):
-        lists = [key for key, value in rows.items() if isinstance(value, list)]
-        rows, envelope = (rows.pop(lists[0]), rows) if len(lists) == 1 else ([rows], {})
-    check_row_count(len(rows))
-    cells: list[tuple[Any, ...]] = []
-    rejected = []
-    roles = {key: _role_of(key) for row in rows if type(row) is dict for key in row}
-    for number, row in enumerate(rows, 1):
-        named = {roles[key]: row[key] for key in row} if type(row) is dict else {}
-        if (time := named.get("time")) is None:
-            rejected.append(Rejection(number, "the row is not an object with a time"))
-        else:
-            cells += [(number, name, time, named[name], named) for name in RANGES if name in named]
-    if not cells and set(roles.values()) - {"time"}:
+def _from_json(source: BinaryIO, options: ReadOptions) -> Iterator[UnvalidatedReadings]:
+    rows, envelope = rows_of(load_json(source, options.encoding))
+    keys = dict.fromkeys(key for row in rows if type(row) is dict for key in row)
+    time = next((key for key in keys if header_key(key) in ("time", "timestamp")), "time")
+    names = {key: name for key in islice(keys, MAX_KEYS) if (name := _name_of(key))}
+    if not names and keys.keys() - {time}:
         raise BadInput(f"{_NO_COLUMN} Send a list of such objects.")
-    numbers, names, times, values, objects = zip(*cells, strict=True) if cells else [()] * 5
-    stated = [(r, [one.get(r) for one in objects]) for r in DESCRIPTIONS if r in roles.values()]
-    columns = [column_as(key, "value" if role in RANGES else role) for key, role in roles.items()]
-    readings = read_message(
-        Message(rejected, numbers, names, times, values, stated, columns), options
-    )
-    describe_all(readings, envelope)
-    return [readings]
+    _refuse_twice(names.values())
+    for key, name in names.items():
+        filled = [{key: None} | row if type(row) is dict else row for row in rows]
+        readings = read_objects(filled, envelope, ("", time, key), replace(options, meter=name))
+        columns = readings.account.columns
+        columns[:] = [Column(one.name, "value") if one.name in names else one for one in columns]
+        yield readings
 
 
-@lru_cache(maxsize=1024)
-def _role_of(key: str) -> str | None:
-    if header_key(key) in ("time", "timestamp"):
-        return "time"
-    return _name_of(key) or (role_of(key) if role_of(key) in DESCRIPTIONS else None)
+def _refuse_twice(names: Collection[str]) -> None:
+    if len(set(names)) < len(names):
+        raise BadInput("Two columns hold the same kind of weather. Keep one of them.")
 
 
 def _name_of(title: str) -> str | None:

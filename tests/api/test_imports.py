@@ -322,6 +322,14 @@ def test_a_stated_unit_is_converted_or_becomes_the_meters(api, name, as_file):
     assert ok(api.get(f"/v1/meters/{name}b"))["unit"] == "m3/h"
 
 
+def test_the_question_of_a_unit_is_answered_in_the_request(api, name):
+    body = f"time,{name} (TCMD)\n{iso(NOON)},2\n"
+    assert api.post("/v1/readings", content=body).json()["option"] == "unit"
+    [meter] = ok(api.post("/v1/readings?unit=ML/d", content=body))["meters"]
+    assert (meter["unit"], meter["mean"]) == ("ML/d", 2)
+    assert ok(api.post("/v1/readings", content=body))["accepted"] == 1
+
+
 def test_a_zone_whose_only_file_is_undone_has_no_forecast_until_the_next(api, name):
     trained_zone(api, name, NOON, days=4, step=HOUR)
     [only] = ok(api.get("/v1/imports", params={"meter": name}))["imports"]

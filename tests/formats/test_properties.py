@@ -47,7 +47,7 @@ def test_a_written_table_is_read_back(
             [[m, time, cell] for m in meters] if long else [[time] + [cell] * len(meters)]
         )
         expected += [(meter, instant, value) for meter in meters]
-    assert read(file.getvalue(), timezone="Europe/Rome").readings == expected
+    assert read(file.getvalue(), timezone="Europe/Rome", units_given=[None]).readings == expected
 
 
 def try_every_reader(body):

@@ -53,6 +53,7 @@ class FileOptions(TableOptions):
     name_columns: Columns = Field(None, description="Those that name a row's meter. Repeatable.")
     columns: Columns = Field(None, description="The columns of values to take. Repeatable.")
     prefix: Text = Field(None, description="Put before each meter's name.")
+    unit: Columns = Field(None, description="Of all meters, or of one: T1=m. Repeatable.")
     dry_run: bool = Field(False, description="Give the receipt, and store nothing.")
     replace: bool = Field(True, description="If false, a file that changes a value gets a 409.")
     chart: bool = Field(False, description="Give a few points of the first meters, to draw.")
@@ -169,12 +170,14 @@ async def post_readings(
         timezones_of=partial(meters.timezones, database),
         units_of=partial(meters.units, database),
     )
-    as_import = query.file or query.dry_run or query.chart or not query.replace
+    declared = importing.described({"unit": query.unit}, options)
+    as_import = query.file or query.unit or query.dry_run or query.chart or not query.replace
 
     def store(body: BinaryIO) -> Response:
         only = meters_of(runtime, key)
         history = StoredHistory(database, set() if query.dry_run else only)
-        batches: Iterable[Batch] = read_readings(body, replace(options, history=history))
+        read = replace(options, history=history, units_given=declared)
+        batches: Iterable[Batch] = read_readings(body, read)
         from_gateway = not as_import and is_json(body, options.encoding)
         if not (as_import or from_gateway) and key.role == "write" and size_of(body) <= MIB:
             batches = list(batches)
@@ -182,7 +185,8 @@ async def post_readings(
         if from_gateway:
             return receipt_reply(ingest(database, batches, only))
         how = query.model_dump(include={"file", "dry_run", "replace", "chart"})
-        summary = importing.load(database, batches, ImportOptions(key.name, only=only, **how))
+        how |= {"only": only, "declared": declared}
+        summary = importing.load(database, batches, ImportOptions(key.name, **how))
         return _file_reply(summary, key)
 
     async with upload(request, MAX_BODY) as body:

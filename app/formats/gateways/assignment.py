@@ -13,7 +13,7 @@ import numpy as np
 
 from app.core.time import ALWAYS, DAY, HOUR, Instant
 from app.formats.batch import History, Move, ReadOptions, Turn
-from app.formats.validation import why_unstorable
+from app.formats.text import why_unstorable
 
 _SETTLED = 30 * DAY  # after so long, a series that was succeeded is forgotten
 _SHORTEST_ABSENCE = HOUR

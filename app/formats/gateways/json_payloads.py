@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 
 from app.core.errors import BadInput, TooLarge
+from app.core.units import kinds_of
 from app.formats.batch import Batch, ReadOptions, Rejection, shown
 from app.formats.gateways.messages import (
     ABSENT,
@@ -20,7 +21,7 @@ from app.formats.gateways.messages import (
     spelled,
 )
 from app.formats.gateways.series import Metrics, series_of
-from app.formats.headers import DESCRIPTIONS, column_as, is_flow_unit, role_of
+from app.formats.headers import DESCRIPTIONS, column_as, role_of, role_of_flag, words_of
 from app.formats.limits import (
     MANY,
     MAX_DIGITS,
@@ -32,12 +33,15 @@ from app.formats.limits import (
     check_size,
 )
 from app.formats.text import decode_chunks, size_of
-from app.formats.validation import UnvalidatedReadings, validate
-from app.formats.values.quality import is_opc_quality
+from app.formats.unvalidated import UnvalidatedReadings
+from app.formats.validation import validate
+from app.formats.values.quality import QUALITY_RULES, is_opc_quality, is_quality
 from app.formats.values.timezones import is_timezone
+from app.formats.values.units import is_flow_unit
 
 _OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
 _SAMPLE_ROWS = 100  # that show what a key holds
+_PARTS = ("code", "name", "symbol")  # of an object that is a quality, an error or a unit
 _NON_SPACE = re.compile(r"\S")
 # Whole numbers too long for a float become infinite, and so spoil only their own row.
 _LENIENT = json.JSONDecoder(
@@ -70,19 +74,37 @@ def read_document(document: Any, options: ReadOptions) -> Batch:
     check_row_count(len(rows))
     if kind == "metrics":
         readings = _telegraf(rows).read(options)
-    else:
-        message = _message(rows, *(_OUR_KEYS if kind == "readings" else _KEPWARE_KEYS))
-        readings = read_message(message, options, lambda sent: options.meter_names(sent.meters))
-    describe_all(readings, envelope)
-    batch = validate(readings, options)
-    if kind != "metrics":
-        _refuse_overwriting(batch, rows)
+        _describe_all(readings, envelope)
+        return reject_overwritten(validate(readings, options))
+    keys = _OUR_KEYS if kind == "readings" else _KEPWARE_KEYS
+    batch = validate(read_objects(rows, envelope, keys, options), options)
+    _refuse_overwriting(batch, rows)
     return reject_overwritten(batch)
 
 
-def describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> None:
+def rows_of(document: Any) -> tuple[list[Any], dict[str, Any]]:
+    """A list, or an object's only list with the keys beside it, or else one row."""
+    rows, envelope = document, {}
+    if isinstance(document, dict):
+        lists = [key for key, value in document.items() if isinstance(value, list)]
+        rows, envelope = (document.pop(lists[0]), document) if len(lists) == 1 else ([document], {})
+    check_row_count(len(rows))
+    return rows, envelope
+
+
+def read_objects(
+    rows: list[Any], envelope: dict[str, Any], keys: tuple[str, str, str], options: ReadOptions
+) -> UnvalidatedReadings:
+    """`keys` are those of a row's name, time and value."""
+    message = _message(rows, *keys)
+    readings = read_message(message, options, lambda sent: options.meter_names(sent.meters))
+    _describe_all(readings, envelope)
+    return readings
+
+
+def _describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> None:
     """Take what the keys beside a list of rows state of them all."""
-    if len(envelope) > MAX_KEYS:
+    if len(envelope := _flat(envelope)) > MAX_KEYS:
         raise TooLarge(f"The JSON has more than {MAX_KEYS} keys beside its rows. Send fewer.")
     for key, value in envelope.items():
         # A status beside the rows is the request's, and not a reading's.
@@ -112,17 +134,21 @@ def _unwrapped(document: Any) -> tuple[str, list[Any], dict[str, Any]]:
 
 def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     numbers: Sequence[int] = range(1, len(rows) + 1)
-    rejected = []
+    rejected, wanted = [], f"{name}, {time} and {value}".removeprefix(", ")
     if set(map(type, rows)) != {dict}:
-        reason = f"the row is not an object with {name}, {time} and {value}"
+        reason = f"the row is not an object with {wanted}"
         rejected = [Rejection(n, reason) for n in numbers if not isinstance(rows[n - 1], dict)]
         numbers = [n for n in numbers if isinstance(rows[n - 1], dict)]
         rows = [rows[n - 1] for n in numbers]
     keys = set().union(*rows)
+    others = keys - {name, time, value} if len(keys) <= MAX_KEYS else ()
+    if nested := {key for key in others if dict in {type(row.get(key)) for row in rows}}:
+        rows = [_flat(row, nested) for row in rows]
+        keys = set().union(*rows)
     if len(keys) > MAX_KEYS:
         raise TooLarge(f"The rows have more than {MAX_KEYS} different keys. Send fewer.")
     if absent := [key for key in (time, value) if keys and key not in keys]:
-        reason = f"the {absent[0]} is missing: a row's keys are {name}, {time} and {value}"
+        reason = f"the {absent[0]} is missing: a row's keys are {wanted}"
         return Message(rejected + [Rejection(number, reason) for number in numbers])
     names, values = [row.get(name) for row in rows], [row.get(value, ABSENT) for row in rows]
     values = on_as_one(values) if value == "v" else values
@@ -130,7 +156,7 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     statements: list[Any] = []
     for key in sorted(keys - roles.keys()):
         said = [row.get(key) for row in rows]
-        if role_of(key) == "parameter":
+        if name and role_of(key) == "parameter":
             roles[key] = "name"
             names = [f"{a}.{b}" if a and b else a for a, b in zip(names, said, strict=True)]
         else:
@@ -141,16 +167,39 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     return Message(rejected, numbers, names, times, values, statements, columns)
 
 
+def _flat(row: dict[str, Any], among: Container[str] | None = None) -> dict[str, Any]:
+    """The keys of an object inside it become its own, as in "meta.unit"."""
+    flat: dict[str, Any] = {}
+    for key, value in row.items():
+        if isinstance(value, dict) and (among is None or key in among):
+            flat |= {f"{key}.{inner}": value[inner] for inner in value}
+        else:
+            flat[key] = value
+    return flat
+
+
 def _describing_role(key: str, said: list[Any]) -> str | None:
     """Which of DESCRIPTIONS a key is, by its name or else by what it holds, as in a table."""
-    role = "quality" if key == "q" else role_of(key)
+    outer, _, inner = key[:MAX_NAME].rpartition(".")
+    role = "quality" if key == "q" else role_of(outer if inner in _PARTS else inner)
+    sample = [one for one in said[:_SAMPLE_ROWS] if one is not None]
+    if role == "unit":
+        return role if str in map(type, said) else None  # Modbus numbers its units
     if role in DESCRIPTIONS:
-        return role if role != "unit" or str in map(type, said) else None  # Modbus numbers units
-    texts = {one[:MAX_NAME] for one in said[:_SAMPLE_ROWS] if isinstance(one, str) and one}
-    tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": is_opc_quality}
-    if not texts or role == "ignored":
+        is_amount = any(type(one) is float and one % 1 for one in sample)  # an error of 0.02
+        return None if is_amount and role in QUALITY_RULES else role
+    if role == "ignored" or not sample:
         return None
-    return next((role for role, test in tests.items() if all(map(test, texts))), None)
+    if all(one in (0, 1) for one in sample):
+        return role_of_flag(inner)
+    last = words_of(inner)[-1].lower()
+    texts = {one[:MAX_NAME] for one in sample if isinstance(one, str) and one}
+    tests: dict[str, Callable[[str], object]] = {
+        "timezone": is_timezone,
+        "unit": kinds_of if role_of(last) == "unit" else is_flow_unit,
+        "quality": is_quality if last in ("state", "status") else is_opc_quality,
+    }
+    return next((role for role, test in tests.items() if texts and all(map(test, texts))), None)
 
 
 def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:

@@ -10,7 +10,7 @@ from app.core.errors import BadInput
 from app.formats.batch import Account, Batch, Column, ReadOptions, Rejection, shown
 from app.formats.limits import MANY, check_meter_count, check_row_count
 from app.formats.text import factorize
-from app.formats.validation import UnvalidatedReadings
+from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.values.date_order import DateOrderDetector
 from app.formats.values.numbers import is_blank, number_candidates
 from app.formats.values.times import NO_TIME, Times, from_epoch, read_formatted, read_times
@@ -33,7 +33,7 @@ class Message(NamedTuple):
 def read_message(
     message: Message,
     options: ReadOptions,
-    meters_of: Callable[[UnvalidatedReadings], list[str]] = lambda readings: readings.meters,
+    meters_of: Callable[[UnvalidatedReadings], list[str]],
     *,
     in_milliseconds: bool = False,
 ) -> UnvalidatedReadings:

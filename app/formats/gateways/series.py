@@ -10,10 +10,11 @@ from app.core.time import ALWAYS
 from app.formats.batch import Column, ReadOptions, Rejection
 from app.formats.gateways.assignment import Feed, assign_meters
 from app.formats.gateways.messages import Message, on_as_one, read_message
-from app.formats.headers import DESCRIPTIONS, column_as, is_unit, role_of
+from app.formats.headers import DESCRIPTIONS, column_as, role_of
 from app.formats.limits import EARLIEST, MAX_AHEAD, MAX_KEYS, MAX_NAME
-from app.formats.validation import UnvalidatedReadings
+from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.values.quality import QUALITY_RULES
+from app.formats.values.units import is_flow_unit, is_unit
 
 _DIGEST_BYTES = 8
 
@@ -57,8 +58,10 @@ def _digest(measurement: str, tags: dict[str, Any]) -> str:
 def _describing_role(key: str, value: object) -> str | None:
     """A number under "status" may be a pump's, and a "unit" may be a piece of plant."""
     role = role_of(key)
-    if role == "unit":
-        return role if isinstance(value, str) and is_unit(value) else None
+    if isinstance(value, str) and role == "timezone":
+        return role
+    if isinstance(value, str) and (role == "unit" or (not role and "/" in value)):
+        return "unit" if (is_unit if role == "unit" else is_flow_unit)(value) else None
     if role == "quality" and key.lower() != "quality":
         return role if isinstance(value, str) and not value.isdigit() else None
     is_count = role != "quality" and not isinstance(value, str) and value not in (0, 1)

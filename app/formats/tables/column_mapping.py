@@ -7,13 +7,7 @@ from typing import NamedTuple
 
 from app.core.errors import BadInput
 from app.formats.batch import Column, Question, ReadOptions, shown
-from app.formats.headers import (
-    DESCRIPTIONS,
-    column_as,
-    header_key,
-    is_unit,
-    role_of,
-)
+from app.formats.headers import DESCRIPTIONS, column_as, header_key, role_of, role_of_flag, words_of
 from app.formats.limits import MAX_LITERAL, MAX_NAME
 from app.formats.tables import titles
 from app.formats.tables.header_detection import (
@@ -27,8 +21,15 @@ from app.formats.tables.header_detection import (
 from app.formats.tables.sheet import Block
 from app.formats.values.date_formats import weekdays
 from app.formats.values.numbers import is_blank, is_number
-from app.formats.values.quality import QUALITY_RULES, is_opc_quality, is_quality, is_state
+from app.formats.values.quality import (
+    QUALITY_RULES,
+    is_opc_quality,
+    is_quality,
+    is_state,
+    is_yes_or_no,
+)
 from app.formats.values.timezones import ABBREVIATION, is_timezone
+from app.formats.values.units import is_unit
 
 _ON_OFF = ("on", "off", "true", "false", "open", "closed", "running", "stopped", "yes", "no")
 _WITH_UNIT = re.compile(r" *([-+]?\d[\d.,' ]*?) *([^\d.,' ].*)")
@@ -106,7 +107,9 @@ def map_columns(
     dates = [p for p in roles if values[0] < p < values[-1] and mostly(is_date, sample[p])]
     shared_timezone = titles.timezone(table, table.time_columns, options)
     columns = []
-    for place, name, unit in zip(values, own_names, titles.units(table, values), strict=True):
+    for place, name, stated in zip(values, own_names, titles.units(table, values), strict=True):
+        [meter] = options.meter_names([options.meter or ("" if names else name)])
+        unit = stated if known else titles.checked_unit(table, place, stated, meter, options)
         time = max((p for p in dates if p < place and not names), default=None)
         timezone = titles.timezone(table, [time], options) if time else shared_timezone
         in_cells = any(_number_and_unit(cell)[1] for cell in set(sample[place]))
@@ -171,7 +174,7 @@ def _descriptions(
             at_edge = role_of(header[place]) and not (before and after)
             if (owner := _owner(header[place], header)) is not None:
                 beside = [owner]
-            elif len(places) == 1 and (at_edge or role == "timezone" or is_long):
+            elif is_long or (len(places) == 1 and (at_edge or role == "timezone")):
                 beside = values
             for value in described.keys() & beside:
                 described[value].append((role, place))
@@ -201,9 +204,12 @@ def _role_of_column(table: Table, place: int, has_value: bool) -> str:
         return "timezone"
     bare = str if role == "meter" else lambda cell: _number_and_unit(cell)[0]  # 12M is a name
     numbers = {cell for cell in set(cells) if is_number(bare(cell))}
-    if role in ("timezone", *QUALITY_RULES) and all(
-        re.fullmatch(r"-?\d+([.,]0*)?", cell) for cell in numbers
-    ):
+    # Among several meters, "Pump 2 fault" is one of them and says nothing of the others.
+    may_be_flag = has_value or (not numbers and len(words_of(title)) == 1)
+    if not role and may_be_flag and mostly(is_yes_or_no, cells):
+        role = role_of_flag(title)
+    are_codes = all(re.fullmatch(r"-?\d+([.,]0*)?", cell) for cell in numbers)
+    if role == "timezone" or (role in QUALITY_RULES and are_codes):
         return role
     if numbers and mostly(lambda cell: cell in numbers or _is_state(cell), cells):
         return _role_of_numbers(title, cells, table.header, has_value)
@@ -240,7 +246,7 @@ def _role_of_numbers(title: str, cells: list[str], header: list[str], has_value:
     role = role_of(title)
     if role == "time" and are_times(cells).all():
         return "ignored"
-    may_be_index = not title or role == "ignored" or header_key(title) == "id"
+    may_be_index = role == "ignored" or header_key(title) in ("", "id")
     if any(header) and may_be_index and _is_row_index(cells):
         return "ignored"
     if any(header) and not title and _share_filled(cells) <= _SPARSE:

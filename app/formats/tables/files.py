@@ -4,7 +4,7 @@ A file is read twice. The first pass settles its dialect, which no single row ca
 whatever refuses the file is raised before any reading is given out.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from operator import itemgetter
 from typing import NamedTuple
@@ -22,10 +22,12 @@ from app.formats.tables.column_mapping import ColumnMapping
 from app.formats.tables.header_detection import Table, is_time, mostly
 from app.formats.tables.sheet import Block
 from app.formats.text import factorize
-from app.formats.validation import UnvalidatedReadings, validate
+from app.formats.unvalidated import UnvalidatedReadings
+from app.formats.validation import validate
 from app.formats.values.date_order import ORDERS, DateOrderDetector
 from app.formats.values.numbers import DecimalMarkDetector, is_blank, read_numbers
 from app.formats.values.times import NO_TIME
+from app.formats.values.units import unit_in
 
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
 _CUSTOMARY_MARKS = {";": ",", ",": "."}  # by separator
@@ -43,7 +45,8 @@ class Dialect(NamedTuple):
     meters: list[str]
     names: dict[str, int]  # each name cell's row in `places`
     places: np.ndarray  # among the meters, shape (name cells, columns of values)
-    timezone: str | None  # as a footnote states it
+    units: dict[str, str | None]  # of name cells such as "North (L/s)"
+    footnotes: dict[str, str | None]  # the unit and the time zone that they state
 
 
 def read_rows(
@@ -77,10 +80,15 @@ def _first_pass(
         if mapping.name_columns:
             names |= dict.fromkeys(mapping.name_cells(block))
             check_meter_count(len(names) * len(mapping.values))
+    notes = [row for row in last_rows if not any(map(is_time, row))]
     order = dates.decide(options.date_order, _orders_that_agree(table))
     mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
-    timezone = titles.timezone_of_notes(last_rows, options)
-    return Dialect(order, mark, *_meters(mapping, names, options), timezone), sample.block
+    footnotes = {
+        "timezone": titles.timezone_of_notes(notes, table, options),
+        "unit": titles.unit_of_notes(notes),
+    }
+    units = {name: unit_in(name) for name in names if "(" in name or "[" in name}
+    return Dialect(order, mark, *_meters(mapping, names, options), units, footnotes), sample.block
 
 
 def _refuse_other_headers(table: Table, block: Block) -> None:
@@ -200,14 +208,17 @@ def _read_block(
     readings.present[[place for place in non_numbers if not cells[place].strip()]] = False
     for event in dialect.names.keys() & _WINCC_EVENTS:
         readings.present[np.repeat(name == dialect.names[event], width)] = False
+    named_units = [*map(dialect.units.get, mapping.name_cells(block))] if dialect.units else []
     for place, column in enumerate(mapping.values):
         # A cell's own word goes before its row's, and that before a title's.
-        stated = [("unit", units[place])] if units[place] else []
+        stated: list[tuple[str, Sequence[str | None]]] = [("unit", units[place])]
         stated += [(role, block.column(other)) for role, other in column.described_by]
-        titled = {"unit": column.unit, "timezone": column.timezone or dialect.timezone}
-        stated += [(role, [text] * len(block.lines)) for role, text in titled.items() if text]
+        stated += [("unit", named_units)]
+        titled = [("unit", column.unit), ("timezone", column.timezone), *dialect.footnotes.items()]
+        stated += [(role, [text] * len(block.lines)) for role, text in titled if text]
         for role, texts in stated:
-            readings.describe(role, *factorize(texts), slice(place, None, width))
+            if texts:
+                readings.describe(role, *factorize(texts), slice(place, None, width))
     for surplus in block.columns[mapping.width :]:
         if "".join(surplus).strip():
             readings.reject(

@@ -22,6 +22,7 @@ from app.formats.values.times import Times, read_formatted, read_times
 _CLOCK = re.compile(
     r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)? *(z|[a-z]{3,4})?([-+][\d:]+)?", re.IGNORECASE
 )
+_HALF_DAY = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
 _PERIOD = re.compile(r"(\d\d:\d\d)(?::00)? ?- ?(\d\d:\d\d)$")
 _EPOCH = re.compile(r"0{9}|0[.,]?e", re.IGNORECASE)  # in a mask: large enough to be one
@@ -155,6 +156,8 @@ def _detect_table(sheet: Sheet, options: ReadOptions) -> Table | None:
     if not options.time_columns and mostly(_BARE_DATE.match, sample[place]):
         clocks = [p for p, column in enumerate(sample) if mostly(_CLOCK.fullmatch, column)]
         places += sorted(clocks, key=lambda p: (abs(p - place), -p))[:1]
+        after = sample[places[-1] + 1 :][:1]
+        places += [places[-1] + 1 for cells in after if mostly(_HALF_DAY.fullmatch, cells)]
     header = cells[above] if above >= 0 else [""] * len(columns)
     data = sheet.below(rows[start - 1][0] if start else 0)
     return Table(data, places, options.time_format, cells[:start], header, sample)

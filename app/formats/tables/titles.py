@@ -2,18 +2,40 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
+
+import numpy as np
 
 from app.core.errors import BadInput
 from app.core.names import normal_name
-from app.formats.batch import ReadOptions, shown
-from app.formats.headers import is_flow_unit, is_unit, is_units_row, role_of, unit_in
+from app.core.time import ALWAYS
+from app.formats.batch import Question, ReadOptions, shown
+from app.formats.headers import is_units_row, role_of
 from app.formats.limits import MAX_NAME
 from app.formats.tables.header_detection import Table, mostly
-from app.formats.values.timezones import ABBREVIATION, is_timezone, timezone_in
+from app.formats.tables.sheet import Block
+from app.formats.text import why_unstorable
+from app.formats.values.timezones import (
+    ABBREVIATION,
+    is_timezone,
+    timezone_in,
+    timezone_in_header,
+    unclear_clock,
+)
+from app.formats.values.units import (
+    bare_unit,
+    is_flow_unit,
+    is_unit,
+    is_unknown_flow_unit,
+    unclear_in,
+    unit_in,
+)
 
 _SPEAKS_OF_TIMES = re.compile(
-    r"\b(times|time ?zone|tz|timestamps|zeiten|zeitzone|tijden|tijdzone|fuseau)\b", re.IGNORECASE
+    r"\b(times|time ?zone|tz|timestamps|zeiten|zeitzone|tijden|tijdzone|fuseau|utc|gmt)\b",
+    re.IGNORECASE,
 )
+_OWN_CELL = rf"{ABBREVIATION}|[(\[][^()]*[)\]]"  # of a row of units
 _CLOCK = re.compile(r"(?<![-+\d])\d\d?:\d\d")  # a title with one says when the file was made
 
 
@@ -21,21 +43,51 @@ def timezone(table: Table, places: list[int], options: ReadOptions) -> str | Non
     """What the titles over those columns state, or else a title of the whole table."""
     for row in reversed(table.title_rows):
         over = " ".join(row[place] for place in places)[:MAX_NAME]
-        bare = over.strip("[]() ")
-        is_own = row is table.header or is_timezone(bare) or re.fullmatch(ABBREVIATION, bare)
-        if is_own and (stated := timezone_in(over, options.timezone)):
+        is_own = row is table.header or is_timezone(over) or re.fullmatch(_OWN_CELL, over)
+        if is_own and (stated := _clock(over, table, options)):
             return stated
-    return timezone_of_notes([row for row in table.title_rows if row is not table.header], options)
+    return timezone_of_notes(_notes(table), table, options)
 
 
-def timezone_of_notes(rows: list[list[str]], options: ReadOptions) -> str | None:
+def timezone_of_notes(rows: list[list[str]], table: Table, options: ReadOptions) -> str | None:
     """What a title or a footnote such as "All times are UTC" states."""
     for row in reversed(rows):
-        text = " ".join(filter(None, row))[:MAX_NAME]
-        is_note = _SPEAKS_OF_TIMES.search(text) and not _CLOCK.search(text)
-        if is_note and (stated := timezone_in(text, options.timezone)):
+        text, stated = _text(row), None
+        if labelled := _labelled(row, "timezone"):
+            stated = _clock(f"({labelled})" if "(" not in labelled else labelled, table, options)
+        elif _SPEAKS_OF_TIMES.search(text) and not _CLOCK.search(text):
+            stated = timezone_in(text, options.timezone)
+        if stated:
             return stated
     return None
+
+
+def _clock(title: str, table: Table, options: ReadOptions) -> str | None:
+    stated = timezone_in_header(title, options.timezone)
+    if not (stated or options.timezone) and (text := unclear_clock(title)) and _local(table):
+        doubt = f"{shown(text)} over the times is no known time zone. Which are they in?"
+        raise Question(doubt, "timezone")
+    return stated
+
+
+def _local(table: Table) -> bool:
+    """Whether its times lack an offset."""
+    cells = table.time_cells(Block(np.arange(len(table.sample[0])), table.sample))
+    return bool(table.read_times(cells, "dmy").local.any())
+
+
+def _notes(table: Table) -> list[list[str]]:
+    return [row for row in table.title_rows if row is not table.header]
+
+
+def _text(row: list[str]) -> str:
+    return " ".join(filter(None, row))[:MAX_NAME]
+
+
+def _labelled(row: list[str], role: str) -> str | None:
+    """What follows a label of that role, as in "Unit: m3/h". It may have a cell of its own."""
+    label, *said = re.split("[:=]", "=".join(filter(None, row))[:MAX_NAME], maxsplit=1)
+    return said[0].strip(" =").replace("=", " ") if said and role_of(label) == role else None
 
 
 def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
@@ -47,27 +99,57 @@ def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
 
 def units(table: Table, values: list[int]) -> list[str | None]:
     """What a row of units states, or each column's titles, or else a title of the whole table."""
-    found = [_unit_of_table(table)] * len(values)
+    found = [unit_of_notes(_notes(table))] * len(values)
     for row, over in zip(table.title_rows, _titles_over(table, values), strict=True):
         own = [row[place] for place in values]
         cells = own if any(own) else over
-        if row is table.header:  # meters may be called L and M
-            stated = [cell if "/" in cell and is_unit(cell) else unit_in(cell) for cell in own]
-        elif role_of(row[0]) == "unit" or mostly(is_unit, cells):
-            stated = list(cells)
-        else:
-            stated = list(map(unit_in, own))
+        # In the header, meters may be called L and M.
+        is_of_units = row is not table.header and (
+            role_of(row[0]) == "unit" or mostly(is_unit, cells)
+        )
+        stated = cells if is_of_units else map(unit_in, own)
         found = [new or old for new, old in zip(stated, found, strict=True)]
     return found
 
 
-def _unit_of_table(table: Table) -> str | None:
-    """The unit of a title such as "Flows in m3/h" or "Unit: m3/h"."""
-    for first, *others in (row for row in table.title_rows if row is not table.header):
-        if sum(map(bool, others)) <= (role_of(first) == "unit"):
-            unit = unit_in(" ".join([first, *others]).strip())
-            if unit and is_flow_unit(unit):
-                return unit
+def checked_unit(
+    table: Table, place: int, unit: str | None, meter: str, options: ReadOptions
+) -> str | None:
+    """The unit to take for a column. One that its titles may hide is a question."""
+    title, given = table.title(place), options.units_given
+    if unit and is_unknown_flow_unit(unit):
+        if meter in given:
+            return None
+        doubt = f"The unit {shown(unit)} of {shown(title)} is not known. Write it as m3/h, L/s or "
+        doubt += "the like" + f", or give its meter's unit as {meter}=m3/h" * bool(meter)
+        raise Question(f"{doubt}.", "unit")
+    if unit or None in given or meter in given:
+        return unit
+    under = takewhile(lambda row: row is not table.header, reversed(table.title_rows))
+    titles = [title, *(f"({bare_unit(row[place])})" for row in under if any(table.header))]
+    titles += [f"({text})" for row in _notes(table) if (text := _labelled(row, "unit"))]
+    text = next(filter(None, map(unclear_in, titles)), None)
+    # In the name of a meter that is there already, such text is only a part of that name.
+    if text and not (text in meter and _exists(meter, options)):
+        doubt = f"{shown(text)} over the column {shown(title)} is no known unit."
+        raise Question(f"{doubt} Which unit are its values in?", "unit")
+    return None
+
+
+def _exists(meter: str, options: ReadOptions) -> bool:
+    if why_unstorable(meter):
+        return False
+    return bool(options.units_of([meter]) or options.history.times_before(meter, ALWAYS[1], 1))
+
+
+def unit_of_notes(rows: list[list[str]]) -> str | None:
+    """What a title or a footnote such as "Flows in m3/h" or "Unit: m3" states."""
+    for row in rows:
+        if (unit := _labelled(row, "unit")) and is_unit(unit):
+            return unit
+        unit = None if any(row[1:]) else unit_in(row[0])
+        if unit and (is_flow_unit(unit) or is_unknown_flow_unit(unit)):
+            return unit
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from app.formats.batch import Verdict
+from app.formats.values.numbers import is_blank
 
 # PI's system digital states and a spreadsheet's errors, which stand where the number would.
 _STATE = re.compile(
@@ -30,8 +31,8 @@ _OPC = re.compile(r"(?i:good|bad|uncertain)|(Good|Bad|Uncertain)[A-Z_]\w+")
 _HEX = re.compile(r"\b0x([0-9a-f]{1,8})\b")
 _UA_SEVERITY_BITS, _DA_GOOD_BITS, _DA_LARGEST = 0xC000_0000, 0xC0, 0xFFFF
 _TRUE, _FULL_PER_CENT = 1, 100
-_YES = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], True)
-_YES |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False)
+_YES = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "ja", "oui", "si", "sim"], True)
+_YES |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "nein", "nee", "non"], False)
 _VALID = _YES | {"v": True, "i": False, "m": False}  # valid, invalid, missing
 
 
@@ -41,6 +42,10 @@ def is_state(text: str) -> bool:
 
 def is_quality(text: str) -> bool:
     return bool(_GOOD.fullmatch(text.lower()) or _BAD.fullmatch(text.lower()))
+
+
+def is_yes_or_no(text: str) -> bool:
+    return text.lower() in _YES
 
 
 def is_opc_quality(text: str) -> bool:
@@ -76,7 +81,10 @@ def _of_validity(code: str) -> Verdict | None:
 
 
 def _of_doubt(code: str) -> Verdict | None:
-    return Verdict(not _YES[code.lower()]) if code.lower() in _YES else None
+    """Under a word such as "error", any code or message but a denial is a fault."""
+    text = code.lower()
+    denies = is_blank(text) or text in ("[]", "{}") or _GOOD.fullmatch(text)
+    return Verdict(not _YES.get(text, not denies))
 
 
 # By the role of the column that holds the codes.

@@ -51,7 +51,9 @@ def weather_of(source: BinaryIO, options: ReadOptions) -> tuple[Weather, list[Re
 def _read_series(
     source: BinaryIO, options: ReadOptions, meter: MeterSettings
 ) -> tuple[dict[str, MeterSeries], Receipt]:
-    options = replace(options, units_of=lambda names: dict.fromkeys(names, meter.unit))
+    options = replace(
+        options, units_given=[None], units_of=lambda names: dict.fromkeys(names, meter.unit)
+    )
     try:
         batches = list(read_readings(source, replace(options, meter=None)))
     except Unnamed:

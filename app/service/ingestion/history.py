@@ -7,7 +7,7 @@ import numpy as np
 
 from app.core.time import Instant
 from app.formats.batch import History, Move, Turn
-from app.formats.validation import why_unstorable
+from app.formats.text import why_unstorable
 from app.service.ingestion.readings import AT_A_TIME
 from app.store import bulk
 from app.store.catalog import meters

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from app.core.errors import BadInput
+from app.core.names import normal_name
 from app.core.time import ALWAYS, Instant
-from app.core.units import conversion
-from app.formats.batch import Batch
+from app.core.units import conversion, kinds_of
+from app.formats.batch import Batch, ReadOptions
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion import ingest, undo
@@ -57,6 +58,29 @@ class Summary:
     receipt: Receipt = field(default_factory=Receipt)
     meters: dict[str, MeterSummary] = field(default_factory=dict)
     import_id: int | None = None  # None if nothing was stored
+
+
+def described(
+    given: dict[str, list[str] | None], read: ReadOptions
+) -> dict[str | None, MeterSettings]:
+    """ImportOptions.declared, from each setting's texts, which are VALUE or METER=VALUE."""
+    fields_of: dict[str | None, dict[str, str]] = {}
+    for setting, values in given.items():
+        for text in values or ():
+            column, _, value = text.rpartition("=")
+            name = normal_name(read.prefix + column.removeprefix(read.prefix)) if column else None
+            fields_of.setdefault(name, {})[setting] = value
+    declared = {}
+    for name, own in fields_of.items():
+        fields = fields_of.get(None, {}) | own
+        if "unit" in fields:
+            kinds = kinds_of(fields["unit"])
+            if len(kinds) == 1 and "kind" not in own:
+                [fields["kind"]] = kinds
+            declared[name] = MeterSettings.model_validate(fields | {"timezone": read.timezone})
+        elif name or not given["unit"]:
+            raise BadInput("--kind and --stamp describe a meter, so they need its --unit too.")
+    return declared
 
 
 def load(database: Database, batches: Iterable[Batch], options: ImportOptions) -> Summary:

@@ -13,7 +13,7 @@ const ORDERS = [
 ];
 const MARKS = [AUTOMATIC, [".", "Point, as in 1.5"], [",", "Comma, as in 1,5"]];
 const ENCODINGS = ["utf-8", "cp1252", "utf-16", "cp1250", "cp1251", "gb18030", "shift_jis"];
-const LISTS = ["time_columns", "name_columns", "columns"];
+const LISTS = ["time_columns", "name_columns", "columns", "unit"];
 const LIST_HINT = "Headers, or numbers from 1, with semicolons between them.";
 
 /** The fields are named as in the query of POST /v1/readings. `offered` are answers, by field. */
@@ -35,6 +35,7 @@ export function optionFields(zone, options, offered) {
     field("Columns that name the meter", text("name_columns", AUTOMATIC[1]), LIST_HINT),
     field("Columns to take", text("columns", "All that hold numbers"), LIST_HINT),
     field("Rows to skip", h("input", skipped), "Lines above the table."),
+    field("Unit", text("unit", AUTOMATIC[1]), "Of all meters, or of one: T1=m; T2=cm."),
     field("Meter", text("meter", "As the file names it", Object.keys(zone.meters))),
     field("Prefix", text("prefix"), "Put before each meter's name."),
   );

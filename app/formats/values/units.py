@@ -1,0 +1,85 @@
+"""The unit that a sender states in a cell or a title."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from app.core.units import kinds_of
+from app.formats.limits import MAX_LITERAL, MAX_NAME
+from app.formats.values.numbers import normalise
+
+# Of what else a utility measures. A meter that has no unit takes such values as they are.
+_OTHER = re.compile(
+    r"m?barg?|[kmh]?pa|psig?|m ?(h2o|ws|ce|ca)|%|°[cf]|[km]?wh?|hz|rpm|[nf]tu|ph|[µμum]s/cm|ml"
+    r"|([mµμu]?g/(l|m3)|(k?m|mm|kg)/[sh])",
+    re.IGNORECASE,
+)
+_VOLUME_OVER_ANY = re.compile(r"(\w{0,2}m[3³]|[kmt]?(l|gal))/\w+", re.IGNORECASE)
+_ANY_OVER_TIME = re.compile(
+    r"[^/]+(/| per )\d* ?(s|sec|min|h|hr|hour|d|day|week|month|yr|year)", re.IGNORECASE
+)
+_FACTOR = re.compile(r"(\bx|[×*]) ?10+|10\^\d|\b1,?000 $|thousand|million", re.IGNORECASE)
+_BRACKETED = re.compile(r"[(\[<{]([^()\[\]<>{}]+)[)\]>}]")
+_WORD_START = re.compile(r"(?:^|(?<=[ _,.:;/-]))(?=\w)|(?<=[a-z]{3})(?=[A-Z])")
+_LONGEST = 4  # words of a unit
+_NO_UNIT = re.compile(
+    r"[\d\W]*|in|out|avg|average|mean|min|max|sum|total|raw|value|pv", re.IGNORECASE
+)
+
+
+def bare_unit(cell: str) -> str:
+    return cell[:MAX_LITERAL].strip("[]() ")
+
+
+def is_flow_unit(cell: str) -> bool:
+    """Unlike "m" or "in", such a unit can hardly be anything else."""
+    return "flow" in kinds_of(bare_unit(cell))
+
+
+def is_unit(cell: str) -> bool:
+    unit = bare_unit(cell)
+    return bool(kinds_of(unit) or _OTHER.fullmatch(unit) or _VOLUME_OVER_ANY.fullmatch(unit))
+
+
+def is_unknown_flow_unit(cell: str) -> bool:
+    unit = bare_unit(cell)
+    is_like_one = _VOLUME_OVER_ANY.fullmatch(unit) or _ANY_OVER_TIME.fullmatch(unit)
+    return bool(is_like_one and not (kinds_of(unit) or _OTHER.fullmatch(unit)))
+
+
+def unit_in(title: str) -> str | None:
+    """The unit that a title such as "North (L/s)" or "flow_m3h" states, with any factor."""
+    title = normalise(title[:MAX_NAME])
+    for unit, written in chain(_units_in_brackets(title), _units_outside_brackets(title)):
+        factor = _FACTOR.search(title.replace(written, ""))
+        return f"{factor[0].strip()} {unit}" if factor else unit
+    return None
+
+
+def _units_in_brackets(title: str) -> Iterator[tuple[str, str]]:
+    """Each with its spelling in the title."""
+    for match in _BRACKETED.finditer(title):
+        unit = match[1].removeprefix("in ")
+        if match[0] != "(in)" and (is_unit(unit) or is_unknown_flow_unit(unit)):
+            yield unit, match[0]
+
+
+def _units_outside_brackets(title: str) -> Iterator[tuple[str, str]]:
+    """Few are safe to take: "flow_in" is not in inches, nor "Tank L" in litres."""
+    title = _BRACKETED.sub("", title).strip()
+    ends = [title[word.start() :] for word in _WORD_START.finditer(title)][-_LONGEST:]
+    for written in ends + [word for word in title.split() if "/" in word]:
+        unit = re.sub("_(per_)?", "/", written.rstrip("."))
+        is_spelled_out = unit.islower() and unit not in ("in", "m") and written != title
+        if (
+            is_flow_unit(unit)
+            or (is_spelled_out and unit in kinds_of(unit).values())
+            or (_VOLUME_OVER_ANY.fullmatch(written) and len(written.partition("/")[0]) > 1)
+        ):
+            yield unit, written
+
+
+def unclear_in(title: str) -> str | None:
+    """Text in brackets, which may be a unit in a spelling that is not known."""
+    texts = _BRACKETED.findall(normalise(title[:MAX_NAME]))
+    return next((text for text in texts if not _NO_UNIT.fullmatch(text.strip())), None)

@@ -1,0 +1,171 @@
+"""A unit, a time zone or a fault is not passed over because of its spelling."""
+
+import json
+
+import pytest
+
+from app.core.time import HOUR
+from app.formats.batch import Question, Verdict
+from tests.formats.reading import at, read
+
+A = "2026-06-01 12:00"
+
+
+def flows(title, below="", **options):
+    body = f'time,"{title}"\n{below}{A},36'
+    return read(body, **{"meter": "a", "units_of": lambda _: {"a": "L/s"}} | options).values
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        *("flow_m3ph", "Q [cum/hr]", "flow_m3_per_h", "FlowM3h", "Flow m3/h North", "Flow <m3/h>"),
+        *("Flow (in m3/h)", "Q.m3h", "流量（立方米/小时）", "Durchfluss in m³/h", "Flow (m³·h⁻¹)"),
+        *("Flow: kL per hour", "m3h"),
+    ],
+)
+def test_a_unit_in_a_title_is_converted(title):
+    assert flows(title) == pytest.approx([10])
+
+
+@pytest.mark.parametrize("title", ["Q (avg)", "Well/H", "all/flow", "flow_in", "Tank L", "A [2]"])
+def test_not_every_title_has_a_unit(title):
+    assert flows(title) == [36]
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Q [Tm3/d]", "Q Tm3/d", "Q (1000 m3/d)", "Q x1000 (m3/d)", "Q 1000 m3/d", "Q (m3/15min)"],
+)
+def test_a_flows_unit_that_is_not_known_needs_an_answer_for_its_own_meter(title):
+    with pytest.raises(Question, match="is not known"):
+        flows(title, units_given=[None])
+    assert flows(title, units_given=["a"]) == [36]
+
+
+@pytest.mark.parametrize(("title", "below"), [("Q (TCMD)", ""), ("Q", ",TCMD\n")])
+def test_other_text_where_a_unit_would_stand_is_a_question(title, below):
+    with pytest.raises(Question, match="'TCMD' over the column"):
+        flows(title, below)
+    assert flows(title, below, units_given=[None]) == [36]
+
+
+def test_brackets_in_the_name_of_a_meter_that_is_there_are_no_question():
+    name = "Inlet (North)"
+    assert flows(name, meter=None, units_of=lambda _: {name: "L/s"}) == [36]
+
+
+def test_a_unit_that_is_not_known_rejects_its_row_though_the_meter_has_none():
+    result = read(json.dumps([{"meter": "a", "time": A, "value": 1, "unit": "Tm3/d"}]))
+    assert (result.readings, result.rejected_rows) == ([], [1])
+
+
+@pytest.mark.parametrize(
+    ("title", "named", "hours_ahead"),
+    [
+        ("Time (Lisbon)", "Europe/Rome", 1),
+        ("New York time", "Europe/Rome", -4),
+        ("time_z", "Europe/Rome", 0),
+        ("time (cet)", "Europe/Rome", 2),
+        ("Time (W. Europe Standard Time)", "Europe/Rome", 2),
+        ("Time (GMT Standard Time)", "Europe/London", 1),
+        ("Time NPT", "Asia/Kathmandu", 5.75),
+        ("Hora (Brasília)", "America/Sao_Paulo", -3),
+    ],
+)
+def test_a_clock_in_a_title_is_honoured(title, named, hours_ahead):
+    assert read(f"{title},a\n{A},1", timezone=named).times == [at(A) - hours_ahead * HOUR]
+
+
+@pytest.mark.parametrize(
+    "title", ["Time (eastern)", "time_local_EST", "time (est)", "Time NPT", "GMT Standard Time"]
+)
+def test_a_clock_in_a_title_that_is_not_the_users_is_a_question(title):
+    with pytest.raises(Question, match="Which time zone"):
+        read(f"{title},a\n{A},1", timezone="Europe/Rome")
+
+
+def test_other_text_over_local_times_is_a_question_unless_a_time_zone_is_named():
+    own = {"timezone": None, "timezones_of": lambda _: {"a": "UTC"}}
+    with pytest.raises(Question, match="'Brasília' over the times"):
+        read(f"Hora (Brasília),a\n{A},1", **own)
+    for title, time in ("Hora (Brasília)", f"{A}Z"), ("Time (dd/mm/yyyy, local)", A):
+        assert read(f'"{title}",a\n{time},1', **own).times == [at(A)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"# unit=m3/h\ntime,a\n{A},36",
+        f"time,a\n{A},36\nAll flows in m3/h",
+        f"site,parameter,time,value\nN,Flow (m3/h),{A},36",
+        json.dumps({"name": "a", "tags": {"eu": "m3/h"}, "fields": {"f": 36}, "timestamp": A}),
+    ],
+)
+def test_other_places_for_a_unit(body):
+    values = read(body, units_of=lambda names: dict.fromkeys(names, "L/s")).values
+    assert values == pytest.approx([10])
+
+
+def test_a_note_that_is_labelled_as_the_unit_is_honoured_or_a_question():
+    options = {"units_of": lambda _: {"a": "L/s"}}
+    assert read(f"Unit:;m3\ntime;a\n{A};36", **options).rejected_rows == [3]
+    with pytest.raises(Question, match="'TCMD'"):
+        read(f"# Unit: TCMD\ntime;a\n{A};36", **options)
+
+
+@pytest.mark.parametrize(
+    ("body", "hours_ahead"),
+    [
+        (f"Time zone: (UTC+00:00) Dublin, Lisbon\ntime,a\n{A},1", 1),
+        (f"Time zone: lisbon\ntime,a\n{A},1", 1),
+        (f"time,utc_offset_hours,a\n{A},5.5,1", 5.5),
+        ("Date,Time,AM/PM,a\n2026-06-01,2:00,PM,1", 0),
+        (json.dumps({"name": "a", "tags": {"tz": "UTC"}, "fields": {"f": 1}, "timestamp": A}), 0),
+    ],
+)
+def test_other_places_for_a_clock(body, hours_ahead):
+    assert read(body, timezone="Europe/Rome").times == [at(A) - hours_ahead * HOUR]
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("Value,vValue,Quality,OPCQuality", "1,0,192", "1,1,24"),
+        ("Value,CommFail", "0", "1"),
+        ("Flow,Fault", "False", "True"),
+        ("Flow,Gültig", "ja", "nein"),
+    ],
+)
+def test_other_columns_of_quality(header, good, bad):
+    result = read(f"Tag,Time,{header}\na,{A},1,{good}\nb,{A},1,{bad}")
+    assert [verdict for _, verdict in result.qualities] == [Verdict.GOOD, Verdict.BAD]
+
+
+def test_an_offset_in_minutes_is_not_taken_for_hours():
+    assert not read(json.dumps([{"meter": "a", "time": A, "value": 1, "utcOffset": 120}])).readings
+
+
+@pytest.mark.parametrize(
+    ("key", "bad", "good"),
+    [
+        ("error", True, False),
+        ("error", "timeout", None),
+        ("error", {"code": 5}, {"code": 0}),
+        ("errors", ["no reply"], []),
+        ("sensorFault", 1, 0),
+        ("noError", False, True),
+        ("comm_ok", False, True),
+        ("quality", {"good": False}, {"good": True}),
+        ("state", "fault", "ok"),
+    ],
+)
+def test_json_may_state_a_fault_in_many_ways(key, bad, good):
+    rows = [{"meter": m, "time": A, "value": 1, key: said} for m, said in (("a", bad), ("b", good))]
+    assert [one for _, one in read(json.dumps(rows)).qualities] == [Verdict.BAD, Verdict.GOOD]
+
+
+def test_an_object_inside_json_may_state_the_unit_and_the_clock():
+    body = {"meta": {"unit": "m3/h", "tz": "UTC"}, "readings": [{"time": A, "value": 36}]}
+    options = {"meter": "a", "timezone": "Europe/Rome", "units_of": lambda _: {"a": "L/s"}}
+    assert read(json.dumps(body), **options).readings == [("a", at(A), pytest.approx(10))]
