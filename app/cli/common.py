@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -15,37 +17,54 @@ SHOWN_REASONS, SHOWN_COLUMNS = 10, 20
 _FILE, METER_PANEL = "How to read the file", "What the meter measures"
 
 READINGS = typer.Argument(exists=True, dir_okay=False, help="CSV, TSV or xlsx.")
-KIND = typer.Option(help="By default a flow.", rich_help_panel=METER_PANEL)
 
-Encoding = Annotated[str, typer.Option(help="Such as cp1252.", rich_help_panel=_FILE)]
-DateOrder = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None,
-    typer.Option(help="If the file cannot decide it.", rich_help_panel=_FILE),
-]
-Decimal = Annotated[
-    Literal[".", ","] | None,
-    typer.Option(help="The decimal mark, if the file cannot decide it.", rich_help_panel=_FILE),
-]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(help="A column of values to take. Repeatable.", rich_help_panel=_FILE),
-]
-NameColumns = Annotated[
-    list[str] | None,
-    typer.Option(help="A column that names a row's meter. Repeatable.", rich_help_panel=_FILE),
-]
-TimeColumns = Annotated[
-    list[str] | None,
-    typer.Option(help="A header, or a number from 1. Repeatable.", rich_help_panel=_FILE),
-]
-TimeFormat = Annotated[
-    str | None, typer.Option(help="As for strptime, such as '%d.%m.%Y %H'.", rich_help_panel=_FILE)
-]
-SkipRows = Annotated[int, typer.Option(min=0, help="Lines above the table.", rich_help_panel=_FILE)]
-Stamp = Annotated[
-    Literal["start", "end"] | None,
-    typer.Option(help="Which end of its interval a time marks.", rich_help_panel=METER_PANEL),
-]
+
+def _how(help: str, **more: Any) -> Any:
+    return typer.Option(help=help, rich_help_panel=_FILE, **more)
+
+
+Encoding = Annotated[str, _how("Such as cp1252.")]
+
+
+def file_options(
+    columns: Annotated[list[str] | None, _how("A column of values to take. Repeatable.")] = None,
+    name_columns: Annotated[
+        list[str] | None, _how("A column that names a row's meter. Repeatable.")
+    ] = None,
+    time_columns: Annotated[
+        list[str] | None, _how("A header, or a number from 1. Repeatable.")
+    ] = None,
+    time_format: Annotated[str | None, _how("As for strptime, such as '%d.%m.%Y %H'.")] = None,
+    skip_rows: Annotated[int, _how("Lines above the table.", min=0)] = 0,
+    encoding: Encoding = "utf-8",
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, _how("If the file cannot decide it.")
+    ] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None, _how("The decimal mark, if the file cannot decide it.")
+    ] = None,
+) -> None:
+    """How to read a file."""
+
+
+def with_options(*groups: Callable) -> Callable[[Callable], Callable]:
+    """Give a command the parameters of other functions too. It finds them in `context.params`."""
+
+    def decorate(command: Callable) -> Callable:
+        own = signature(command).parameters
+
+        @wraps(command)
+        def wider(**given: Any) -> None:
+            command(**{name: given[name] for name in own})
+
+        every = (
+            one for group in (command, *groups) for one in signature(group).parameters.values()
+        )
+        by_keyword = [one.replace(kind=Parameter.KEYWORD_ONLY) for one in every]
+        vars(wider)["__signature__"] = Signature(by_keyword)
+        return wider
+
+    return decorate
 
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import typer
 
 from app.cli import common
-from app.cli.common import KIND, READINGS
+from app.cli.common import METER_PANEL, READINGS
 
 if TYPE_CHECKING:
     from app.metering.zone_data import ZoneData
@@ -19,35 +19,36 @@ T = TypeVar("T")
 
 DATE = ["%Y-%m-%d"]
 
-File = Annotated[Path, READINGS]
-Timezone = Annotated[str, typer.Option(help="The zone's, such as Europe/Rome.")]
-Unit = Annotated[str, typer.Option(help="Of the readings, such as L/s or m3/h.")]
-Country = Annotated[str | None, typer.Option(help="For public holidays, such as IT.")]
-Subdivision = Annotated[str | None, typer.Option(help="A region of the country.")]
-Meter = Annotated[str | None, typer.Option(help="Which one, if the file holds several.")]
-# Not "level": a tank's level alone is no demand.
-Kind = Annotated[Literal["flow", "volume", "totalizer"] | None, KIND]
+
+def series_options(
+    file: Annotated[Path, READINGS],
+    timezone: Annotated[str, typer.Option(help="The zone's, such as Europe/Rome.")],
+    unit: Annotated[str, typer.Option(help="Of the readings, such as L/s or m3/h.")],
+    # Not "level": a tank's level alone is no demand.
+    kind: Annotated[
+        Literal["flow", "volume", "totalizer"] | None,
+        typer.Option(help="By default a flow.", rich_help_panel=METER_PANEL),
+    ] = None,
+    stamp: Annotated[
+        Literal["start", "end"] | None,
+        typer.Option(help="Which end of its interval a time marks.", rich_help_panel=METER_PANEL),
+    ] = None,
+) -> None:
+    """A file, and what its readings are."""
 
 
+def _zone_options(
+    country: Annotated[str | None, typer.Option(help="For public holidays, such as IT.")] = None,
+    subdivision: Annotated[str | None, typer.Option(help="A region of the country.")] = None,
+    meter: Annotated[str | None, typer.Option(help="Which one, if the file holds several.")] = None,
+) -> None:
+    """The one zone that is forecast."""
+
+
+@common.with_options(series_options, _zone_options, common.file_options)
 def forecast(
     context: typer.Context,
-    file: File,
-    timezone: Timezone,
-    unit: Unit,
-    country: Country = None,
-    subdivision: Subdivision = None,
-    meter: Meter = None,
     method: Literal["default", "classic"] = "default",
-    kind: Kind = None,
-    stamp: common.Stamp = None,
-    columns: common.Columns = None,
-    name_columns: common.NameColumns = None,
-    time_columns: common.TimeColumns = None,
-    time_format: common.TimeFormat = None,
-    skip_rows: common.SkipRows = 0,
-    encoding: common.Encoding = "utf-8",
-    date_order: common.DateOrder = None,
-    decimal: common.Decimal = None,
 ) -> None:
     """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
     from app.forecasting import forecast, training
@@ -65,14 +66,9 @@ def forecast(
     typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90", "p50"]]), nl=False)
 
 
+@common.with_options(series_options, _zone_options, common.file_options)
 def backtest(
     context: typer.Context,
-    file: File,
-    timezone: Timezone,
-    unit: Unit,
-    country: Country = None,
-    subdivision: Subdivision = None,
-    meter: Meter = None,
     origins: Annotated[int, typer.Option(help="How many past weeks to forecast.")] = 8,
     start: Annotated[
         datetime | None, typer.Option(formats=DATE, help="The day of the first forecast.")
@@ -87,16 +83,6 @@ def backtest(
         Path | None, typer.Option(exists=True, dir_okay=False, help="A file of the weather.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
-    kind: Kind = None,
-    stamp: common.Stamp = None,
-    columns: common.Columns = None,
-    name_columns: common.NameColumns = None,
-    time_columns: common.TimeColumns = None,
-    time_format: common.TimeFormat = None,
-    skip_rows: common.SkipRows = 0,
-    encoding: common.Encoding = "utf-8",
-    date_order: common.DateOrder = None,
-    decimal: common.Decimal = None,
 ) -> None:
     """Forecast a file's past weeks as if live, and compare the methods' errors."""
     from app.core.time import midnight

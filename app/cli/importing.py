@@ -23,6 +23,7 @@ def _by_meter(help: str) -> Any:
     return typer.Option(metavar="[METER=]VALUE", help=help, rich_help_panel=METER_PANEL)
 
 
+@common.with_options(common.file_options)
 def import_files(
     context: typer.Context,
     files: Annotated[list[Path], READINGS],
@@ -38,14 +39,6 @@ def import_files(
     stamp: Annotated[
         list[str] | None, _by_meter("A time marks its interval's start or end.")
     ] = None,
-    columns: common.Columns = None,
-    name_columns: common.NameColumns = None,
-    time_columns: common.TimeColumns = None,
-    time_format: common.TimeFormat = None,
-    skip_rows: common.SkipRows = 0,
-    encoding: common.Encoding = "utf-8",
-    date_order: common.DateOrder = None,
-    decimal: common.Decimal = None,
 ) -> None:
     """Store files of readings in the service's database. The service may be running.
 

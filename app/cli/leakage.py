@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import common
-from app.cli.files import File, Kind, Timezone, Unit, flow_unit, read_file
+from app.cli.files import flow_unit, read_file, series_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,22 +28,11 @@ SHOWN = {
 }
 
 
+@common.with_options(series_options, common.file_options)
 def leakage(
     context: typer.Context,
-    file: File,
-    timezone: Timezone,
-    unit: Unit,
     date: Date = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print every column, as CSV.")] = False,
-    kind: Kind = None,
-    stamp: common.Stamp = None,
-    columns: common.Columns = None,
-    time_columns: common.TimeColumns = None,
-    time_format: common.TimeFormat = None,
-    skip_rows: common.SkipRows = 0,
-    encoding: common.Encoding = "utf-8",
-    date_order: common.DateOrder = None,
-    decimal: common.Decimal = None,
 ) -> None:
     """Rank a file's meters, each as a zone, by how far their night flow is above its best."""
     from app.core.time import date_of, day_number
