@@ -10,7 +10,22 @@ from app.core.time import moment_of
 from app.formats.exports.writers import as_csv, as_json, as_xlsx
 
 
-@pytest.mark.parametrize("name", ["=1+1", "+x", "-x", "@x", "{=1+1}"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "=1+1",
+        "+x",
+        "-x",
+        "@x",
+        "{=1+1}",
+        "007",
+        "1e3",
+        "true",
+        "2026-03-02",
+        "NaN",
+        "https://a.example",
+    ],
+)
 def test_a_name_stays_text_in_a_workbook(name):
     cell = openpyxl.load_workbook(io.BytesIO(as_xlsx(pd.DataFrame({"zone": [name]})))).active["A2"]
     assert (cell.value, cell.data_type) == (name, "s")

@@ -2,15 +2,14 @@
 
 import io
 from datetime import date, datetime
+from string import ascii_uppercase
 
 import orjson
 import pandas as pd
-from xlsxwriter import Workbook
-from xlsxwriter.utility import xl_range
-from xlsxwriter.worksheet import Worksheet
+from xlsxturbo import df_to_xlsx
+from xlsxturbo.types import SparklineOptions
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-XLSX_OPTIONS = {"constant_memory": True, "remove_timezone": True}
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
@@ -28,7 +27,8 @@ def as_csv(table: pd.DataFrame) -> bytes:
 
 def as_json(table: pd.DataFrame) -> bytes:
     """Flat rows, as Grafana's Infinity plug-in wants them."""
-    rows = [dict(zip(table.columns, row, strict=True)) for row in _rows(table)]
+    cells = table.astype(object).where(table.notna(), None).to_numpy().tolist()
+    rows = [dict(zip(table.columns, row, strict=True)) for row in cells]
     return orjson.dumps(rows, default=pd.Timestamp.isoformat)
 
 
@@ -37,36 +37,35 @@ def as_xlsx(table: pd.DataFrame, sheet_name: str = "table") -> bytes:
 
     A cell that holds a list of numbers becomes a sparkline, with those numbers right of the table.
     """
-    if len(table) and "time" in table and isinstance(table["time"].iloc[0], datetime):
+    table = table.reset_index(drop=True)
+    firsts = {str(name): next(iter(table[name].dropna().head(1)), None) for name in table}
+    if isinstance(firsts.get("time"), datetime):
         offsets = [time.utcoffset().total_seconds() / 3600 for time in table["time"]]
-        table = table.copy()
         table.insert(list(table.columns).index("time") + 1, "utc_offset_hours", offsets)
+    sparklines = {}
+    for name in (name for name, cell in firsts.items() if isinstance(cell, list)):
+        numbers = pd.DataFrame(table[name].tolist())
+        numbers.columns = [f"{name} {place + 1}" for place in range(numbers.shape[1])]
+        first, table = table.shape[1], table.assign(**{name: None}).join(numbers)
+        lines, start, end = map(_letters, (list(table).index(name), first, table.shape[1] - 1))
+        source = f"'{sheet_name}'!{start}2:{end}{len(table) + 1}"
+        sparklines[f"{lines}2:{lines}{len(table) + 1}"] = SparklineOptions(range=source)
+    times = [name for name, cell in firsts.items() if isinstance(cell, datetime)]
     book = io.BytesIO()
-    with Workbook(book, XLSX_OPTIONS) as workbook:
-        sheet = workbook.add_worksheet(sheet_name)
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(table.columns), 19)
-        sheet.write_row(0, 0, table.columns)
-        as_time = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm"})
-        as_date = workbook.add_format({"num_format": "yyyy-mm-dd"})
-        for row, cells in enumerate(_rows(table), 1):
-            for column, cell in enumerate(cells):
-                if isinstance(cell, str):
-                    sheet.write_string(row, column, cell)
-                elif isinstance(cell, date):
-                    look = as_time if isinstance(cell, datetime) else as_date
-                    sheet.write_datetime(row, column, cell, look)
-                elif isinstance(cell, list):
-                    _write_sparkline(sheet, row, column, cell, len(cells))
-                else:
-                    sheet.write(row, column, cell)
+    df_to_xlsx(
+        table,
+        book,
+        sheet_name,
+        freeze_panes=True,
+        column_widths={"_all": 19},
+        column_formats={name: {"num_format": "yyyy-mm-dd hh:mm"} for name in times},
+        sparklines=sparklines or None,
+        constant_memory=not sparklines,
+    )
     return book.getvalue()
 
 
-def _write_sparkline(sheet: Worksheet, row: int, column: int, values: list, first: int) -> None:
-    sheet.write_row(row, first, [None if pd.isna(value) else value for value in values])
-    sheet.add_sparkline(row, column, {"range": xl_range(row, first, row, first + len(values) - 1)})
-
-
-def _rows(table: pd.DataFrame) -> list[list]:
-    return table.astype(object).where(table.notna(), None).to_numpy().tolist()
+def _letters(column: int) -> str:
+    """0 is A, and 26 is AA."""
+    before, last = divmod(column, len(ascii_uppercase))
+    return (_letters(before - 1) if before else "") + ascii_uppercase[last]
