@@ -265,8 +265,35 @@ def test_a_deleted_meter_does_not_come_back_with_a_deletion_of_its_readings(api,
     meter = meters.get(api.runtime.database, name)
     ok(api.delete(f"/v1/meters/{name}"))
     assert readings.delete(api.runtime.database, meter, (NOON, NOON + DAY), "admin") == (0, None)
-    readings.delete_meter(api.runtime.database, meter)
+    readings.delete_meter(api.runtime.database, meter, "admin")
     assert api.get(f"/v1/meters/{name}").status_code == 404
+
+
+def test_a_deleted_meter_comes_back_with_its_settings_until_it_expires(api, name, monkeypatch):
+    def delete_meter():
+        ok(api.delete(f"/v1/meters/{name}"))
+        assert name not in api.get("/v1/meters").text
+        newest = ok(api.get("/v1/imports"))["imports"][0]
+        assert (newest["kind"], newest["meters"][0]["meter"]) == ("deletion", name)
+        return {"import": newest["id"]}
+
+    ok(api.put(f"/v1/meters/{name}", json={"unit": "gpm"}))
+    post(api, name, TIMES, [1, 2, 3, 4])
+    before = ok(api.get(f"/v1/meters/{name}")), stored(api, name)
+    first = delete_meter()
+    send(api, name, {NOON: 9})
+    assert stored(api, name) == {NOON: 9}
+    assert api.delete(f"/v1/imports/{first['import']}").status_code == 409
+    delete_meter()
+    assert undone(api, first)["restored"] == 4
+    assert (ok(api.get(f"/v1/meters/{name}")), stored(api, name)) == before
+
+    later = clock.now() + 31 * DAY
+    monkeypatch.setattr(clock, "now", lambda: later)
+    undo.forget_expired(api.runtime, lambda: True)
+    assert [one for one in contents(api.runtime.database)["meters", "name"] if name in one] == [
+        name
+    ]
 
 
 def test_undos_beside_a_gateway_lose_none_of_its_readings(api, name):

@@ -76,7 +76,7 @@ def put_meter(
     return Json(_described(service.database, key, [stored])[0], 201 if created else 200)
 
 
-@router.delete("/v1/meters/{meter:path}", status_code=204, dependencies=[ADMIN])
-def delete_meter(service: Service, meter: MeterName) -> None:
-    """Remove a meter that no zone uses, and all its readings."""
-    readings.delete_meter(service.database, meters.get(service.database, meter))
+@router.delete("/v1/meters/{meter:path}", status_code=204)
+def delete_meter(service: Service, key: Annotated[Key, ADMIN], meter: MeterName) -> None:
+    """Remove a meter that no zone uses, and all its readings. It is undone like an import."""
+    readings.delete_meter(service.database, meters.get(service.database, meter), key.name)

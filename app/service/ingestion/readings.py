@@ -12,7 +12,7 @@ from app.service.runtime.resources import Runtime
 from app.service.supply import reservoirs
 from app.store.catalog import meters as stored_meters
 from app.store.catalog.meters import StoredMeter
-from app.store.engine.database import Database
+from app.store.engine.database import Connection, Database
 from app.store.forecasting import issued
 from app.store.ingestion import cached_readings, imports, readings, undo_log
 from app.store.ingestion.readings import Reading
@@ -50,17 +50,25 @@ def delete(
         period = last + 1, period[1]
 
 
-def delete_meter(database: Database, meter: StoredMeter) -> None:
-    """Remove a meter that no zone or reservoir uses, with all its readings, for good."""
-    while True:
-        with meters.locked_if_there(database, [meter.name]) as (connection, _):
-            zones = stored_meters.zones_using(connection, meter.id)
-            if users := ", ".join([*zones, *reservoirs.using_meter(connection, meter.name)]):
-                raise NotReady(f"Meter {meter.name!r} feeds {users}. Take it out of there first.")
-            if readings.delete(connection, meter.id, ALWAYS, AT_A_TIME) < AT_A_TIME:
-                stored_meters.delete(connection, meter.id)
-                return
-            stored_meters.revise(connection, meter.id)
+def delete_meter(database: Database, meter: StoredMeter, key: str) -> None:
+    """Remove a meter that no zone or reservoir uses. Undoing its readings' deletion restores it."""
+    with database.read() as connection:
+        _refuse_if_used(connection, meter)
+    _, import_id = delete(database, meter, ALWAYS, key)
+    with meters.locked_if_there(database, [meter.name]) as (connection, locked):
+        _refuse_if_used(connection, meter)
+        if import_id and imports.lock(connection, import_id):
+            stored_meters.hide(connection, meter, import_id)
+        elif readings.periods(connection, locked["id"].tolist()):
+            raise NotReady(f"Meter {meter.name!r} got readings meanwhile. Try again.")
+        elif meter.id in locked["id"]:
+            stored_meters.delete(connection, meter.id)
+
+
+def _refuse_if_used(connection: Connection, meter: StoredMeter) -> None:
+    zones = stored_meters.zones_using(connection, meter.id)
+    if users := ", ".join([*zones, *reservoirs.using_meter(connection, meter.name)]):
+        raise NotReady(f"Meter {meter.name!r} feeds {users}. Take it out of there first.")
 
 
 def forget_old(runtime: Runtime, leading: Callable[[], bool]) -> None:

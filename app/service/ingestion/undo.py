@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app import clock
-from app.core.errors import NotFound
-from app.core.time import DAY
+from app.core.errors import NotFound, NotReady
+from app.core.time import ALWAYS, DAY
 from app.formats.limits import BATCH
 from app.service.catalog import meters
 from app.service.runtime.resources import Runtime
@@ -48,6 +48,7 @@ def undo(database: Database, import_id: int, names: Collection[str] = ()) -> Und
     meters that the import may have made without writing to them.
     """
     undone, touched = Undone(), set(names)
+    _restore_meter(database, import_id)
     while True:
         with database.write() as connection:
             if not (found := imports.lock(connection, import_id)):
@@ -78,7 +79,19 @@ def forget_expired(runtime: Runtime, leading: Callable[[], bool]) -> None:
     for import_id in expired:
         if leading():
             with runtime.database.write() as connection:
+                for meter in stored_meters.hidden_by(connection, import_id):
+                    readings.delete(connection, meter.id, ALWAYS, BATCH)  # any that came late
+                    stored_meters.delete(connection, meter.id)
                 imports.delete(connection, import_id)
+
+
+def _restore_meter(database: Database, import_id: int) -> None:
+    """The one that went with these readings, if any did."""
+    with database.write() as connection:
+        for meter in stored_meters.hidden_by(connection, import_id):
+            if stored_meters.named(connection, [name := stored_meters.own_name(meter.name)]):
+                raise NotReady(f"There is a new meter {name!r}. Delete it, and then undo this.")
+            stored_meters.rename(connection, meter.id, name)
 
 
 def _next_entries(connection: Connection, import_id: int) -> list[Heading]:

@@ -15,6 +15,7 @@ from app.store.records import all_of
 from app.store.tables import meters, replaced_readings, zone_meters, zones
 
 _MOST_CHANGES, _KEPT_CHANGES = 12, 8  # a meter's list is cut back only now and then
+_HIDDEN = "\t"  # before and after a deletion's id, in front of a name. No other name has it
 
 
 class StoredMeter(NamedTuple):
@@ -55,7 +56,9 @@ def create_missing(connection: Connection, names: Collection[str]) -> None:
 def named(connection: Connection, names: Collection[str] | None = None) -> list[StoredMeter]:
     """Those that exist of the named meters, or all."""
     query = meters.select()
-    if names is not None:
+    if names is None:
+        query = query.where(~meters.c.name.startswith(_HIDDEN))
+    else:
         query = query.where(bulk.among(connection, meters.c.name, names))
     return all_of(StoredMeter, connection.execute(query))
 
@@ -134,6 +137,25 @@ def _shortened(changes: list[list[int]]) -> list[list[int]]:
         at = losses.index(min(losses))
         kept[at : at + 2] = [[kept[at + 1][0], kept[at][1]]]
     return kept
+
+
+def hide(connection: Connection, meter: StoredMeter, import_id: int) -> None:
+    """Free the meter's name, and keep the meter for as long as that deletion can be undone."""
+    rename(connection, meter.id, f"{_HIDDEN}{import_id}{_HIDDEN}{meter.name}")
+
+
+def hidden_by(connection: Connection, import_id: int) -> list[StoredMeter]:
+    query = meters.select().where(meters.c.name.startswith(f"{_HIDDEN}{import_id}{_HIDDEN}"))
+    return all_of(StoredMeter, connection.execute(query))
+
+
+def own_name(name: str) -> str:
+    """As it was before the meter was hidden."""
+    return name.rpartition(_HIDDEN)[2]
+
+
+def rename(connection: Connection, meter_id: int, name: str) -> None:
+    connection.execute(meters.update().where(meters.c.id == meter_id).values(name=name))
 
 
 def delete(connection: Connection, meter_id: int) -> None:

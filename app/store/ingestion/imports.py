@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from app import clock
 from app.core.time import Instant
+from app.store.catalog.meters import own_name
 from app.store.engine.database import Connection
 from app.store.records import all_of, first_of
 from app.store.tables import imports, meters, undo_log
@@ -70,8 +71,8 @@ def newest(
         .group_by(undo_log.c.import_id, meters.c.name)
     )
     its_meters = defaultdict(list)
-    for import_id, *figures in connection.execute(totals):
-        its_meters[import_id].append(ImportedMeter(*figures))
+    for import_id, name, *figures in connection.execute(totals):
+        its_meters[import_id].append(ImportedMeter(own_name(name), *figures))
     query = imports.select().where(imports.c.id.in_(ids)).order_by(imports.c.id.desc())
     return [(one, sorted(its_meters[one.id])) for one in all_of(Import, connection.execute(query))]
 

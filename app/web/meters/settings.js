@@ -107,7 +107,7 @@ function deleteReadings({ id, timezone, state }) {
 
 function deleteMeter(meter) {
   ask(`Delete ${meter.id}?`, {
-    fields: h("p", "It goes for good, with all its readings. This cannot be undone."),
+    fields: h("p", "It goes with all its readings. If it has any, you can undo that for 30 days."),
     action: "Delete",
     look: "primary.risky",
     submit: () => call("DELETE", pathOf(meter)),
