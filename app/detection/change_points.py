@@ -7,7 +7,7 @@ import numpy as np
 from app.core.arrays import ratio
 from app.core.time import HOUR
 from app.detection.config import DetectionConfig
-from app.detection.residuals import ResidualScale, despike, window_residuals
+from app.detection.residuals import ResidualScale, WindowResiduals, despike, window_residuals
 
 
 class ChangePoint(NamedTuple):
@@ -34,13 +34,19 @@ def find_onset(
     by which flow may be under and over at no cost. The first `skip` steps only fill the windows.
     """
     resolution, spike_limit = scale.resolution, config.spike_limit * scale.jitter
-    own = recent, prior, prior_missing = window_residuals(residuals, spike_limit, resolution)
+    tested, scale = np.arange(skip, len(residuals)), scale.of_steps(slice(skip, None))
+    own = window_residuals(residuals, spike_limit, resolution, tested)
+    recent, prior, prior_missing = own
     unexplained = own.unexplained(scale.persistence)  # by window and step, as all below
-    shared, noise = _shared(neighbours, prior, np.sign(unexplained), scale, config)
+    if np.isnan(neighbours).all():
+        shared, noise = np.zeros_like(recent), scale.noise * scale.lone_factor[:, None]
+    else:
+        told = window_residuals(neighbours, spike_limit, resolution, tested)
+        shared, noise = _shared(told, prior, np.sign(unexplained), scale, config)
     predicted = recent - unexplained + shared
     sign = np.sign(recent - predicted)
     excess = np.minimum(sign * (recent - predicted), sign * recent / config.share_beyond_forecast)
-    excess -= np.where(sign > 0, allowance[1], allowance[0])
+    excess -= np.where(sign > 0, allowance[1, tested], allowance[0, tested])
 
     # The noise is widened where the time before a window was far off, or was not measured.
     disturbance = np.minimum(np.abs(prior[..., 1:]).mean(-1) / scale.drift, config.max_disturbance)
@@ -48,14 +54,14 @@ def find_onset(
     z_scores = np.nan_to_num(excess / np.hypot(noise, prior_missing * scale.drift))
     low, high = scale.thresholds[..., None] / np.sqrt(config.sensitivity)
     exceedance = z_scores / np.where(sign > 0, high, low)
-    if not len(crossed := np.flatnonzero(exceedance[:, skip:].max(0) > 1)):
+    if not len(crossed := np.flatnonzero(exceedance.max(0) > 1)):
         return None
 
     # It began, within the window that crossed furthest, where the cumulative sum of what exceeds
     # half its size starts to climb.
-    last = skip + int(crossed[0])
-    window = exceedance[:, last].argmax()
-    side, half_way = sign[window, last], (recent[window, last] + predicted[window, last]) / 2
+    last, window = skip + int(crossed[0]), exceedance[:, crossed[0]].argmax()
+    at = window, crossed[0]
+    side, half_way = sign[at], (recent[at] + predicted[at]) / 2
     steps = slice(max(last + 1 - resolution.window_steps[window], 0), last + 1)
     despiked = despike(residuals[: last + 1], spike_limit[: last + 1], resolution)[steps]
     gains = side * (despiked - half_way) * ~np.isnan(residuals[steps])
@@ -63,7 +69,7 @@ def find_onset(
 
 
 def _shared(
-    neighbours: np.ndarray,
+    told: WindowResiduals,
     prior: np.ndarray,
     sign: np.ndarray,
     scale: ResidualScale,
@@ -74,13 +80,10 @@ def _shared(
     Both are in m3/h, shape (windows, steps), as is the `sign` of the zone's own residual. `prior`
     holds its residuals before each window.
     """
-    if np.isnan(neighbours).all():
-        return np.zeros_like(sign), scale.noise * scale.lone_factor[:, None]
-    windows = window_residuals(neighbours, config.spike_limit * scale.jitter, scale.resolution)
     # A neighbour that was far further off than this zone has had an event of its own.
-    further = (np.abs(windows.prior) - 2 * np.abs(prior[:, None])).max(-1)
+    further = (np.abs(told.prior) - 2 * np.abs(prior[:, None])).max(-1)
     disturbed = further > config.max_disturbance * scale.drift
-    each = np.where(disturbed, np.nan, windows.unexplained(scale.persistence)).swapaxes(0, 1)
+    each = np.where(disturbed, np.nan, told.unexplained(scale.persistence)).swapaxes(0, 1)
     count = (~np.isnan(each)).sum(0)
     shared = scale.sharing[:, None] * ratio(np.nansum(each, 0), count)
     # Where they stray far the other way, they have an event of their own and tell nothing.

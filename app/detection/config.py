@@ -150,7 +150,7 @@ class DetectionConfig:
     """How many of a meter's last deliveries show how late it is."""
 
     # A replay
-    replay_retraining: Duration = 26 * WEEK
+    replay_retraining: Duration = 200 * DAY
     """It fits a new model when the history has doubled, or has grown by this much."""
     replay_updating: Duration = 2 * WEEK
     """How often it brings that model's daily pattern up to date."""

@@ -4,6 +4,7 @@ Residuals are in m3/h, with the steps on their last axis, and NaN where no flow 
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -45,26 +46,25 @@ class WindowResiduals(NamedTuple):
 
 
 def window_residuals(
-    residuals: np.ndarray, spike_limit: np.ndarray, resolution: Resolution
+    residuals: np.ndarray, spike_limit: np.ndarray, resolution: Resolution, steps: np.ndarray
 ) -> WindowResiduals:
-    """Average `residuals`, shape (..., steps), over each window and over the spans before it.
+    """Average `residuals`, shape (..., all steps), over the windows that end at those `steps`.
 
     No window uses a step after its end. `spike_limit` is as for `despike`.
     """
     filled, lag, widths = _filled(residuals), resolution.steps_per_reading, resolution.window_steps
-    despiked = despike(residuals, spike_limit, resolution)
+    despiked, unknown = despike(residuals, spike_limit, resolution), np.isnan(residuals)
     # A window's newest reading has no neighbour after it yet, so it is clipped to the two before.
     newest = _clip(filled, _lagged(filled, lag), _lagged(filled, 2 * lag), spike_limit)
-    correction = np.where(np.isnan(residuals), np.nan, _moving_sum(newest - despiked, lag))
+    ends, spans = steps + 1, np.maximum(PRIOR_SPANS // resolution.step, 1)
+    correction = np.where(unknown[..., steps], np.nan, _sums(newest - despiked, ends - lag, ends))
 
-    spans = np.maximum(PRIOR_SPANS // resolution.step, 1)
-    priors = np.stack([_moving_sum(despiked, span) / span for span in spans])
-    missing = _moving_sum(np.isnan(residuals), spans[1]) / spans[1]
-    return WindowResiduals(
-        np.stack([(_moving_sum(despiked, width) + correction) / width for width in widths]),
-        np.moveaxis(np.stack([_lagged(priors, width) for width in widths]), 1, -1),
-        np.stack([_lagged(missing, width) for width in widths]),
-    )
+    starts = ends - widths[:, None]
+    recent = (_sums(despiked, starts, ends[None]) + correction[..., None, :]) / widths[:, None]
+    prior = _sums(despiked, starts[..., None] - spans, starts[..., None]) / spans
+    missing = _sums(unknown, starts - spans[1], starts) / spans[1]
+    windows_axis = residuals.ndim - 1
+    return WindowResiduals(*(np.moveaxis(x, windows_axis, 0) for x in (recent, prior, missing)))
 
 
 def despike(residuals: np.ndarray, spike_limit: np.ndarray, resolution: Resolution) -> np.ndarray:
@@ -99,6 +99,12 @@ class ResidualScale:
         stds = _interpolate(np.vstack([self.noise, self.jitter, self.drift]), local_times)
         return replace(self, noise=stds[:-2], jitter=stds[-2], drift=stds[-1])
 
+    def of_steps(self, steps: slice) -> Self:
+        """A part of what `at` gave."""
+        return replace(
+            self, noise=self.noise[:, steps], jitter=self.jitter[steps], drift=self.drift[steps]
+        )
+
     def to_array(self) -> np.ndarray:
         by_window = self.persistence.T, self.thresholds, self.sharing, self.lone_factor
         arrays = *by_window, self.noise, self.jitter, self.drift
@@ -128,12 +134,14 @@ def fit_scale(
     absolute residuals, by hour of the day, and at least `min_std` m3/h. `neighbours` is the mean
     of the residuals that they tell, shaped as the zone's own.
     """
-    known = ~np.isnan(residuals)
-    known[:, : -DAY // resolution.step] = False  # the hours before a day only fill its windows
-    days = known.sum() * resolution.step / DAY
+    # The hours before a day only fill its windows. Windows that overlap much say nothing new.
+    stride, length = max(int(WINDOWS[0]) // resolution.step, 1), residuals.shape[1]
+    steps = np.arange(length - DAY // resolution.step, length, stride)
+    known = ~np.isnan(residuals[:, steps])
+    days = known.sum() / len(steps)
     if days < config.min_residual_days:
         return None
-    hours, ages = local_times[known] % DAY // HOUR, len(residuals) - np.nonzero(known)[0]
+    hours, ages = local_times[:, steps][known] % DAY // HOUR, len(residuals) - np.nonzero(known)[0]
     weights = 0.5 ** (ages / config.scale_half_life_days)
     beside = np.roll(np.eye(24), 1, 0)
     pooling = np.eye(24) + config.beside_hour_weight * (beside + beside.T)
@@ -148,11 +156,11 @@ def fit_scale(
         return np.maximum((1 + 1 / days) * (MEAN_ABSOLUTE_TO_STD * mean), min_std)
 
     differences = residuals - np.roll(residuals, resolution.steps_per_reading, -1)
-    jitter = hourly_std(np.nan_to_num(differences[known]) / np.sqrt(2))
+    jitter = hourly_std(np.nan_to_num(differences[:, steps][known]) / np.sqrt(2))
     spike_limit = config.spike_limit * _interpolate(jitter, local_times)
 
     def windows_of(values: np.ndarray) -> WindowResiduals:
-        whole = window_residuals(values, spike_limit, resolution)
+        whole = window_residuals(values, spike_limit, resolution, steps)
         return WindowResiduals(*(part[:, known] for part in whole))
 
     own = windows_of(residuals)
@@ -176,7 +184,9 @@ def fit_scale(
 
 def _regress(targets: np.ndarray, regressors: np.ndarray, event_size: float) -> np.ndarray:
     """Ridge regression for each window, without past events. Returns (windows, regressors)."""
-    ordinary = (np.abs(targets) < event_size) & (np.abs(regressors) < event_size).all(-1)
+    ordinary = (
+        reduce(np.maximum, np.unstack(np.abs(regressors), axis=-1), np.abs(targets)) < event_size
+    )
     design, ridge = regressors * ordinary[..., None], event_size**2 * np.eye(regressors.shape[-1])
     return np.linalg.solve(design.mT @ design + ridge, design.mT @ targets[..., None])[..., 0]
 
@@ -193,7 +203,7 @@ def _thresholds(z_scores: np.ndarray, ages: np.ndarray, config: DetectionConfig)
 def _interpolate(hourly: np.ndarray, local_times: np.ndarray) -> np.ndarray:
     """Linearly, between the middles of the hours."""
     hour, elapsed = np.divmod(local_times - HOUR // 2, HOUR)
-    earlier, later = hourly[..., hour % 24], hourly[..., (hour + 1) % 24]
+    earlier, later = hourly.take(hour % 24, -1), hourly.take((hour + 1) % 24, -1)
     return earlier + (later - earlier) * (elapsed / HOUR)
 
 
@@ -206,9 +216,10 @@ def _filled(residuals: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(residuals), 0, residuals.clip(-MAX_RESIDUAL, MAX_RESIDUAL))
 
 
-def _moving_sum(values: np.ndarray, steps: int) -> np.ndarray:
-    total = np.cumsum(values, -1)
-    return total - _lagged(total, steps)
+def _sums(values: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Of `values[..., start:end]`, for each start and end. A step before the first counts as 0."""
+    totals = np.cumulative_sum(values, axis=-1, include_initial=True)
+    return totals.take(ends, -1, mode="clip") - totals.take(starts, -1, mode="clip")
 
 
 def _lagged(values: np.ndarray, steps: int) -> np.ndarray:
