@@ -16,7 +16,7 @@ const MUTES = [
 ];
 
 export function alertButtons(zone, alert) {
-  if (!mayOperate()) return null;
+  if (!mayOperate() || alert.withdrawn) return null;
   const urgent = !alert.acknowledged && !alert.ended;
   // Without readings, a flow does not become a level shift, and must not stand for ever.
   const overdue = alert.kind.endsWith("_flow") && age(alert.began) > DAY;

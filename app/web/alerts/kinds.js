@@ -40,7 +40,8 @@ export function presentSize({ kind, present_size, grown_from }, unit) {
 }
 
 /** Such as "12.0 L/s above the forecast on average, 86.4 m³ in all". */
-export function extent({ kind, meter, size, volume, reservoir, due, ended }, unit) {
+export function extent({ kind, meter, size, volume, reservoir, due, ended, withdrawn }, unit) {
+  if (withdrawn) return `Withdrawn: the readings${meter ? ` of ${meter}` : ""} were not right`;
   if (meter) return meter;
   if (reservoir) {
     const left = Date.parse(due) - now();

@@ -6,6 +6,7 @@ import { fill, h } from "../lib/dom.js";
 import { count, fixed, NONE, unitName } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
 import { date, wall } from "../lib/time.js";
+import { mutedChip } from "../overview/status.js";
 import { button } from "../parts/controls.js";
 import { card, empty } from "../parts/states.js";
 import { KINDS, STAMPS } from "../setup/inputs.js";
@@ -59,6 +60,11 @@ export function metersPage(fields) {
     );
   }
 
+  function zoneName(id) {
+    const muted = mutedChip(data.summaries.find((zone) => zone.id === id) ?? {});
+    return h("span", h("a", { href: zoneLink(id) }, id), muted && [" ", muted]);
+  }
+
   function meterRow(meter) {
     const { id, kind, unit, stamp, timezone, state } = meter;
     const imports = data.imports.filter((one) => one.meters.some((its) => its.meter === id));
@@ -71,7 +77,7 @@ export function metersPage(fields) {
         ? [state.first, state.last].map((time) => fullDate(time, timezone)).join(" to ")
         : NONE,
       state.zones.length
-        ? state.zones.flatMap((zone) => [", ", h("a", { href: zoneLink(zone) }, zone)]).slice(1)
+        ? state.zones.flatMap((zone) => [", ", zoneName(zone)]).slice(1)
         : NONE,
       imports.length || NONE,
     ];
@@ -94,7 +100,7 @@ export function metersPage(fields) {
       card("Imports", about, null, news, importRows, moreImports),
     ),
     title: "Meters",
-    load: async () => Object.assign(...(await Promise.all([get("meters"), get("imports")]))),
+    load: async (summaries) => Object.assign({ summaries }, ...(await Promise.all([get("meters"), get("imports")]))),
     show: (loaded) => ((data = loaded), draw()),
   };
 }
