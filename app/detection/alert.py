@@ -45,6 +45,7 @@ class Alert:
     shifted: Instant | None = None
     accepted: bool = False
     doubt: str | None = None  # why a night flow may be no leak: a season's sign, or "first_year"
+    exclusion_id: int | None = None  # an operator has marked it as a burst
     withdrawn: bool = False  # it was no event. It has ended, and has no volume
     present_size: float | None = None
     first_size: float | None = None  # of the readings that raised it

@@ -37,29 +37,27 @@ def without_habits(
     residuals: np.ndarray,
     edges: np.ndarray,
     alerts: list[Alert],
-    measured: MeasuredFlow,
+    timezone: str,
     config: DetectionConfig,
 ) -> np.ndarray:
     """Less as much as events took at that time of day on two of the last days.
 
-    A model needs over a week to learn a new daily draw. An event that an operator has left out of
-    learning makes no habit. The steps begin at `edges`.
+    A model needs over a week to learn a new daily draw. An event that an operator has marked as a
+    burst makes no habit. The steps begin at `edges`.
     """
     recent = [
         event
         for event in of_kind(alerts, *FLOW_KINDS)
-        if event.ended and event.began > edges[0] - config.habit_window
+        if event.ended and event.began > edges[0] - config.habit_window and not event.exclusion_id
     ]
     if len(recent) < 2:
         return residuals
-    tolerance, timezone = config.recurrence_tolerance, measured.timezone
+    tolerance = config.recurrence_tolerance
     times, steps = local_time(edges, timezone), np.arange(len(edges))
     days = config.habit_window // DAY
     sizes = np.zeros((days, len(edges)))  # by how many days earlier it came
-    for event in recent:
-        if any(event.overlaps(*period) for period in measured.data.excluded):
-            continue
-        began, ended = local_time(np.array([event.began, event.ended]), timezone)
+    periods = local_time(np.array([[event.began, event.ended] for event in recent]), timezone)
+    for event, (began, ended) in zip(recent, periods, strict=True):
         ago, elapsed = np.divmod(times - began + tolerance, DAY)
         alike = (ago > 0) & (ago <= days) & (elapsed < ended - began + 2 * tolerance)
         size = max(abs(event.size or 0), abs(event.first_size or 0))

@@ -62,7 +62,8 @@ def reconcile(
         marked = abs(new.raised_size or 0) > config.growth_factor * abs(old.raised_size or 0)
         grown = marked and new.raised_size != new.first_size
         raised_size = new.raised_size if grown else old.raised_size
-        merged.append(old if old.accepted else replace(new, id=old.id, raised_size=raised_size))
+        amended = replace(new, id=old.id, exclusion_id=old.exclusion_id, raised_size=raised_size)
+        merged.append(old if old.accepted else amended)
     return merged, unmatched
 
 

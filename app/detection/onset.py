@@ -27,7 +27,9 @@ def first_event(
     edges, skip = reference.edges[steps], reference.steps(since, until).start - steps.start
     residuals = _residuals(reference, alerts, measured, since, config)
     repairs = allowances.repairs(residuals, reference, alerts, measured.timezone, config)
-    allowance, repaired = repairs.allowance[:, steps], repairs.done[steps]
+    allowance, repaired = repairs.allowance[:, steps].copy(), repairs.done[steps]
+    # A fall to the level of the last weeks, as when a heat wave ends, is no loss of supply.
+    allowance[0] = np.maximum(allowance[0], reference.surplus * reference.expected[steps])
     scale = reference.scale_at(edges, measured.timezone)
     told = reference.told_residuals(neighbours)[:, steps]
     if not (onset := find_onset(residuals[steps] + repaired, told, scale, allowance, skip, config)):
@@ -38,7 +40,7 @@ def first_event(
 
     before = reference.steps(began - config.bias_window, began)
     day, side = reference.steps(began, began + SHIFT_AFTER), int(onset.upward)
-    if allowance[side, onset.decided]:  # it has gone past the level before a shift
+    if repairs.allowance[side, steps][onset.decided]:  # it has gone past the level before a shift
         flows = repairs.levels[side, day]
     elif repaired[onset.began]:  # it comes on top of what is left of one
         left = residuals + reference.expected - repairs.levels[0]
@@ -68,4 +70,4 @@ def _residuals(
     for alert in of_kind(alerts, *EVENT_KINDS, "meter_stuck"):
         if alert.ended and alert.raised <= since and not alert.accepted:
             residuals[reference.steps(alert.began, alert.ended)] = np.nan
-    return allowances.without_habits(residuals, edges, alerts, measured, config)
+    return allowances.without_habits(residuals, edges, alerts, measured.timezone, config)

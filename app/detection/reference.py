@@ -16,7 +16,7 @@ from app.detection.measured import MeasuredFlow
 from app.detection.neighbours import Analogues, fingerprint, flows_at
 from app.detection.residuals import PRIOR_SPANS, WINDOWS, ResidualScale, Resolution
 
-FORMAT_VERSION = 2  # of `ReferenceForecast.to_bytes`
+FORMAT_VERSION = 3  # of `ReferenceForecast.to_bytes`
 LEAD = int(WINDOWS[-1] + PRIOR_SPANS[-1])  # from the origin to the day: it fills the first windows
 LENGTH = 2 * DAY  # from the day's start: an event of its last minute needs a day of baseline
 
@@ -32,6 +32,7 @@ class ReferenceForecast:
     scale: ResidualScale | None = None
     analogues: Analogues | None = None
     neighbours: int = 0  # the fingerprint of those that the analogues are of
+    surplus: float = 0.0  # the share of its day's forecast that is over the last weeks' median day
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -60,18 +61,18 @@ class ReferenceForecast:
         return self.scale.at(local_time(edges + self.resolution.step // 2, timezone))
 
     def to_bytes(self) -> bytes:
-        """As 32-bit floats: six single figures, the forecast, the analogues and the scale."""
+        """As 32-bit floats: seven single figures, the forecast, the analogues and the scale."""
         analogues = np.hstack(self.analogues) if self.analogues else np.empty(0)
         scale = self.scale.to_array() if self.scale else np.empty(0)
         counts = (self.made - self.day) // SLOT, *self.resolution, len(analogues), self.neighbours
-        parts = np.array([*counts, self.level]), self.expected, analogues, scale
+        parts = np.array([*counts, self.level, self.surplus]), self.expected, analogues, scale
         return np.concatenate(parts, axis=None, dtype="<f4").tobytes()
 
     @classmethod
     def from_bytes(cls, day: Instant, stored: bytes) -> Self:
         numbers = np.frombuffer(stored, "<f4")
         slots, step, steps_per_reading, rows, neighbours = map(int, numbers[:5])
-        lengths = [6, (LEAD + LENGTH) // step, rows * (1 + DAY // step)]
+        lengths = [7, (LEAD + LENGTH) // step, rows * (1 + DAY // step)]
         _, expected, analogues, scale = np.split(numbers, np.cumsum(lengths))
         resolution = Resolution(step, steps_per_reading)
         common = day, day + SLOT * slots, resolution, float(numbers[5]), expected
@@ -79,7 +80,7 @@ class ReferenceForecast:
             return cls(*common)
         gain, offset = np.hsplit(analogues.reshape(rows, 1 + DAY // step), [1])
         fitted = ResidualScale.from_array(resolution, scale), Analogues(gain, offset)
-        return cls(*common, *fitted, neighbours)
+        return cls(*common, *fitted, neighbours, float(numbers[6]))
 
 
 References = MutableMapping[Instant, ReferenceForecast]  # by day

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import ratio
-from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time
+from app.core.arrays import medians, ratio
+from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time, moment_of
 from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
@@ -113,13 +113,20 @@ class ReferenceMaker:
             one: ReferenceForecast(one, since, resolution, level, curve)
             for one, curve in zip(days, curves.astype(np.float32), strict=True)
         }
-        # Spikes and outliers stay in the past residuals, as they do in the flow to be tested.
-        unusable = np.isin(learnable.flag, [Flag.FLAT, Flag.OUTAGE, Flag.EXCLUDED])
-        flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
-        past_flow = self._as_measured(data, demand, np.where(unusable, np.nan, flow))
+        past_flow = self._as_measured(data, demand, self._ordinary_flow(demand, learnable))
         past = [one for _, one in sorted((earlier | new).items())[:-1]]
         today = self._with_scale(new[day], past, past_flow.without(self._unsteady()))
         return new | {day: today} if today.scale else {}
+
+    def _ordinary_flow(self, demand: Demand, learnable: Demand) -> np.ndarray:
+        """What the scale is learned from. Spikes and brief events stay, as in the flow to test."""
+        flag = learnable.flag.copy()
+        for event in of_kind(self.alerts, *FLOW_KINDS):
+            if event.ended and event.ended - event.began <= self.config.brief_event:
+                during = slice(*np.searchsorted(demand.times, [event.began, event.ended]))
+                flag[during] = demand.flag[during]
+        flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
+        return np.where(np.isin(flag, [Flag.FLAT, Flag.OUTAGE, Flag.EXCLUDED]), np.nan, flow)
 
     def _serves(self, past: Instant, day: Instant, step: Duration) -> bool:
         """Whether that day's reference is there, at this step and within this boundary."""
@@ -144,7 +151,18 @@ class ReferenceMaker:
 
         residuals, times = (own - expected, mean_told - expected), local_time(edges, flow.timezone)
         scale = fit_scale(*residuals, times, today.resolution, self._least_noise(today), config)
-        return replace(today, scale=scale, analogues=analogues, neighbours=fingerprint(neighbours))
+        middles = today.day + DAY // 2, today.day - DAY // 2
+        dates = (moment_of(time, flow.timezone).date() for time in middles)
+        if scale and any(flow.data.calendar.holiday(date) is not None for date in dates):
+            scale = replace(scale, thresholds=scale.thresholds * np.float32(config.holiday_factors))
+        surplus = _surplus(today.expected[to_day_end][whole_day], own[:, whole_day])
+        return replace(
+            today,
+            scale=scale,
+            analogues=analogues,
+            neighbours=fingerprint(neighbours),
+            surplus=surplus,
+        )
 
     def _past(self, start: Instant, origin: Instant) -> tuple[ZoneData, Demand]:
         data = self.load_period(start, origin + LEAD).between(start, origin)
@@ -204,7 +222,7 @@ class ReferenceMaker:
             apart = [other.began - event.began for other in of_kind(recent, event.kind)]
             near = [time for time in apart if 0 < abs(time) <= config.recurrence_interval]
             same_hour = any((time + tolerance) % DAY <= 2 * tolerance for time in near)
-            return same_hour or len(near) >= config.routine_min_days
+            return same_hour or len(near) >= config.recurrence_count
 
         return [event for event in recent if not recurs(event)]
 
@@ -241,3 +259,10 @@ class ReferenceMaker:
             if len(aligned) <= self.config.aligned_share * len(np.unique(steps)):
                 return False
         return True
+
+
+def _surplus(expected: np.ndarray, past_days: np.ndarray) -> float:
+    """The share of a day's `expected` flow that is over the median of the past days' means."""
+    means = ratio(np.nansum(past_days, 1), (~np.isnan(past_days)).sum(1), np.nan)
+    [[share]] = ratio(expected.mean() - medians(means[None]), expected.mean())
+    return float(np.float32(share)) if 0 < share < 1 else 0.0  # as it will be stored

@@ -197,7 +197,7 @@ def _thresholds(z_scores: np.ndarray, ages: np.ndarray, config: DetectionConfig)
     peaks = np.sort(np.maximum.reduceat([-z_scores, z_scores], day_starts, axis=-1))  # of each day
     days = max(round(config.routine_share * len(day_starts)), config.routine_min_days)
     routine = peaks[..., -days] if days <= len(day_starts) else 0 * peaks[..., 0]
-    return np.maximum(config.thresholds, config.routine_margin * routine)
+    return np.maximum(config.thresholds, routine * config.routine_margins)
 
 
 def _interpolate(hourly: np.ndarray, local_times: np.ndarray) -> np.ndarray:

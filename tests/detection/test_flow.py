@@ -201,11 +201,11 @@ def test_a_new_daily_draw_is_raised_twice_and_hides_no_burst(size, hours):
     assert [(alert.began - TODAY) // DAY for alert in alerts] == [0, 1, 3]
 
 
-def test_bursts_that_an_operator_has_marked_make_no_habit():
-    data, periods = zone(days=3), [(NOON + day * DAY, NOON + day * DAY + HOUR) for day in range(3)]
-    for period in periods:
-        data = added(data, *period, 40)
-    assert len(replayed(replace(data, excluded=tuple(periods[:2])), 3)) == 3
+def test_a_fall_to_the_level_of_the_last_weeks_is_no_low_flow_and_a_loss_of_supply_is():
+    data = changed(zone(), TODAY - 6 * DAY, NOON, lambda flow: 1.4 * flow)
+    assert replayed(data, 1) == []
+    [alert] = replayed(changed(data, NOON, NOON + HOUR, np.zeros_like), 1)
+    assert (alert.kind, alert.raised) == ("low_flow", NOON + SLOT)
 
 
 def test_size_duration_and_volume_agree_in_a_measured_zone(measured):

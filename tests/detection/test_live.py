@@ -1,8 +1,12 @@
 """Detection as readings arrive, beside the replay."""
 
+from dataclasses import replace
+from datetime import date
+
 import numpy as np
 import pytest
 
+from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
 from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
@@ -12,6 +16,7 @@ from app.detection.replay import replay
 from tests.detection.zones import (
     NOON,
     START,
+    TIMEZONE,
     TODAY,
     added,
     as_the_replay_begins,
@@ -169,6 +174,25 @@ def test_a_real_event_is_not_withdrawn_because_the_checks_now_pass_it_over(monke
     assert (alert.began, alert.stands) == (NOON, True)
 
 
+@pytest.mark.parametrize(("exclusion_id", "count"), [(None, 2), (1, 3)])
+def test_bursts_that_an_operator_has_marked_make_no_habit(exclusion_id, count):
+    data, state = zone(days=3), as_the_replay_begins()
+    for start in range(NOON, NOON + 3 * DAY, DAY):
+        data = added(data, start, start + HOUR, 40)
+        detect_at(state, data, start + 3 * HOUR)[-1].exclusion_id = exclusion_id
+    assert len(state.alerts) == count
+
+
+def test_a_holiday_and_the_day_after_have_higher_thresholds_for_long_windows_only():
+    data = replace(
+        zone(days=3), calendar=Calendar(TIMEZONE, days_off=((date(2026, 5, 12), "Fair"),))
+    )
+    references = live(data, [NOON + 2 * DAY], as_the_replay_begins()).references
+    *special, usual = (references[TODAY + day * DAY].scale.thresholds[1] for day in range(3))
+    for thresholds in special:
+        assert thresholds / usual == pytest.approx([1, 1, 1.5, 1.5, 1.5], rel=0.15)
+
+
 def test_a_corrected_value_is_checked_again():
     data = zone()
     state = live(data, [START, NOON + 5 * HOUR])
@@ -266,4 +290,5 @@ def test_a_reference_forecast_survives_storage():
         assert bool(stored.scale) == (day >= TODAY - WEEK)
         assert stored.expected.tolist() == made.expected.tolist()
         if made.scale:
+            assert stored.surplus == made.surplus
             assert stored.scale.to_array().tolist() == made.scale.to_array().tolist()

@@ -50,6 +50,24 @@ def test_a_falling_level_is_sent_once_and_ends_when_it_is_safe(town, name, check
     assert "Under the minimum level from 2026-03-03 19:" in raised["text"]
 
 
+def test_the_channels_of_every_zone_that_it_serves_are_told_once(town, name, checked):
+    for other in ("village", "elsewhere"):
+        ok(town.put(f"/v1/zones/{other}", json=ZONE | {"meters": {"town": 0.01}}))
+    ok(town.post("/v1/zones/village/train?wait=true"))
+    reservoir(town, name, 2.2, zones=["town", "village"])
+    told = {"both": ["town", "village"], "second": ["village"], "neither": ["elsewhere"]}
+    with webhook_receiver() as receiver:
+        for channel, zones in told.items():
+            ok(town.put(f"/v1/channels/{channel}", json=receiver.channel | {"zones": zones}))
+        database = town.runtime.database
+        alerts.check(database, reservoirs.get(database, name), START)
+        waiting = {one["id"]: one["waiting"] for one in ok(town.get("/v1/channels"))["channels"]}
+    added = f"reservoirs/{name}", "zones/village", "zones/elsewhere"
+    for path in *(f"channels/{channel}" for channel in told), *added:
+        ok(town.delete(f"/v1/{path}"))
+    assert waiting == {"both": 1, "second": 1, "neither": 0}
+
+
 def test_a_shortfall_is_raised_a_day_ahead_and_ends_with_its_reservoir(town, name, checked):
     outage = [{"start": "2026-03-04T12:00", "end": "2026-03-05T12:00"}]
     reservoir(town, name, modes=[mode | {"unavailable": outage} for mode in MODES])

@@ -50,17 +50,21 @@ def announce_change(
     alert: StoredAlert,
     now: Instant,
     muted_until: Instant,
+    others: Collection[str] = (),
 ) -> None:
-    """Send the alert's news, or else its ending. A mute holds news back for as long as it lasts."""
+    """Send the alert's news, or else its ending. A mute holds news back for as long as it lasts.
+
+    The channels of the `others`, which are zones, are told too.
+    """
     if alert.withdrawn:
         if alert.announced and before and not before.withdrawn:
             delivery.announce(connection, zone, alert, "ended")
     elif alert.ended and alert.announced:
         if before and not before.ended:
-            delivery.announce(connection, zone, alert, "ended")
+            delivery.announce(connection, zone, alert, "ended", others)
     elif alert.news and now >= muted_until and not (alert.ended and alert.raised < muted_until):
         alerts.update(connection, alert.id, announced=True, news=None)
-        delivery.announce(connection, zone, alert, "raised")
+        delivery.announce(connection, zone, alert, "raised", others)
 
 
 def acknowledge(

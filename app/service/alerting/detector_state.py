@@ -25,7 +25,9 @@ from app.store.engine.database import Connection, Database
 
 MOST_LOADED = 10_000  # alerts of a zone
 LEVELS_KEPT = 200 * DAY  # a level that was accepted stays so for the night flow's check
-_DETECTED_FIELDS = [field.name for field in fields(Alert) if field.name != "id"]
+_DETECTED_FIELDS = [
+    field.name for field in fields(Alert) if field.name not in ("id", "exclusion_id")
+]
 
 
 class Loaded(NamedTuple):

@@ -1,7 +1,7 @@
 """The outbox: written in an alert's own transaction, and emptied by the leader."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import structlog
 
@@ -29,12 +29,18 @@ RESERVED_FOR = MINUTE
 log = structlog.get_logger()
 
 
-def announce(connection: Connection, zone: Zone, alert: StoredAlert, event: str) -> None:
-    """A channel that takes no endings is still told of a withdrawal: it was told a falsehood."""
+def announce(
+    connection: Connection, zone: Zone, alert: StoredAlert, event: str, others: Collection[str] = ()
+) -> None:
+    """Once to each channel of the zone, or of the `others` that the alert concerns too.
+
+    A channel that takes no endings is still told of a withdrawal: it was told a falsehood.
+    """
     message, to_all = messages.about(zone, alert, event), event == "raised" or alert.withdrawn
     for row in channels.held(connection):
         channel = settings_of(row)
-        if zone.name in (channel.zones or [zone.name]) and (to_all or channel.endings):
+        concerned = not channel.zones or not {zone.name, *others}.isdisjoint(channel.zones)
+        if concerned and (to_all or channel.endings):
             channels.enqueue(connection, row.id, zone.id, addressed(message))
 
 

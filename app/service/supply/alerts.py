@@ -97,7 +97,8 @@ def _record(
             elif before and kind in over:
                 alert = alerts.update(connection, before.id, ended=max(now, before.raised))
             if alert:
-                announce_change(connection, zone, before, alert, now, locked.muted_until)
+                muted_until, served = locked.muted_until, site.served_zones
+                announce_change(connection, zone, before, alert, now, muted_until, served)
 
 
 def end_orphans(database: Database) -> None:
@@ -110,10 +111,10 @@ def end_orphans(database: Database) -> None:
     for alert in standing:
         site, name = sites.get(alert.reservoir or ""), names.get(alert.zone_id)
         if name and not (site and site.served_zones[:1] == [name]):
-            _end(database, name, alert)
+            _end(database, name, alert, site.served_zones if site else [])
 
 
-def _end(database: Database, zone_name: str, alert: alerts.StoredAlert) -> None:
+def _end(database: Database, zone_name: str, alert: alerts.StoredAlert, served: list[str]) -> None:
     """Unless the zone has just been deleted, or another leader has just ended the alert."""
     with database.write() as connection:
         locked = stored_zones.lock(connection, alert.zone_id)
@@ -121,7 +122,7 @@ def _end(database: Database, zone_name: str, alert: alerts.StoredAlert) -> None:
         if locked and before and not before.ended:
             zone, now = zones.find(connection, zone_name), max(clock.now(), alert.raised)
             ended = alerts.update(connection, alert.id, ended=now)
-            announce_change(connection, zone, before, ended, now, locked.muted_until)
+            announce_change(connection, zone, before, ended, now, locked.muted_until, served)
 
 
 def _check_each(database: Database, versions: dict[str, str], now: Instant) -> int:
