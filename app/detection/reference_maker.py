@@ -154,7 +154,9 @@ class ReferenceMaker:
         middles = today.day + DAY // 2, today.day - DAY // 2
         dates = (moment_of(time, flow.timezone).date() for time in middles)
         if scale and any(flow.data.calendar.holiday(date) is not None for date in dates):
-            scale = replace(scale, thresholds=scale.thresholds * np.float32(config.holiday_factors))
+            scale = replace(
+                scale, thresholds=scale.thresholds * np.array(config.holiday_factors, "f4")
+            )
         surplus = _surplus(today.expected[to_day_end][whole_day], own[:, whole_day])
         return replace(
             today,

@@ -234,6 +234,14 @@ jobs = Table(
     Column("owner", Text),  # the digest of the key that started it, if that is limited to zones
 )
 
+# One row, which the leading scheduler keeps writing.
+heartbeat = Table(
+    "heartbeat",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("time", BigInteger, nullable=False),
+)
+
 # How far the alert rules have come.
 detectors = Table(
     "detectors",

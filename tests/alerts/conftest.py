@@ -1,18 +1,22 @@
+from contextlib import nullcontext
+
 import pytest
 
 from app import clock
-from tests.alerts.simulation import Simulation
+from tests.alerts.simulation import ScheduledSimulation, Simulation
 from tests.stand_ins import webhook_receiver
 from tests.support import ok
 
 
 @pytest.fixture
-def zone(api, name, monkeypatch):
+def zone(api, name, monkeypatch, request):
     """A zone that has been live for a round, on a clock that the test moves."""
-    simulation = Simulation(api, name)
+    scheduled = hasattr(request, "param")  # by `through_scheduler`
+    simulation = (ScheduledSimulation if scheduled else Simulation)(api, name)
     monkeypatch.setattr(clock, "now", lambda: simulation.now)
-    simulation.begin()
-    yield simulation
+    with simulation.running() if scheduled else nullcontext():
+        simulation.begin()
+        yield simulation
     ok(api.delete(f"/v1/zones/{name}"))
     for channel in ok(api.get("/v1/channels"))["channels"]:
         ok(api.delete(f"/v1/channels/{channel['id']}"))

@@ -1,19 +1,28 @@
 """A simulated zone that lives through the real service, faster than the clock."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 from app.core.time import DAY, SLOT
 from app.metering.simulation import simulated_flow
 from app.service.alerting import live_round
 from app.service.forecasting import hourly_round, training
 from app.service.notifications import delivery
-from tests.support import ZONE, at, iso, ok, post
+from app.service.runtime import schedule
+from app.service.runtime.workers import Workers
+from tests.support import ZONE, at, eventually, iso, ok, post
 
 START = at("2026-05-12T08:00")  # a Tuesday
 # Less sensitive, so that no chance alert comes between a test and its event.
 SETTINGS = ZONE | {"unit": "L/s", "sensitivity": 0.5}
+
+through_scheduler = pytest.mark.parametrize("zone", ["scheduler"], indirect=True)
 
 
 class Simulation:
@@ -64,6 +73,50 @@ class Simulation:
     def deliver(self):
         """One round of the outbox, to its end."""
         delivery.deliver_due(self.api.runtime, lambda: True)
-        for thread in threading.enumerate():
-            if thread.name == "job delivery":
-                thread.join()
+        _await_deliveries()
+
+
+class ScheduledSimulation(Simulation):
+    """Its rounds are left to the scheduler, which must itself find that they are due."""
+
+    @contextmanager
+    def running(self):
+        """The workers are threads, which share the test's clock.
+
+        A job runs only when the test waits for it, so none comes between time and its readings.
+        """
+        self._wanted = set()
+
+        def when_wanted(name):
+            job, _ = schedule.JOBS[name]
+
+            def poll(runtime, leading):
+                if name in self._wanted:
+                    job(runtime, leading)
+                    self._wanted.remove(name)
+
+            return poll, 0.02
+
+        jobs = {name: when_wanted(name) for name in ("heartbeat", "watch", "forecasts", "delivery")}
+        workers = {name: Workers(1, 0, ThreadPoolExecutor(1)) for name in ("trainers", "detectors")}
+        runtime = replace(self.api.runtime, **workers)
+        with patch.object(schedule, "JOBS", jobs), schedule.scheduled(runtime):
+            yield
+
+    def _await(self, *jobs):
+        for job in jobs:
+            self._wanted.add(job)
+            eventually(lambda: not self._wanted)
+
+    def detect(self):
+        self._await("heartbeat", "watch", "forecasts")
+
+    def deliver(self):
+        self._await("delivery")
+        _await_deliveries()
+
+
+def _await_deliveries():
+    for thread in threading.enumerate():
+        if thread.name == "job delivery":
+            thread.join()

@@ -13,7 +13,7 @@ from app.service.notifications import channels, delivery, messages, senders
 from app.service.notifications.channel_settings import ChannelSettings
 from app.store.alerting import channels as stored_channels
 from tests.alerts.mail_server import MailServer
-from tests.alerts.simulation import SETTINGS
+from tests.alerts.simulation import SETTINGS, through_scheduler
 from tests.stand_ins import SECRET, TOKEN, webhook_receiver
 from tests.support import (
     at,
@@ -236,6 +236,7 @@ def test_zones_and_endings_change_without_the_url(zone, receiver):
     assert ok(zone.api.post("/v1/channels/hook/test"))["delivered"]
 
 
+@through_scheduler
 def test_a_mute_holds_retries_and_endings_through_its_extension(zone, receiver, told):
     def mute(duration):
         ok(zone.api.put(f"{zone.path}/mute", json={"until": iso(zone.now + duration)}))

@@ -10,7 +10,7 @@ from app.service.catalog import keys, zones
 from app.service.forecasting import hourly_round
 from app.store import tables
 from app.store.tables import reference_forecasts
-from tests.alerts.simulation import SETTINGS, START, Simulation
+from tests.alerts.simulation import SETTINGS, START, Simulation, through_scheduler
 from tests.support import at, bearer, iso, ok, post, running, simulated
 
 
@@ -41,6 +41,7 @@ def test_a_burst_from_start_to_end_across_a_restart(zone):
     assert zone.alerts(end=START) == zone.alerts(start=START + 4 * HOUR) == []
 
 
+@through_scheduler
 def test_a_burst_of_days_is_one_alert_with_its_notes_and_volume_until_its_repair(zone, told):
     [burst] = zone.run(HOUR, extra=30)
     assert zone.act(burst, "accept").status_code == 409
@@ -70,6 +71,7 @@ def test_a_level_shift_can_be_accepted_and_the_forecast_follows(zone, told):
     assert told() == [("raised", "new"), ("ended", "accepted")]
 
 
+@through_scheduler
 def test_a_burst_that_grows_is_announced_again_with_its_present_size(zone, told, receiver):
     [alert] = zone.run(6 * HOUR, extra=20)
     ok(zone.act(alert, "acknowledge", note="It can wait"))
@@ -98,6 +100,7 @@ def test_two_operators_notes_are_both_kept(zone):
     assert alert["note"] == alert["notes"][-1]["text"]
 
 
+@through_scheduler
 def test_a_leak_stands_when_its_meters_settings_are_edited(zone, told):
     [alert] = zone.run(5 * HOUR, extra=30)
     path = f"/v1/meters/{zone.name}"
@@ -108,6 +111,7 @@ def test_a_leak_stands_when_its_meters_settings_are_edited(zone, told):
     assert told() == [("raised", "new")]
 
 
+@through_scheduler
 def test_a_burst_that_is_marked_is_left_out_for_as_long_as_it_lasts(zone):
     def left_out():
         period = {"start": iso(START - HOUR), "end": iso(zone.now)}

@@ -11,7 +11,7 @@ from app.core.time import DAY, HOUR, MINUTE, SLOT
 from app.service.alerting import live_round
 from app.service.catalog import keys
 from app.service.forecasting import training
-from tests.alerts.simulation import SETTINGS, START, Simulation
+from tests.alerts.simulation import SETTINGS, START, Simulation, through_scheduler
 from tests.support import bearer, eventually, iso, ok, post, running, simulated
 
 
@@ -62,6 +62,7 @@ def test_a_new_zone_says_what_it_lacks(api, name, monkeypatch):
     ok(api.delete(zone.path))
 
 
+@through_scheduler
 def test_an_alert_that_ends_unseen_stays_until_it_is_acknowledged(zone):
     for _ in range(3):
         zone.run(90 * MINUTE, extra=40)

@@ -182,6 +182,25 @@ def test_a_mute_is_extended_from_its_end(api, zone, visit, expect):
     assert at(summary["muted_until"]) == until + 8 * HOUR
 
 
+def test_a_mute_shows_on_the_pages_of_meters_and_groups(api, zone, visit, expect):
+    ok(api.put(f"/v1/zones/{zone}", json=ZONE | {"groups": [zone]}))
+    ok(api.put(f"/v1/zones/{zone}-other", json=ZONE | {"groups": [zone]}))
+    ok(api.put(f"/v1/zones/{zone}/mute", json={"until": iso(clock.now() + HOUR)}))
+    page = visit(api.base_url, f"page=meters&meter={zone}")
+    expect(page.get_by_role("row").filter(has_text=zone)).to_have_count(2)
+    expect(page.get_by_text("Muted until")).to_have_count(1)
+    page = visit(api.base_url, f"page=groups&group={zone}", failing=[409])
+    expect(card(page, "Zones").get_by_text("Muted until")).to_have_count(1)
+
+
+def test_a_withdrawn_alert_is_listed_as_such_and_needs_nobody(api, zone, visit, expect):
+    add_alert(api, zone, "high_flow", ended=clock.now(), withdrawn=True, volume=None, seen=True)
+    page = visit(api.base_url, f"page=alerts&zone={zone}")
+    line = page.get_by_role("listitem").filter(has_text="High flow")
+    expect(line).to_contain_text("Withdrawn: the readings were not right")
+    expect(line.get_by_role("button")).to_have_count(0)
+
+
 def test_the_alerts_of_all_zones_are_filtered_and_exported(api, zone, visit, expect):
     long_ago = clock.now() - 60 * DAY
     add_alert(api, zone, "low_flow", size=-5, began=long_ago, ended=long_ago + HOUR)

@@ -8,7 +8,7 @@ from app.core.time import HOUR, slot_of
 from app.service.catalog import keys
 from app.service.supply import alerts, reservoirs
 from tests.supply.sites import TARIFF, reservoir
-from tests.support import as_csv, ok, post, trained_zone
+from tests.support import as_csv, iso, ok, post, trained_zone
 from tests.web.pages import MARKUP, PHONE, card, figure, overflows, press, ticks
 
 
@@ -77,6 +77,17 @@ def test_an_outage_shows_as_a_shortfall_and_survives_the_settings(api, now, name
     press(page, "Save")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert ok(api.get(f"/v1/reservoirs/{name}")) == before | {"area": 300}
+
+
+def test_a_mute_that_holds_back_its_alerts_is_shown(api, now, name, visit, expect):
+    reservoir(api, name, until=now)
+    ok(api.put("/v1/zones/town/mute", json={"until": iso(now + HOUR)}))
+    page = visit(api.base_url, "page=supply")
+    expect(card(page, name)).to_contain_text("town is muted until")
+    page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name="Pumping")).to_be_visible()
+    expect(page.get_by_text("town is muted until")).to_be_visible()
+    ok(api.delete("/v1/zones/town/mute"))
 
 
 def test_a_reader_sees_the_alert_on_the_overview_and_no_forms(api, now, name, visit, expect):

@@ -94,6 +94,7 @@ def read_overview(
     chosen: ChosenZones,
     state: Annotated[list[State] | None, Query(description="It can be repeated.")] = None,
     unseen: Annotated[bool, Query(description="Only those that `counts` calls so.")] = False,
+    muted: Annotated[bool, Query(description="Only those that are muted.")] = False,
     search: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
     order: Literal["name", "worst"] = "name",
     offset: Annotated[int, Query(ge=0, le=MOST_ZONES)] = 0,
@@ -101,11 +102,11 @@ def read_overview(
 ) -> Overview:
     """Zones as the scheduler last saw them: by default all. `search` is a part of the name."""
     summaries, now = [], clock.now()
-    selection = Selection(state or (), unseen, search, order, offset, limit)
+    selection = Selection(state or (), unseen, search, order, offset, limit, muted)
     page = zone_list.page(service.database, key, chosen, selection, now)
     for zone, its_alerts in page.zones:
         status, unit = status_of(zone), zone.settings["unit"]
-        reason = why_unchecked(zone, now)
+        reason = why_unchecked(zone, page.checked_since)
         summary = status._asdict() | {
             "id": zone.name,
             "state": zone.state,

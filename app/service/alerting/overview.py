@@ -1,15 +1,19 @@
 """All zones at a glance: what the live round notes of each, and reading it back."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from app import clock
 from app.core.errors import NotFound, NotReady
-from app.core.time import MINUTE, SLOT, Instant
+from app.core.time import MINUTE, SECOND, SLOT, Instant
 from app.detection.measured import MeasuredFlow
 from app.detection.reference import References, day_of
 from app.service.catalog.zones import find
 from app.service.ingestion import zone_data
+from app.service.runtime.resources import Runtime
+from app.store.alerting import heartbeat
 from app.store.alerting.overview import ListedZone
 from app.store.catalog import zones
 from app.store.engine.database import Connection, Database
@@ -17,10 +21,11 @@ from app.store.forecasting import models
 
 IDLE = SLOT + MINUTE  # after this a zone is due without readings: a meter may have gone silent
 OVERDUE = IDLE + 2 * MINUTE
+STOPPED = 40 * SECOND  # without a heartbeat
 
 # Why a zone's flow is not being checked.
 UNCHECKED = {
-    "no_scheduler": "No scheduler has checked it in the last minutes. "
+    "no_scheduler": "No scheduler is checking it. "
     "Run a process with DIURNAL_SCHEDULER=true, and if one runs, see its log.",
     "failed": "Checking it failed: see the log.",
     "no_readings": "No recent readings give its flow. Each of its meters must report.",
@@ -59,9 +64,23 @@ def status_of(zone: zones.ZoneState | ListedZone) -> Status:
     return Status(**zone.status or {})
 
 
-def why_unchecked(zone: zones.ZoneState | ListedZone, now: Instant) -> str | None:
-    """One of `UNCHECKED`, or None if a burst would be found now."""
-    return "no_scheduler" if now - zone.detected_at > OVERDUE else status_of(zone).unchecked
+def beat(runtime: Runtime, leading: Callable[[], bool]) -> None:
+    with runtime.database.write() as connection:
+        heartbeat.note(connection, clock.now())
+
+
+def checked_since(connection: Connection, now: Instant) -> Instant:
+    """A zone that was last checked before this has no scheduler.
+
+    One may be idle for minutes, but not once the scheduler's heartbeat has stopped.
+    """
+    last = heartbeat.last(connection)
+    return now - (STOPPED if last and now - last > STOPPED else OVERDUE)
+
+
+def why_unchecked(zone: zones.ZoneState | ListedZone, since: Instant) -> str | None:
+    """One of `UNCHECKED`, or None if a burst would be found now. `since` is `checked_since`."""
+    return "no_scheduler" if zone.detected_at < since else status_of(zone).unchecked
 
 
 class Health(NamedTuple):
@@ -73,13 +92,13 @@ class Health(NamedTuple):
 
 def health(database: Database, now: Instant) -> list[Health]:
     with database.read() as connection:
-        trained = models.newest_times(connection)
+        trained, since = models.newest_times(connection), checked_since(connection, now)
         return [
             Health(
                 zone.name,
                 _newest_reading(connection, zone, now),
                 trained.get(zone.id),
-                why_unchecked(zone, now),
+                why_unchecked(zone, since),
             )
             for zone in zones.every(connection)
         ]

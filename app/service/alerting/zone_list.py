@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from app.core.time import Instant
-from app.service.alerting.overview import OVERDUE
+from app.service.alerting.overview import checked_since
 from app.service.catalog.keys import Key
 from app.service.supply import reservoirs
 from app.store.alerting import alerts, overview
@@ -19,6 +19,7 @@ MOST_UNSEEN = 10  # of a zone's ended alerts
 class Page(NamedTuple):
     zones: list[tuple[ListedZone, list[StoredAlert]]]  # with those that stand, or ended unseen
     total: int  # on all pages
+    checked_since: Instant
 
 
 def page(
@@ -31,7 +32,7 @@ def page(
         ids = [zone.id for zone in zones]
         for alert in alerts.unsettled(connection, ids, MOST_UNSEEN, scope.reservoirs):
             by_zone[alert.zone_id].append(alert)
-    return Page([(zone, by_zone[zone.id]) for zone in zones], total)
+    return Page([(zone, by_zone[zone.id]) for zone in zones], total, scope.checked_since)
 
 
 def counts(database: Database, key: Key, chosen: Sequence[str], now: Instant) -> Counts:
@@ -41,4 +42,6 @@ def counts(database: Database, key: Key, chosen: Sequence[str], now: Instant) ->
 
 
 def _scope(database: Database, key: Key, chosen: Sequence[str], now: Instant) -> Scope:
-    return Scope(chosen or key.zones, reservoirs.limit_of(database, key), now, now - OVERDUE)
+    with database.read() as connection:
+        since = checked_since(connection, now)
+    return Scope(chosen or key.zones, reservoirs.limit_of(database, key), now, since)

@@ -13,6 +13,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from app.core.errors import DiurnalError
 from app.service.alerting.live_round import detect_due
+from app.service.alerting.overview import beat
 from app.service.forecasting.hourly_round import update_due
 from app.service.forecasting.training import train_due
 from app.service.ingestion.open_meteo import fetch_due
@@ -28,6 +29,7 @@ Job = Callable[[Runtime, Callable[[], bool]], None]
 
 # Each job, and the seconds between its polls.
 JOBS: dict[str, tuple[Job, int]] = {
+    "heartbeat": (beat, 10),
     "training": (train_due, 3),
     "watch": (detect_due, 2),
     "reservoirs": (check_due, 5),

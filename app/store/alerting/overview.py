@@ -60,6 +60,7 @@ class Selection(NamedTuple):
     order: Literal["name", "worst"] = "name"
     offset: int = 0
     limit: int | None = None
+    muted: bool = False  # only those, whatever their state
 
 
 class ListedZone(NamedTuple):
@@ -98,6 +99,8 @@ def page(
             wanted.append(facts.c.alerting)
     if selection.unseen:
         wanted.append(facts.c.unseen)
+    if selection.muted:
+        wanted.append(facts.c.muted)
     # "zone 9" comes before "zone 10".
     stem = sa.func.lower(sa.func.rtrim(facts.c.name, "0123456789"))
     order: list[sa.ColumnElement] = [stem, sa.func.length(facts.c.name), facts.c.name]

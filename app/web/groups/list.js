@@ -3,6 +3,7 @@
 import { pageLink, zoneLink } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { count, volume } from "../lib/numbers.js";
+import { mutedChip } from "../overview/status.js";
 import { card, empty } from "../parts/states.js";
 
 export const groupLink = (group) => pageLink("groups", { group });
@@ -25,11 +26,12 @@ export function groupsPage() {
 }
 
 export function membersCard(zones, members, unit) {
-  const line = ({ id, tomorrow }) =>
+  const line = (zone) =>
     h(
       "li",
-      h("a.words", { href: zoneLink(id) }, id),
-      tomorrow !== null && h("span.quiet", `${volume(tomorrow, unit)} tomorrow`),
+      h("a.words", { href: zoneLink(zone.id) }, zone.id),
+      mutedChip(zone),
+      zone.tomorrow !== null && h("span.quiet", `${volume(zone.tomorrow, unit)} tomorrow`),
     );
   const about = members > zones.length && `The first ${count(zones.length, "zone")}`;
   return card("Zones", about, null, h("ul.lines", zones.map(line)));

@@ -6,6 +6,7 @@ import { fill, h } from "../lib/dom.js";
 import { count, fixed, NONE, unitName } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
 import { date, wall } from "../lib/time.js";
+import { loadMuted } from "../overview/data.js";
 import { mutedChip } from "../overview/status.js";
 import { button } from "../parts/controls.js";
 import { card, empty } from "../parts/states.js";
@@ -61,7 +62,7 @@ export function metersPage(fields) {
   }
 
   function zoneName(id) {
-    const muted = mutedChip(data.summaries.find((zone) => zone.id === id) ?? {});
+    const muted = data.muted.has(id) && mutedChip(data.muted.get(id));
     return h("span", h("a", { href: zoneLink(id) }, id), muted && [" ", muted]);
   }
 
@@ -76,9 +77,7 @@ export function metersPage(fields) {
       state.last
         ? [state.first, state.last].map((time) => fullDate(time, timezone)).join(" to ")
         : NONE,
-      state.zones.length
-        ? state.zones.flatMap((zone) => [", ", zoneName(zone)]).slice(1)
-        : NONE,
+      state.zones.length ? state.zones.flatMap((zone) => [", ", zoneName(zone)]).slice(1) : NONE,
       imports.length || NONE,
     ];
     // A row that looks the same is kept through a refresh, so the meter is looked up afresh.
@@ -100,7 +99,14 @@ export function metersPage(fields) {
       card("Imports", about, null, news, importRows, moreImports),
     ),
     title: "Meters",
-    load: async (summaries) => Object.assign({ summaries }, ...(await Promise.all([get("meters"), get("imports")]))),
+    load: async () => {
+      const [meters, imports, muted] = await Promise.all([
+        get("meters"),
+        get("imports"),
+        loadMuted(),
+      ]);
+      return { ...meters, ...imports, muted };
+    },
     show: (loaded) => ((data = loaded), draw()),
   };
 }

@@ -25,3 +25,9 @@ export async function summariesOf(names) {
 /** For a list to choose from. It is too much for every refresh. */
 export const loadZoneNames = async () =>
   (await get("zones")).zones.map(({ id }) => id).sort(alphabet.compare);
+
+/** The summaries of the zones that are muted, by name. */
+export async function loadMuted() {
+  const { zones } = await get("overview", { muted: true });
+  return new Map(zones.map((zone) => [zone.id, zone]));
+}

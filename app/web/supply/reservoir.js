@@ -7,6 +7,7 @@ import { get, saveFile } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { unitName } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
+import { loadMuted } from "../overview/data.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { card } from "../parts/states.js";
@@ -14,7 +15,7 @@ import { levelFigure, pumpFigure } from "./charts.js";
 import { planLoader, reservoirPath } from "./data.js";
 import { editOutages } from "./outages.js";
 import { editReservoir } from "./reservoir-form.js";
-import { advice, costFigures, levelFigures } from "./summary.js";
+import { advice, costFigures, levelFigures, muteNotice } from "./summary.js";
 
 export function reservoirPage(name) {
   const [title, tools, messages] = [h("div"), h(".actions.tools"), h(".stack.tight")];
@@ -38,15 +39,17 @@ export function reservoirPage(name) {
 
   async function load() {
     const reservoir = (await get("reservoirs")).reservoirs.find(({ id }) => id === name);
-    return reservoir ? { reservoir, plan: await loadPlan(reservoir) } : {};
+    return reservoir
+      ? { reservoir, plan: await loadPlan(reservoir), muted: await loadMuted() }
+      : {};
   }
 
-  function show({ reservoir, plan }) {
+  function show({ reservoir, plan, muted }) {
     const back = h("a.back", { href: pageLink("supply") }, icon("back"), "All reservoirs");
     fill(title, back, h("h1", name), h("p.quiet", about(reservoir)));
     board.hidden = !plan?.points;
     fill(tools, reservoir && toolbar(name, !board.hidden));
-    fill(messages, reservoir && advice(reservoir, plan));
+    fill(messages, reservoir && [muteNotice(reservoir, muted), advice(reservoir, plan)]);
     if (board.hidden) return;
     fill(numbers, levelFigures(plan), costFigures(plan));
     if (plan === drawn) return;

@@ -27,6 +27,14 @@ export function advice({ min_level, unit }, plan) {
   ];
 }
 
+/** A reservoir's alerts are held back with those of its first zone. */
+export function muteNotice({ zones: [first] }, muted) {
+  if (!muted.has(first)) return null;
+  const { muted_until, timezone } = muted.get(first);
+  const text = `${first} is muted until ${when(muted_until, timezone)}. No alert of this reservoir is sent.`;
+  return notice({ tone: "calm", symbol: "muted", text });
+}
+
 export function levelFigures(plan) {
   const { level, level_time, inflow, unit, hours_left } = plan;
   const known = inflow !== null;
