@@ -7,7 +7,7 @@ from typing import cast
 
 from app.formats.batch import Column, Role, Verdict
 from app.formats.limits import MAX_NAME
-from app.formats.values.quality import verdict_of
+from app.formats.values.quality import is_state, verdict_of
 from app.formats.values.units import is_unit
 
 # A word only suggests a column's role: its cells must agree.
@@ -59,10 +59,10 @@ def words_of(title: str) -> list[str]:
 
 def role_of_flag(title: str) -> str | None:
     """What yes and no mean under a title such as "sensorFault" or "no_error"."""
-    verdicts = [verdict_of(" ".join(words_of(title)[-count:])) for count in (1, 2)]
-    if Verdict.GOOD in verdicts:
+    words = words_of(title)
+    if Verdict.GOOD in (verdict_of(words[-1]), verdict_of(" ".join(words[-2:]))):
         return "validity"
-    return "questionable" if Verdict.BAD in verdicts else None
+    return "questionable" if is_state(words[-1]) else None
 
 
 def column_as(name: str, role: str | None) -> Column:

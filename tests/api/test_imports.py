@@ -352,6 +352,7 @@ def test_a_stated_unit_is_converted_or_becomes_the_meters(api, name, as_file):
 def test_the_question_of_a_unit_is_answered_in_the_request(api, name):
     body = f"time,{name} (TCMD)\n{iso(NOON)},2\n"
     assert api.post("/v1/readings", content=body).json()["option"] == "unit"
+    assert "not a unit" in api.post("/v1/readings?unit=TCMD", content=body).json()["detail"]
     [meter] = ok(api.post("/v1/readings?unit=ML/d", content=body))["meters"]
     assert (meter["unit"], meter["mean"]) == ("ML/d", 2)
     assert ok(api.post("/v1/readings", content=body))["accepted"] == 1

@@ -85,6 +85,11 @@ def test_a_clock_in_a_title_that_is_not_the_users_is_a_question(title):
         read(f"{title},a\n{A},1", timezone="Europe/Rome")
 
 
+@pytest.mark.parametrize("title", ["North Time", "time_west", "Wet well time", "London Road time"])
+def test_a_meters_name_over_its_own_times_is_no_clock(title):
+    assert read(f"{title},a\n{A},1").times == [at(A)]
+
+
 def test_other_text_over_local_times_is_a_question_unless_a_time_zone_is_named():
     own = {"timezone": None, "timezones_of": lambda _: {"a": "UTC"}}
     with pytest.raises(Question, match="'Brasília' over the times"):
@@ -163,6 +168,15 @@ def test_an_offset_in_minutes_is_not_taken_for_hours():
 def test_json_may_state_a_fault_in_many_ways(key, bad, good):
     rows = [{"meter": m, "time": A, "value": 1, key: said} for m, said in (("a", bad), ("b", good))]
     assert [one for _, one in read(json.dumps(rows)).qualities] == [Verdict.BAD, Verdict.GOOD]
+
+
+def test_an_object_may_give_each_meter_its_unit_and_a_batterys_is_not_the_readings():
+    battery = {"battery": {"unit": "V", "status": 2}, "failover": True}
+    rows = [{"meter": meter, "time": A, "value": 36} | battery for meter in "abc"]
+    body = json.dumps({"units": {"b": "m3/h", "c": "L/min"}, "readings": rows})
+    result = read(body, units_of=lambda names: dict.fromkeys(names, "L/s"))
+    assert result.values == pytest.approx([36, 10, 0.6])
+    assert set(result.qualities) == {(None, Verdict.GOOD)}
 
 
 def test_an_object_inside_json_may_state_the_unit_and_the_clock():

@@ -24,6 +24,12 @@ def read(text, unit=None):
     return read_prices(io.BytesIO(text.encode()), OPTIONS, unit, standard=0.1)
 
 
+def test_json_may_state_the_unit_and_the_clock_of_its_prices():
+    rows = '[{"time": "2026-03-02 06:00", "price": 1}]'
+    found = read(f'{{"unit": "EUR/MWh", "timezone": "Asia/Tokyo", "prices": {rows}}}')
+    assert (found.times.tolist(), found.prices.tolist()) == ([1772398800000], [0.001])
+
+
 def test_a_night_belongs_to_the_day_on_which_it_begins_through_a_clock_change():
     saturday_night = [(Weekly((5,), 22 * HOUR, 6 * HOUR), 0)]
     assert prices_from("2026-03-28T21:00+01:00", 36, saturday_night) == [1] * 4 + [0] * 28 + [1] * 4

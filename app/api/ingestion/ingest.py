@@ -7,12 +7,13 @@ from typing import Annotated, Any, BinaryIO
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from app import clock
 from app.api.common.access import WRITE, meters_of, runtime_of
 from app.api.common.replies import Json, Time
 from app.api.common.uploads import charset, documented, upload
+from app.core.errors import BadInput, explain
 from app.core.time import moment_of
 from app.formats.batch import Batch, DateOrder, DecimalMark, ReadOptions, Role
 from app.formats.limits import MAX_BODY, MAX_NAME, MIB
@@ -54,6 +55,7 @@ class FileOptions(TableOptions):
     columns: Columns = Field(None, description="The columns of values to take. Repeatable.")
     prefix: Text = Field(None, description="Put before each meter's name.")
     unit: Columns = Field(None, description="Of all meters, or of one: T1=m. Repeatable.")
+    kind: Columns = Field(None, description="As `unit`, where that is a volume's or a total's.")
     dry_run: bool = Field(False, description="Give the receipt, and store nothing.")
     replace: bool = Field(True, description="If false, a file that changes a value gets a 409.")
     chart: bool = Field(False, description="Give a few points of the first meters, to draw.")
@@ -170,7 +172,10 @@ async def post_readings(
         timezones_of=partial(meters.timezones, database),
         units_of=partial(meters.units, database),
     )
-    declared = importing.described({"unit": query.unit}, options)
+    try:
+        declared = importing.described({"unit": query.unit, "kind": query.kind}, options)
+    except ValidationError as error:
+        raise BadInput(explain(error.errors())) from None
     as_import = query.file or query.unit or query.dry_run or query.chart or not query.replace
 
     def store(body: BinaryIO) -> Response:

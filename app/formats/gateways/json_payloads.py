@@ -2,15 +2,15 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
 
 from app.core.errors import BadInput, TooLarge
-from app.core.units import kinds_of
 from app.formats.batch import Batch, ReadOptions, Rejection, shown
 from app.formats.gateways.messages import (
     ABSENT,
@@ -41,6 +41,7 @@ from app.formats.values.units import is_flow_unit
 
 _OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
 _SAMPLE_ROWS = 100  # that show what a key holds
+_OF_THE_READING = ("meta", "metadata", "tags", "attributes", "properties")
 _PARTS = ("code", "name", "symbol")  # of an object that is a quality, an error or a unit
 _NON_SPACE = re.compile(r"\S")
 # Whole numbers too long for a float become infinite, and so spoil only their own row.
@@ -110,7 +111,13 @@ def _describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> No
         # A status beside the rows is the request's, and not a reading's.
         role = None if key.lower() == "status" else _describing_role(key, [value])
         readings.account.columns.append(column_as(key, role))
-        if role:
+        outer, _, inner = key.partition(".")
+        if (
+            role in ("unit", "timezone") and role == role_of(outer) and inner not in ("", *_PARTS)
+        ):  # "units": {"a": "L/s"}
+            is_its = np.array([meter == inner for meter in readings.meters], np.intp)
+            readings.describe(role, [None, spelled(value)], is_its[readings.meter])
+        elif role:
             readings.describe(role, [spelled(value)], np.zeros(len(readings.row), np.intp))
 
 
@@ -141,9 +148,9 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
         numbers = [n for n in numbers if isinstance(rows[n - 1], dict)]
         rows = [rows[n - 1] for n in numbers]
     keys = set().union(*rows)
-    others = keys - {name, time, value} if len(keys) <= MAX_KEYS else ()
-    if nested := {key for key in others if dict in {type(row.get(key)) for row in rows}}:
-        rows = [_flat(row, nested) for row in rows]
+    objects = filter(_may_describe, islice(keys, MAX_KEYS))
+    if any(type(row.get(key)) is dict for key in objects for row in rows):
+        rows = list(map(_flat, rows))
         keys = set().union(*rows)
     if len(keys) > MAX_KEYS:
         raise TooLarge(f"The rows have more than {MAX_KEYS} different keys. Send fewer.")
@@ -167,21 +174,25 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     return Message(rejected, numbers, names, times, values, statements, columns)
 
 
-def _flat(row: dict[str, Any], among: Container[str] | None = None) -> dict[str, Any]:
-    """The keys of an object inside it become its own, as in "meta.unit"."""
+def _may_describe(key: str) -> bool:
+    """Whether an object under it speaks of the reading, and not of a battery or a pump."""
+    return role_of(key) in DESCRIPTIONS or key.lower() in _OF_THE_READING
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    """The keys of such an object become the row's own, as in "meta.unit"."""
     flat: dict[str, Any] = {}
     for key, value in row.items():
-        if isinstance(value, dict) and (among is None or key in among):
-            flat |= {f"{key}.{inner}": value[inner] for inner in value}
-        else:
-            flat[key] = value
+        is_nested = isinstance(value, dict) and _may_describe(key)
+        flat |= {f"{key}.{inner}": value[inner] for inner in value} if is_nested else {key: value}
     return flat
 
 
 def _describing_role(key: str, said: list[Any]) -> str | None:
     """Which of DESCRIPTIONS a key is, by its name or else by what it holds, as in a table."""
     outer, _, inner = key[:MAX_NAME].rpartition(".")
-    role = "quality" if key == "q" else role_of(outer if inner in _PARTS else inner)
+    by_outer = inner in _PARTS or role_of(outer) in ("unit", "timezone")
+    role = "quality" if key == "q" else role_of(outer if by_outer else inner)
     sample = [one for one in said[:_SAMPLE_ROWS] if one is not None]
     if role == "unit":
         return role if str in map(type, said) else None  # Modbus numbers its units
@@ -192,13 +203,9 @@ def _describing_role(key: str, said: list[Any]) -> str | None:
         return None
     if all(one in (0, 1) for one in sample):
         return role_of_flag(inner)
-    last = words_of(inner)[-1].lower()
     texts = {one[:MAX_NAME] for one in sample if isinstance(one, str) and one}
-    tests: dict[str, Callable[[str], object]] = {
-        "timezone": is_timezone,
-        "unit": kinds_of if role_of(last) == "unit" else is_flow_unit,
-        "quality": is_quality if last in ("state", "status") else is_opc_quality,
-    }
+    is_code = is_quality if words_of(inner)[-1].lower() in ("state", "status") else is_opc_quality
+    tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": is_code}
     return next((role for role, test in tests.items() if texts and all(map(test, texts))), None)
 
 

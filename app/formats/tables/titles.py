@@ -87,7 +87,7 @@ def _text(row: list[str]) -> str:
 def _labelled(row: list[str], role: str) -> str | None:
     """What follows a label of that role, as in "Unit: m3/h". It may have a cell of its own."""
     label, *said = re.split("[:=]", "=".join(filter(None, row))[:MAX_NAME], maxsplit=1)
-    return said[0].strip(" =").replace("=", " ") if said and role_of(label) == role else None
+    return said[0].strip(" =").replace("=", ", ") if said and role_of(label) == role else None
 
 
 def _titles_over(table: Table, values: list[int]) -> list[list[str]]:

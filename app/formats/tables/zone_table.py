@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date
+from itertools import compress
 from typing import BinaryIO, NamedTuple
 
 from app.core.errors import BadInput, TooLarge
 from app.core.names import normal_name
-from app.formats.batch import shown
+from app.core.time import DAY, date_of
+from app.formats.batch import DateOrder, shown
 from app.formats.exports.writers import FORMULA_STARTS
 from app.formats.limits import MAX_ZONE_ROWS
 from app.formats.tables.file_types import open_sheets
 from app.formats.tables.sheet import Row, Sheet
+from app.formats.values.date_order import YEAR_LAST
 from app.formats.values.numbers import DecimalMarkDetector, number_candidates
+from app.formats.values.times import read_times
 
 TERM_COLUMNS = ("coefficient", "from", "until")
 METER_COLUMNS = ("meter_unit", "kind", "stamp")
@@ -30,8 +33,6 @@ _NUMBERS = {
 }
 _DATES = {"from", "until"}
 _KEYWORDS = {"kind", "stamp", "method"}
-_DATE_ORDERS = (("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"))
-_UNAMBIGUOUS = ("%Y-%m-%d", "%d-%b-%Y", "%d-%b-%y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y")
 
 Value = str | float | date | None
 
@@ -125,10 +126,7 @@ def _column_name(heading: str) -> str | None:
 
 def _dates(cells: Collection[str]) -> dict[str, date]:
     """Those cells that are dates. Day and month keep one order throughout the file."""
-    readings = [
-        {cell: day for cell in set(cells) if (day := _date(cell, (*_UNAMBIGUOUS, *order)))}
-        for order in _DATE_ORDERS
-    ]
+    readings = [_days(sorted(set(cells)), order) for order in YEAR_LAST]
     fewer, more = sorted(readings, key=len)
     if len(fewer) == len(more) and fewer != more:
         cell = min(cell for cell in more if fewer.get(cell) != more[cell])
@@ -139,11 +137,8 @@ def _dates(cells: Collection[str]) -> dict[str, date]:
     return more
 
 
-def _date(cell: str, formats: Collection[str]) -> date | None:
-    day = re.sub(r"[T ]0?0:00(:00)?$", "", normal_name(cell))
-    for spelling in formats:
-        with suppress(ValueError):
-            return (
-                datetime.strptime(re.sub(r"[/., ]+", "-", day), spelling).replace(tzinfo=UTC).date()
-            )
-    return None
+def _days(cells: list[str], order: DateOrder) -> dict[str, date]:
+    times = read_times(cells, order)
+    is_day = times.local & (times.time % DAY == 0)
+    days = (times.time[is_day] // DAY).tolist()
+    return dict(zip(compress(cells, is_day), map(date_of, days), strict=True))

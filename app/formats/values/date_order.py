@@ -12,7 +12,7 @@ from app.formats.values.date_formats import date_format
 from app.formats.values.times import END_YEAR, MONTHS, NO_TIME, field, group_by_mask, read_times
 
 ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
-_YEAR_LAST: tuple[DateOrder, ...] = ("dmy", "mdy")
+YEAR_LAST: tuple[DateOrder, ...] = ("dmy", "mdy")
 _DENSE_SHARE = 0.25  # a meter has readings on at least this share of the days in its span
 _DENSER_BY = 3  # an order wins if its share is this many times another's
 
@@ -61,14 +61,14 @@ class DateOrderDetector:
         if not readable.any() or (named == "ymd" and (ymd != NO_TIME).any()):
             return named
         failed = {order: np.flatnonzero(readable & (read[order] == NO_TIME)) for order in ORDERS}
-        fitting = [order for order in _YEAR_LAST if not len(failed[order])]
+        fitting = [order for order in YEAR_LAST if not len(failed[order])]
         if named:
             if fitting and named not in fitting:
                 cell = cells[failed[named][0]]
                 raise _question(f"{shown(cell)} is no date in the order {named}.")
             return named
         if not fitting:
-            one, other = (shown(cells[failed[order][0]]) for order in _YEAR_LAST)
+            one, other = (shown(cells[failed[order][0]]) for order in YEAR_LAST)
             raise _question(f"The dates {one} and {other} are not in the same order.")
         if not (len(failed["ymd"]) or _denser(dmy, ymd) or _denser(mdy, ymd) or self.named_months):
             fitting.append("ymd")

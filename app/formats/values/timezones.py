@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from functools import cache, lru_cache
-from itertools import pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 from babel.core import get_global
 
 from app.core.time import HOUR, Duration
 from app.formats.batch import Question
+from app.formats.headers import role_of
 from app.formats.values.numbers import normalise
 from app.formats.values.times import NO_TIME, read_times
 
@@ -24,8 +24,8 @@ _UNMISTAKABLE = re.compile(rf"{_UTC}|[-+]\d\d:\d\d|[-+]0\d[03]0")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_|(?i:(?<=time|tamp)(?=utc)|(?<=utc)(?=time))")
 _REGIONS = r"(?i:eastern|central|mountain|pacific|atlantic|alaska|hawaii)"
 _BRACKETED = r"(?<=[(\[])(?!DST|LT)(?:Z|[A-Z]{1,3}T)(?=[)\]])"
-_AFTER_OFFSET = re.compile(rf"\({_UTC}\) +(\w.*)")
-_CAPITALS = re.compile(r"(?<=[ _])(?:[A-Z]{2,3}T|[zZ])$")
+_AFTER_OFFSET = re.compile(rf"\({_UTC}\) +(\w[^,]*)")
+_PARTS_OF_TOWN = ("north", "south", "west", "center")  # and names in the time zone database
 _ALL_YEAR = r"(?i:(?:standard|winter|normal|summer|sommer|zomer) ?(?:time|zeit|tijd|tid))"
 _IN_WORDS = re.compile(
     rf"\b(?:{_UTC}|(?i:zulu)|TU|{ABBREVIATION}|{_REGIONS}|{_BRACKETED}|{_ALL_YEAR})\b"
@@ -75,16 +75,19 @@ def clock_of(stated: str, named: str | None) -> Duration | str | None:
 
 
 def timezone_in_header(title: str, named: str | None) -> str | None:
-    """As `timezone_in`. Over times, "cet" and "Lisbon" can only be meant as time zones too."""
-    # Windows writes "(UTC+01:00) Amsterdam", with the offset of its winter.
+    """As `timezone_in`. Alone beside a word for time, "cet" and "Lisbon" are time zones too."""
+    # Windows writes "(UTC+01:00) Amsterdam, Berlin", with the offset of their winter.
     if (place := _AFTER_OFFSET.search(title)) and (stated := timezone_in_header(place[1], named)):
         return stated
-    title = title if title.isupper() else _CAPITALS.sub(r"(\g<0>)", title)
-    if stated := timezone_in(title, named) or timezone_in(_words(title).upper(), named):
+    if stated := timezone_in(title, named):
         return stated
-    words = re.findall(r"\w+", _words(title).lower())
-    names = (*words, *map(" ".join, pairwise(words)))
-    return next(filter(None, map(_cities().get, names)), None)
+    words = re.findall(r"[\w/]+", _words(title))
+    rest = " ".join(word for word in words if role_of(word) != "time" and word.lower() != "local")
+    if rest.lower() in _PARTS_OF_TOWN:
+        return None
+    is_abbreviation = re.fullmatch(f"Z|{ABBREVIATION}", rest.upper()) or rest.isupper()
+    city = _cities().get(rest.lower().rpartition("/")[2])
+    return city or (timezone_in(f"({rest.upper()})", named) if is_abbreviation else None)
 
 
 def unclear_clock(title: str) -> str | None:
