@@ -8,12 +8,8 @@ back. A residual is always measured less forecast flow, in m3/h. Read in this or
 2. `detector`: `detect` runs every check on what has arrived. `replay` runs them over the past.
 3. `measured`: the flow that the checks see. `late_readings`: what happens when it changes.
    `deliveries`: how far the silence of a meter that reports on change is believed.
-4. `reference` and `reference_maker`: each day's reference forecast. `neighbours`: what they add.
-5. `residuals`: window residuals, and the residual scale that says how large they usually are.
-6. `change_points`: the tests for an event's onset and for its recovery.
-7. `flow`: high and low flow, from `onset` to `recovery`. `baseline`: what it is measured against.
-   `allowances`: what is no event, though it has left the forecast.
-8. `night_flow`, `night_rise` and `meter_faults`: the other checks, which need no forecast.
+4. `flow`: high and low flow, against each day's reference forecast.
+5. `night_flow`, `night_rise` and `meter_faults`: the other checks, which need no forecast.
 
 `config` holds the tuning constants of them all, but for those of `night_rise`.
 """

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.core.time import HOUR, Instant
+from app.core.time import DAY, HOUR, Instant
 from app.detection.alert import EVENT_KINDS, Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.measured import MeasuredFlow
+from app.detection.night_flow import minimum_night_flows, nights
 from app.detection.reference import References, day_of
 
 Checksums = dict[Instant, int]  # of each hour's flow as it was checked; 0 if it was not
@@ -86,11 +87,15 @@ def _is_upheld(alert: Alert, references: References, measured: MeasuredFlow) -> 
 
     A newer model or a lower sensitivity may pass it over, and that does not make it false.
     """
-    if alert.kind not in EVENT_KINDS:
+    if alert.kind == "meter_stuck":
         return False
     serving = (one for one in measured.data.meter_series if one.in_service(alert.began))
     if not all(len(series.between(0, alert.began).times) for series in serving):
         return True  # a meter has been added since, and says nothing of that time
+    if alert.kind == "night_flow":
+        midnights = nights(alert.raised - DAY // 2, alert.raised + HOUR, measured.timezone)
+        flows = minimum_night_flows(measured.start, measured.flow, list(midnights.values()))
+        return bool((flows - (alert.normal or 0) > (alert.size or 0) / 2).any())
     if not (reference := references.get(day_of(alert.raised - 1, measured.timezone))):
         return False
     steps = reference.steps(alert.began, alert.raised + reference.resolution.step)

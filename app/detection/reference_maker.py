@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.arrays import medians, ratio
+from app.core.calendar import Calendar
 from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time, moment_of
 from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
@@ -151,19 +152,15 @@ class ReferenceMaker:
 
         residuals, times = (own - expected, mean_told - expected), local_time(edges, flow.timezone)
         scale = fit_scale(*residuals, times, today.resolution, self._least_noise(today), config)
-        middles = today.day + DAY // 2, today.day - DAY // 2
-        dates = (moment_of(time, flow.timezone).date() for time in middles)
-        if scale and any(flow.data.calendar.holiday(date) is not None for date in dates):
-            scale = replace(
-                scale, thresholds=scale.thresholds * np.array(config.holiday_factors, "f4")
-            )
-        surplus = _surplus(today.expected[to_day_end][whole_day], own[:, whole_day])
+        if scale and _is_holiday_or_after(today.day, flow.data.calendar):
+            factors = np.array(config.holiday_factors, np.float32)
+            scale = replace(scale, thresholds=scale.thresholds * factors)
         return replace(
             today,
             scale=scale,
             analogues=analogues,
             neighbours=fingerprint(neighbours),
-            surplus=surplus,
+            surplus=_surplus(today.expected[to_day_end][whole_day], own[:, whole_day]),
         )
 
     def _past(self, start: Instant, origin: Instant) -> tuple[ZoneData, Demand]:
@@ -261,6 +258,11 @@ class ReferenceMaker:
             if len(aligned) <= self.config.aligned_share * len(np.unique(steps)):
                 return False
         return True
+
+
+def _is_holiday_or_after(day: Instant, calendar: Calendar) -> bool:
+    dates = (moment_of(time, calendar.timezone).date() for time in (day + DAY // 2, day - DAY // 2))
+    return any(calendar.holiday(date) is not None for date in dates)
 
 
 def _surplus(expected: np.ndarray, past_days: np.ndarray) -> float:

@@ -11,6 +11,9 @@ from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
 from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState
+from app.detection.late_readings import withdraw_false
+from app.detection.measured import MeasuredFlow
+from app.detection.night_flow import minimum_night_flows
 from app.detection.reference import ReferenceForecast
 from app.detection.replay import replay
 from tests.detection.zones import (
@@ -172,6 +175,16 @@ def test_a_real_event_is_not_withdrawn_because_the_checks_now_pass_it_over(monke
     monkeypatch.setattr("tests.detection.zones.CONFIG", DetectionConfig(thresholds=(99,) * 5))
     [alert] = detect_at(state, added(data, START, START + SLOT, 1), NOON + 2 * HOUR)
     assert (alert.began, alert.stands) == (NOON, True)
+
+
+@pytest.mark.parametrize("leak", [0, 8])
+def test_a_night_flow_that_is_not_found_again_is_withdrawn_only_if_its_night_is_back(leak):
+    dawn = TODAY + 4 * HOUR - SLOT  # six o'clock in Rome
+    measured = MeasuredFlow.of(added(zone(), 0, NOON, leak), TODAY - DAY, NOON)
+    [normal] = minimum_night_flows(measured.start, measured.flow - leak, [TODAY - 2 * HOUR])
+    alert = Alert("night_flow", TODAY - 3 * DAY, dawn, size=8, normal=normal)
+    withdraw_false([alert], [], {}, measured, NOON)
+    assert alert.withdrawn == (not leak)
 
 
 @pytest.mark.parametrize(("exclusion_id", "count"), [(None, 2), (1, 3)])
