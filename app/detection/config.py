@@ -9,7 +9,7 @@ from app.core.time import DAY, HOUR, MINUTE, WEEK, Duration
 class DetectionConfig:
     """One set of defaults serves all zones. Only `sensitivity` is a zone's own setting.
 
-    Noise, jitter and drift are the standard deviations of `residuals.ResidualScale`.
+    Noise, jitter and drift are the standard deviations of `flow.residuals.ResidualScale`.
     """
 
     sensitivity: float = 1.0
@@ -17,7 +17,7 @@ class DetectionConfig:
 
     # The onset of a high or low flow
     thresholds: tuple[float, ...] = (4.8, 5.0, 5.0, 4.3, 3.7)
-    """Standard deviations, for each of `residuals.WINDOWS`. A short one has more chances a day."""
+    """Standard deviations, by `flow.residuals.WINDOWS`. A short one has more chances a day."""
     holiday_factors: tuple[float, ...] = (1, 1, 1.5, 1.5, 1.5)
     """On the thresholds of a holiday and the day after, whose forecast errs for hours on end."""
     spike_limit: float = 3.0

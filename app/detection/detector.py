@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from app.core.time import DAY, HOUR, SLOT, Duration, Instant, Period, slot_of
-from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
 from app.detection.deliveries import Deliveries, late_meters, with_new
-from app.detection.flow import FlowDetector
+from app.detection.flow import baseline
+from app.detection.flow.events import FlowDetector
+from app.detection.flow.neighbours import LoadNeighbours, no_neighbours
+from app.detection.flow.reference import LEAD, References, day_of
+from app.detection.flow.reference_maker import LoadModel, LoadPeriod, ReferenceMaker
 from app.detection.late_readings import (
     Checksums,
     checksums_of,
@@ -19,10 +22,7 @@ from app.detection.late_readings import (
 )
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, detect_stuck, without_error_codes
-from app.detection.neighbours import LoadNeighbours, no_neighbours
 from app.detection.night_rise import LoadNights, detect_night_rise
-from app.detection.reference import LEAD, References, day_of
-from app.detection.reference_maker import LoadModel, LoadPeriod, ReferenceMaker
 from app.forecasting.forecast import CONTEXT
 from app.metering.zone_data import ZoneData
 

@@ -10,9 +10,9 @@ import numpy as np
 from app.core.time import DAY, HOUR, Instant
 from app.detection.alert import EVENT_KINDS, Alert, of_kind
 from app.detection.config import DetectionConfig
+from app.detection.flow.reference import References, day_of
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import minimum_night_flows, nights
-from app.detection.reference import References, day_of
 
 Checksums = dict[Instant, int]  # of each hour's flow as it was checked; 0 if it was not
 

@@ -10,11 +10,11 @@ from app.core.time import DAY, Duration, Instant, slot_of
 from app.detection.alert import Alert
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, Loaders, check
+from app.detection.flow.reference import LEAD, day_of
 from app.detection.measured import MeasuredFlow, complete_until
 from app.detection.meter_faults import detect_silence, without_error_codes
 from app.detection.night_flow import Nights
 from app.detection.night_rise import HISTORY, LoadNights
-from app.detection.reference import LEAD, day_of
 from app.forecasting.days import tabulate
 from app.forecasting.forecast import CONTEXT
 from app.forecasting.model import Method, Model

@@ -11,10 +11,10 @@ from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
 from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState
+from app.detection.flow.reference import ReferenceForecast
 from app.detection.late_readings import withdraw_false
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import minimum_night_flows
-from app.detection.reference import ReferenceForecast
 from app.detection.replay import replay
 from tests.detection.zones import (
     NOON,

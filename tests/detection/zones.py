@@ -11,10 +11,10 @@ from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, SLOT, slot_of
 from app.detection.config import DetectionConfig
 from app.detection.detector import DetectorState, Loaders, detect
+from app.detection.flow.reference import LEAD
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import Nights
 from app.detection.night_rise import LoadNights
-from app.detection.reference import LEAD
 from app.detection.replay import replay
 from app.forecasting.training import train
 from app.metering import zone as zone_maths

@@ -12,7 +12,7 @@ from app.core.time import ALWAYS, DAY, SLOT, Instant
 from app.detection.alert import LASTING_KINDS, Alert, Kind
 from app.detection.deliveries import Delivery
 from app.detection.detector import DetectorState
-from app.detection.reference import FORMAT_VERSION
+from app.detection.flow.reference import FORMAT_VERSION
 from app.forecasting.forecast import CONTEXT
 from app.service.alerting import alerts as handling
 from app.service.alerting.stored_references import StoredReferences

@@ -8,8 +8,8 @@ import numpy as np
 from app import clock
 from app.core.errors import NotFound, NotReady
 from app.core.time import MINUTE, SECOND, SLOT, Instant
+from app.detection.flow.reference import References, day_of
 from app.detection.measured import MeasuredFlow
-from app.detection.reference import References, day_of
 from app.service.catalog.zones import find
 from app.service.ingestion import zone_data
 from app.service.runtime.resources import Runtime

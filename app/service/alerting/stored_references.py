@@ -3,7 +3,7 @@
 from collections.abc import Iterator, MutableMapping
 
 from app.core.time import ALWAYS, Instant
-from app.detection.reference import FORMAT_VERSION, ReferenceForecast
+from app.detection.flow.reference import FORMAT_VERSION, ReferenceForecast
 from app.store.alerting import detectors
 from app.store.engine.database import Connection, Database
 

@@ -10,11 +10,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from app.core.arrays import medians
 from app.core.time import DAY, SLOT, Duration, local_time
-from app.detection import baseline
 from app.detection.alert import FLOW_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
+from app.detection.flow import baseline
+from app.detection.flow.reference import LEAD, ReferenceForecast
 from app.detection.measured import MeasuredFlow
-from app.detection.reference import LEAD, ReferenceForecast
 from app.metering.cleaning.flat import longest_rest
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.time import DAY, SLOT, Instant, slot_of
-from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
+from app.detection.flow import baseline
+from app.detection.flow.onset import first_event
+from app.detection.flow.recovery import first_recovery
+from app.detection.flow.reference import ReferenceForecast
+from app.detection.flow.reference_maker import ReferenceMaker
 from app.detection.measured import MeasuredFlow
 from app.detection.meter_faults import is_ordinary
-from app.detection.onset import first_event
-from app.detection.recovery import first_recovery
-from app.detection.reference import ReferenceForecast
-from app.detection.reference_maker import ReferenceMaker
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.time import Instant, Period
-from app.detection import baseline
 from app.detection.alert import SHIFT_AFTER, Alert
-from app.detection.allowances import rest_starts
-from app.detection.change_points import find_recovery
 from app.detection.config import DetectionConfig
+from app.detection.flow import baseline
+from app.detection.flow.allowances import rest_starts
+from app.detection.flow.change_points import find_recovery
+from app.detection.flow.reference import ReferenceForecast
 from app.detection.measured import MeasuredFlow
-from app.detection.reference import ReferenceForecast
 
 
 class Recovery(NamedTuple):

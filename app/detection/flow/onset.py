@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.core.time import SLOT, Instant, Period
-from app.detection import allowances, baseline
 from app.detection.alert import EVENT_KINDS, SHIFT_AFTER, Alert, of_kind
-from app.detection.change_points import find_onset
 from app.detection.config import DetectionConfig
+from app.detection.flow import allowances, baseline
+from app.detection.flow.change_points import find_onset
+from app.detection.flow.reference import LEAD, ReferenceForecast
 from app.detection.measured import MeasuredFlow
-from app.detection.reference import LEAD, ReferenceForecast
 
 
 def first_event(

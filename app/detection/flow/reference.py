@@ -12,9 +12,9 @@ from typing import Self
 import numpy as np
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, Instant, local_time, moment_of
+from app.detection.flow.neighbours import Analogues, fingerprint, flows_at
+from app.detection.flow.residuals import PRIOR_SPANS, WINDOWS, ResidualScale, Resolution
 from app.detection.measured import MeasuredFlow
-from app.detection.neighbours import Analogues, fingerprint, flows_at
-from app.detection.residuals import PRIOR_SPANS, WINDOWS, ResidualScale, Resolution
 
 FORMAT_VERSION = 3  # of `ReferenceForecast.to_bytes`
 LEAD = int(WINDOWS[-1] + PRIOR_SPANS[-1])  # from the origin to the day: it fills the first windows

@@ -7,7 +7,7 @@ import numpy as np
 from app.core.arrays import ratio
 from app.core.time import HOUR
 from app.detection.config import DetectionConfig
-from app.detection.residuals import ResidualScale, WindowResiduals, despike, window_residuals
+from app.detection.flow.residuals import ResidualScale, WindowResiduals, despike, window_residuals
 
 
 class ChangePoint(NamedTuple):

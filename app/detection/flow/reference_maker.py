@@ -8,13 +8,13 @@ import numpy as np
 from app.core.arrays import medians, ratio
 from app.core.calendar import Calendar
 from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time, moment_of
-from app.detection import baseline
 from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
+from app.detection.flow import baseline
+from app.detection.flow.neighbours import Analogues, LoadNeighbours, fingerprint, flows_at
+from app.detection.flow.reference import LEAD, LENGTH, ReferenceForecast, References, day_of
+from app.detection.flow.residuals import Resolution, fit_scale
 from app.detection.measured import MeasuredFlow
-from app.detection.neighbours import Analogues, LoadNeighbours, fingerprint, flows_at
-from app.detection.reference import LEAD, LENGTH, ReferenceForecast, References, day_of
-from app.detection.residuals import Resolution, fit_scale
 from app.forecasting.days import STEPS
 from app.forecasting.forecast import CONTEXT, expect
 from app.forecasting.model import Model
