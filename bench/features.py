@@ -1,6 +1,5 @@
 """Everything else that users call. With no peer to race, a large input races ten small ones."""
 
-import shutil
 import subprocess
 import sys
 import time
@@ -9,7 +8,7 @@ from importlib.util import find_spec
 
 from app.core.time import DAY, SLOT
 from bench.rig import Figure, Rig, Wire, race, seconds
-from tests.support import ADMIN_KEY, ZONE, as_csv, diurnal, iso, ok
+from tests.support import ZONE, as_csv, diurnal, iso, ok
 
 SMALL, LARGE = 36, 360  # days
 
@@ -46,6 +45,9 @@ def features(rig: Rig) -> Iterator[Figure]:
         "demand": (3, get("/v1/zones/{zone}/demand?limit=1000000&")),
         "demand as CSV": (3, get("/v1/zones/{zone}/demand/export?")),
         "demand as xlsx": (1, get("/v1/zones/{zone}/demand/export?format=xlsx&")),
+        "a chart of demand": (3, get("/v1/zones/{zone}/demand/chart?")),
+        "a zone's leakage": (3, get("/v1/zones/{zone}/leakage?")),
+        "volumes by day": (3, get("/v1/volumes?step=day&zone={zone}&")),
         "night flow": (3, get("/v1/zones/{zone}/night-flow?")),
         "a replay of alerts": (1, get("/v1/zones/{zone}/alerts/replay?")),
         "a backtest": (1, backtest),
@@ -57,14 +59,20 @@ def features(rig: Rig) -> Iterator[Figure]:
         yield Figure(f"{name}, {LARGE} days", large, f"ten times {SMALL} days", 10 * small)
 
     path, newest = f"/v1/zones/f{LARGE}/forecast", int(past[LARGE][0][-1])
-    shapes = ("csv", "xlsx", "epanet")
+    shapes = {
+        "as CSV": "/export?format=csv",
+        "as xlsx": "/export?format=xlsx",
+        "as an EPANET pattern": "/export?format=epanet",
+        "by the day, with its bands": "/export?step=1440",
+        "as a chart": "/chart?start=latest",
+    }
     fresh, *exports = race(
         9,
         lambda lap: read(f"{path}?start={iso(newest + (lap + 1) * SLOT)}"),
-        *(lambda _, shape=shape: read(f"{path}/export?format={shape}") for shape in shapes),
+        *(lambda _, shape=shape: read(path + shape) for shape in shapes.values()),
     )
     for shape, took in zip(shapes, exports, strict=True):
-        yield Figure(f"a forecast as {shape}", took, "a fresh profile", fresh)
+        yield Figure(f"a forecast {shape}", took, "a fresh profile", fresh)
 
 
 def backup(rig: Rig) -> Iterator[Figure]:
@@ -98,27 +106,3 @@ def study() -> Iterator[Figure]:
 
         ours, theirs = timings()
         yield Figure("a study's GA and training", ours, "scikit-learn and PyGAD", theirs, 10)
-
-
-def dashboard(rig: Rig) -> tuple[float, float] | None:
-    """Seconds until a browser with an empty cache shows all zones, and one zone's chart."""
-    if not (find_spec("playwright") and (chromium := shutil.which("chromium"))):
-        return None
-    from playwright.sync_api import sync_playwright
-
-    from tests.web.conftest import FLAGS
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-
-        def show(fragment: str, selector: str) -> None:
-            with browser.new_context() as context:
-                page = context.new_page()
-                page.goto(f"{rig.api.base_url}/#key={ADMIN_KEY}&{fragment}")
-                # Asked at every frame: a locator would wait up to half a second between looks.
-                page.wait_for_function("wanted => document.querySelector(wanted)", arg=selector)
-
-        overview, zone = race(
-            3, lambda _: show("", "tbody tr"), lambda _: show("zone=zone0", ".xtick")
-        )
-    return overview, zone

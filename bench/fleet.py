@@ -1,9 +1,10 @@
-"""A hundred zones and a thousand, each with a year of readings, under the real scheduler."""
+"""Many zones and a tenth as many, under the real scheduler: on its own processes, and on Dask."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -12,93 +13,137 @@ import sqlalchemy as sa
 from app import clock
 from app.core.time import SECOND, SLOT, Instant
 from app.service.catalog import zones
-from app.service.catalog.schemas import ZoneSettings
 from app.store import tables
-from bench.features import dashboard
-from bench.rig import Figure, Rig, Wire, as_json, seconds, serving, storage
-from tests.support import ZONE, eventually
+from app.store.catalog.zones import STATES
+from bench.copies import copy_zone
+from bench.pages import page_loads
+from bench.rig import (
+    Figure,
+    Rig,
+    Wire,
+    as_json,
+    family,
+    processor_time,
+    race,
+    seconds,
+    serving,
+    storage,
+)
+from tests.support import eventually
 
-ROUNDS, PROBES, PROBE_PAUSE = 3, 800, 0.02
+ROUNDS, DASK_ROUNDS, PROBES, PROBE_PAUSE = 3, 2, 800, 0.02
+MOST_MEMORY = 2000  # MB
+CALLS = {
+    "a page of the overview": "/v1/overview?limit=100",
+    "the overview's counts": "/v1/overview/counts",
+    "the alerts": "/v1/alerts",
+    "the metrics": "/metrics",
+}
+PAGES = {
+    "all zones": ("", "tbody tr"),
+    "one zone": ("zone=zone0", ".xtick"),
+    "leakage": ("page=leakage", ".league tbody tr"),
+    "meters": ("page=meters", "tbody tr"),
+}
 
 
-class Load(NamedTuple):
-    round: float
-    processor: float  # seconds a zone, in all of the service's processes
-    idle_p99: float
-    busy_p99: float
-    memory: float  # MB
-    stored: float  # bytes a reading
-    pages: tuple[float, float] | None
+class Gateway:
+    """It sends every zone's next reading, and waits until all have been checked."""
+
+    def __init__(self, count: int, times: np.ndarray, values: np.ndarray) -> None:
+        self.count, self._readings = count, zip(times.tolist(), values.tolist(), strict=True)
+
+    def live_round(self, rig: Rig, processes: Iterable[psutil.Process]) -> list[float]:
+        """Seconds from the sending to the last check, and the processor time of each process."""
+        _await_hourly(rig)
+        (instant, value), processes = next(self._readings), list(processes)
+        body = as_json([(f"zone{zone}", instant, value) for zone in range(self.count)])
+        write, used = Wire(rig.api, rig.key("write")), np.array(processor_time(processes))
+        began = clock.now()
+        write("/v1/readings", body)
+        behind = tables.zones.c.status["newest_reading"].as_float() != instant
+        _await_none(rig, tables.zones.select().where(behind))
+        return [(clock.now() - began) / SECOND, *processor_time(processes) - used]
 
 
 def fleet(kind: str, seed: int, most: int, days: int) -> Iterator[Figure]:
-    few, many = (_load(kind, seed, count, days) for count in (most // 10, most))
-    what = f"{most:,} zones"
-    yield Figure(f"{what}: a round", many.round, "its five minutes", SLOT / SECOND, 5)
-    fewer = f"{most // 10:,} zones"
-    yield Figure(f"{what}: processor time a zone", many.processor, fewer, few.processor, 1 / 1.3)
-    yield Figure(
-        f"{what}: p99 of ingestion in training", many.busy_p99, "idle", many.idle_p99, 1 / 3
-    )
-    yield Figure(f"{what}: peak memory", many.memory, "the budget", 1500, 1, "MB")
-    yield Figure("a stored reading", many.stored, "a time and a value", 16, None, "B")
-    for page, *took in zip(
-        ("all zones", "one zone"), many.pages or (), few.pages or (), strict=False
-    ):
-        yield Figure(f"{what}: the dashboard of {page}", took[0], fewer, took[1])
+    """What has no baseline of its own is set beside the smaller fleet's."""
+    fewer = {figure.path: figure.ours for figure in _measure(kind, seed, most // 10, days)}
+    for figure in _measure(kind, seed, most, days, dask=bool(find_spec("distributed"))):
+        if not figure.baseline:
+            figure = figure._replace(baseline=f"{most // 10:,} zones", theirs=fewer[figure.path])
+        yield figure._replace(path=f"{most:,} zones: {figure.path}")
 
 
-def _load(kind: str, seed: int, count: int, days: int) -> Load:
+def _measure(kind: str, seed: int, count: int, days: int, dask: bool = False) -> Iterator[Figure]:
     with storage(kind) as (url, folder):
         with serving(url, folder, seed) as rig:
-            times, values = rig.zone("zone0", days, ago=(ROUNDS + 1) * SLOT)
-            _copy_zone(rig, count)
+            rounds = DASK_ROUNDS + 1 + ROUNDS + 1  # one starts the workers, and one is in training
+            times, values = rig.history(days, ago=0)
+            copy_zone(rig, count, times[:-rounds], values[:-rounds])
             stored = _bytes_stored(rig) / (count * len(times))
+            yield Figure("all that is stored, for a reading", stored, "16 bytes", 16, None, "B")
+        gateway = Gateway(count, times[-rounds:], values[-rounds:])
+        if dask:
+            yield from _on_dask(partial(serving, url, folder, seed), folder, gateway)
         with serving(url, folder, seed, scheduler=True) as rig:
-            _await_watched(rig, 1)
-            service, write = psutil.Process(rig.api.process.pid), Wire(rig.api, rig.key("write"))
-
-            def live_round(number: int) -> tuple[float, float]:
-                instant, value = int(times[-1]) + number * SLOT, float(values[number - 289])
-                body = as_json([(f"zone{zone}", instant, value) for zone in range(count)])
-                used, began = _processor_time(service), clock.now()
-                write("/v1/readings", body)
-                _await_watched(rig, began)
-                return (clock.now() - began) / SECOND, (_processor_time(service) - used) / count
-
-            local, processor = np.median([live_round(n + 1) for n in range(ROUNDS)], axis=0)
-            idle = _p99(write, "idle", int(times[-1]))
-            pages = dashboard(rig)
-            _begin_night(rig)
-            busy = _p99(write, "busy", int(times[-1]))
-            return Load(local, processor, idle, busy, _peak_memory(service), stored, pages)
+            yield from _on_processes(rig, gateway)
 
 
-def _copy_zone(rig: Rig, count: int) -> None:
-    """Inside the database: posting and training each would take an hour, and time nothing."""
-    for number in range(1, count):
-        zones.put(rig.database, f"zone{number}", ZoneSettings(**ZONE))
+def _on_processes(rig: Rig, gateway: Gateway) -> Iterator[Figure]:
+    service, count, five_minutes = rig.api.process.pid, gateway.count, SLOT / SECOND
+    gateway.live_round(rig, ())
+    laps = [gateway.live_round(rig, family(service)) for _ in range(ROUNDS)]
+    took, used = np.median([(lap[0], sum(lap[1:]) / count) for lap in laps], axis=0)
+    yield Figure("a live round", took, "its five minutes", five_minutes, 3)
+    yield Figure("its processor time a zone", used, "", 0, 1 / 1.3)
+
+    _update_zones(rig, forecast_version=None)
+    took = seconds(_await_hourly, rig)
+    yield Figure("an hourly round", took, "its hour", 12 * five_minutes)
+
+    for name, path in CALLS.items():
+        read = Wire(rig.api, rig.key("read"))
+        yield Figure(name, *race(3, lambda _, read=read, path=path: read(path)), "", 0)
+    for name, load in zip(PAGES, page_loads(rig, dict(PAGES.values())), strict=False):
+        yield Figure(f"the dashboard's page of {name}", load.seconds, "", 0)
+
+    idle = _p99(rig, "idle")
+    _update_zones(rig, trained_at=1)
+    eventually(lambda: zones.get(rig.database, "zone0").state.trained_at > 1)
+    yield Figure("p99 of ingestion in training", _p99(rig, "busy"), "idle", idle, 1 / 3)
+    took = gateway.live_round(rig, ())[0]
+    yield Figure("a live round in training", took, "its five minutes", five_minutes, 3)
+    memory = _peak_memory(family(service)) + _database_memory(rig)
+    yield Figure("peak memory, with the database's", memory, "the budget", MOST_MEMORY, 1, "MB")
+
+
+def _on_dask(serve: partial, folder: Path, gateway: Gateway) -> Iterator[Figure]:
+    from tests.production.cluster import own_dask
+
+    with own_dask(folder) as dask:
+        workers = [psutil.Process(worker.pid) for worker in dask.start(workers=2).values()]
+        with serve(scheduler=True, DASK_ADDRESS=dask.address) as rig:
+            took, *used = [gateway.live_round(rig, workers) for _ in range(DASK_ROUNDS)][-1]
+    yield Figure("a live round on two Dask workers", took, "its five minutes", SLOT / SECOND, 3)
+    yield Figure("the busier worker's processor time", max(used), "the other's", min(used), 0.8)
+
+
+def _await_hourly(rig: Rig) -> None:
+    zone = STATES.selected_columns
+    _await_none(rig, STATES.having(zone.hour_version.is_distinct_from(zone.forecast_version)))
+
+
+def _await_none(rig: Rig, behind: sa.Select) -> None:
+    """It asks seldom while many are behind, to leave the processor to them."""
+    with rig.database.read() as connection:
+        while count := connection.scalar(sa.select(sa.func.count()).select_from(behind.subquery())):
+            time.sleep(min(0.1 + count / 1000, 3))
+
+
+def _update_zones(rig: Rig, **values: Instant | None) -> None:
     with rig.database.write() as connection:
-        run = connection.exec_driver_sql
-        if not rig.database.file:
-            run("ALTER TABLE readings DROP CONSTRAINT readings_pkey")
-        run("CREATE TEMPORARY TABLE first AS SELECT * FROM readings ORDER BY time")
-        for meter in run("SELECT id FROM meters WHERE name <> 'zone0' ORDER BY id").scalars().all():
-            run(f"INSERT INTO readings SELECT {meter}, time, value, quality, verdict FROM first")
-        if not rig.database.file:
-            run("ALTER TABLE readings ADD PRIMARY KEY (meter_id, time)")
-        run("UPDATE meters SET watermark = (SELECT max(watermark) FROM meters)")
-        model = connection.execute(tables.models.select()).one()._asdict()
-        del model["id"]
-    for zone in zones.every(rig.database):
-        trained = {"trained_at": clock.now(), "trained_history": zone.history}
-        with rig.database.write() as connection:
-            connection.execute(tables.models.insert(), model | {"zone_id": zone.id})
-            connection.execute(tables.zones.update().filter_by(id=zone.id), trained)
-    if not rig.database.file:  # what autovacuum would long have done
-        with rig.database.read() as connection:
-            connection.exec_driver_sql("VACUUM ANALYZE")
-            connection.exec_driver_sql("CHECKPOINT")
+        connection.execute(tables.zones.update().values(values))
 
 
 def _bytes_stored(rig: Rig) -> int:
@@ -108,37 +153,26 @@ def _bytes_stored(rig: Rig) -> int:
         return connection.scalar(sa.text("SELECT pg_database_size(current_database())"))
 
 
-def _await_watched(rig: Rig, since: Instant) -> None:
-    behind = sa.select(sa.func.count()).where(
-        (tables.zones.c.detected_at < since) | (tables.zones.c.issued_for == 0)
-    )
-    with rig.database.read() as connection:
-        while connection.scalar(behind):
-            time.sleep(0.1)
-
-
-def _begin_night(rig: Rig) -> None:
-    with rig.database.write() as connection:
-        connection.execute(tables.zones.update().values(trained_at=1))
-    eventually(lambda: any(zone.trained_at > 1 for zone in zones.every(rig.database)))
-
-
-def _p99(write: Wire, name: str, end: Instant) -> float:
+def _p99(rig: Rig, name: str) -> float:
     """Of batches of 100 readings."""
-    took = []
+    took, write, start = [], Wire(rig.api, rig.key("write")), clock.now() - PROBES * SECOND
     for probe in range(PROBES):
-        body = as_json([(f"{name}{n}", end + probe * SECOND, probe / 8) for n in range(100)])
+        body = as_json([(f"{name}{n}", start + probe * SECOND, probe / 8) for n in range(100)])
         took.append(seconds(write, "/v1/readings", body))
         time.sleep(PROBE_PAUSE)
     return float(np.quantile(took, 0.99))
 
 
-def _processor_time(service: psutil.Process) -> float:
-    return sum(sum(one.cpu_times()[:2]) for one in (service, *service.children(recursive=True)))
-
-
-def _peak_memory(service: psutil.Process) -> float:
-    """The sum of each process's own peak, as Linux records it."""
-    family = (service, *service.children(recursive=True))
-    reports = (Path(f"/proc/{one.pid}/status").read_text() for one in family)
+def _peak_memory(processes: Iterable[psutil.Process]) -> float:
+    """The sum of each process's own peak in MB, as Linux records it."""
+    reports = (Path(f"/proc/{one.pid}/status").read_text() for one in processes)
     return sum(int(report.split("VmHWM:")[1].split()[0]) for report in reports) * 1024 / 1e6
+
+
+def _database_memory(rig: Rig) -> float:
+    """PostgreSQL's present MB, with what its processes share counted once."""
+    if rig.database.file:
+        return 0
+    with rig.database.read() as connection:
+        server = psutil.Process(connection.scalar(sa.text("SELECT pg_backend_pid()"))).ppid()
+        return sum(process.memory_full_info().pss for process in family(server)) / 1e6

@@ -4,7 +4,7 @@ import json
 import socket
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import httpx
 import numpy as np
+import psutil
 
 from app import clock
 from app.core.time import DAY, HOUR, SLOT, Duration, Instant, slot_of
@@ -73,8 +74,19 @@ def storage(kind: str) -> Iterator[tuple[str, Path]]:
 
 
 @contextmanager
-def serving(url: str, folder: Path, seed: int, *, scheduler: bool = False) -> Iterator[Rig]:
-    env = environment(url, SCHEDULER=str(scheduler))
+def serving(
+    url: str,
+    folder: Path,
+    seed: int,
+    *,
+    scheduler: bool = False,
+    checkout: Path | None = None,
+    **variables: str,
+) -> Iterator[Rig]:
+    """With a `checkout`, it is that one's code that serves."""
+    env = environment(url, SCHEDULER=str(scheduler), **variables)
+    if checkout:
+        env["PYTHONPATH"] = str(checkout.resolve())
     with spawned(env, folder / "log") as api, closing(Database(url, timeout=False)) as database:
         yield Rig(api, database, env, folder, seed)
 
@@ -105,6 +117,14 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
     began = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - began
+
+
+def family(pid: int) -> list[psutil.Process]:
+    return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+
+
+def processor_time(processes: Iterable[psutil.Process]) -> list[float]:
+    return [sum(process.cpu_times()[:2]) for process in processes]
 
 
 def race(rounds: int, *runners: Callable[[int], Any]) -> list[float]:

@@ -1,6 +1,6 @@
 """Time each feature through each interface, beside its baseline, and print a Markdown table.
 
-python -m bench.speed [PART...] [--database sqlite] [--zones 1000] [--days 365]
+python -m bench.speed [PART...] [--database sqlite] [--zones 1000] [--beside CHECKOUT]
 """
 
 import secrets
@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from bench import features, fleet, forecasting, ingestion, leakage, supply
+from bench import features, fleet, forecasting, ingestion, leakage, releases, setting_up, supply
 from bench.rig import Figure, serving, storage
 
 ON_ONE_SERVER = {
@@ -19,12 +19,13 @@ ON_ONE_SERVER = {
     "gateways": ingestion.gateways,
     "forecasts": forecasting.forecasts,
     "features": features.features,
+    "setup": setting_up.setting_up,
     "plans": supply.plans,
     "backup": features.backup,
 }
 WITHOUT_DATABASE = {"help": features.start_up, "study": features.study}
 
-Part = StrEnum("Part", [*ON_ONE_SERVER, "fleet", "leakage", *WITHOUT_DATABASE])
+Part = StrEnum("Part", [*ON_ONE_SERVER, "fleet", "leakage", "releases", *WITHOUT_DATABASE])
 Kind = StrEnum("Kind", ["sqlite", "postgresql"])
 
 
@@ -32,15 +33,16 @@ def main(
     parts: Annotated[list[Part] | None, typer.Argument(help="By default, all.")] = None,
     database: Annotated[list[Kind] | None, typer.Option(help="By default, both.")] = None,
     zones: Annotated[int, typer.Option(min=10, help="In the larger fleet.")] = 1000,
-    days: Annotated[int, typer.Option(min=7, help="Of each of its zones' history.")] = 365,
+    days: Annotated[int, typer.Option(min=7, help="Of each of its zones' history.")] = 35,
     seed: Annotated[int | None, typer.Option(help="By default a new one.")] = None,
     export: Annotated[Path | None, typer.Option(help="A year of one meter, to train on.")] = None,
+    beside: Annotated[Path | None, typer.Option(help="Another commit, for `releases`.")] = None,
 ) -> None:
     chosen, seed = set(parts or Part), secrets.randbelow(10_000) if seed is None else seed
     print(f"Seed {seed}. A ratio above 1 is in Diurnal's favour.\n")
     print("| database | path | Diurnal | baseline | its figure | ratio | goal |")
     print("| --- " * 7 + "|")
-    for kind, figure in _figures(chosen, database or list(Kind), seed, zones, days, export):
+    for kind, figure in _figures(chosen, database or list(Kind), seed, zones, days, export, beside):
         ratio = figure.theirs / figure.ours
         goal = (
             f"{figure.goal:.2g}{'' if ratio >= figure.goal else ', missed'}" if figure.goal else ""
@@ -51,7 +53,13 @@ def main(
 
 
 def _figures(
-    parts: set[str], kinds: list[str], seed: int, zones: int, days: int, export: Path | None
+    parts: set[str],
+    kinds: list[str],
+    seed: int,
+    zones: int,
+    days: int,
+    export: Path | None,
+    beside: Path | None,
 ) -> Iterator[tuple[str, Figure]]:
     for name, part in WITHOUT_DATABASE.items():
         if name in parts:
@@ -67,6 +75,8 @@ def _figures(
             yield from ((kind, figure) for figure in fleet.fleet(kind, seed, zones, days))
         if "leakage" in parts:
             yield from ((kind, figure) for figure in leakage.leakage(kind, seed, zones))
+        if "releases" in parts and beside:
+            yield from ((kind, figure) for figure in releases.beside(beside, kind, seed))
 
 
 def _shown(amount: float, unit: str) -> str:

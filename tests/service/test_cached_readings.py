@@ -39,7 +39,7 @@ def update_cache(api, name, now):
     meter_series.update_caches(database, zones.get(database, name).meters, now)
 
 
-@pytest.mark.parametrize(("seed", "case"), enumerate(METERS))
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(METERS)))
 def test_it_agrees_with_the_readings_after_any_changes(api, name, seed, case):
     (settings, step), random, imports = case, np.random.default_rng(seed), []
     settings, now = {"unit": "m3/h"} | settings, END

@@ -45,7 +45,7 @@ def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
         partial(_detect_batch, database, {name: beside[name] for name in names[at : at + BATCH]})
         for at in range(0, len(names), BATCH)
     ]
-    for failures in share(tasks, runtime.live_workers(), leading):
+    for failures in share(tasks, leading, runtime.detectors, runtime.remote_detectors):
         metrics.JOB_FAILURES.labels("watch").inc(failures)
 
 

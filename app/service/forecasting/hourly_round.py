@@ -32,7 +32,7 @@ def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
         names = due.for_forecast(connection, now, partial(_midnight, now))
     batches = (names[first : first + BATCH] for first in range(0, len(names), BATCH))
     tasks = [partial(_update_batch, database, batch) for batch in batches]
-    for failures in share(tasks, [runtime.trainers], leading):
+    for failures in share(tasks, leading, runtime.trainers):
         metrics.JOB_FAILURES.labels("forecasts").inc(failures)
 
 

@@ -34,12 +34,8 @@ class Runtime:
         detectors = Workers(settings.detection_processes, DETECTION_NICENESS)
         return cls(settings, database_of(settings), trainers, detectors, remote_detectors)
 
-    def live_workers(self) -> list[Workers]:
-        """The first choice for the live round, and the second if there is one."""
-        return [workers for workers in (self.remote_detectors, self.detectors) if workers]
-
     def stop_workers(self) -> None:
-        for workers in self.trainers, *self.live_workers():
+        for workers in filter(None, (self.trainers, self.detectors, self.remote_detectors)):
             workers.close()
 
     def close(self) -> None:

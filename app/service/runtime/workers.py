@@ -101,25 +101,33 @@ class Workers:
 
 
 def share(
-    tasks: Sequence[Callable[[], T]], choices: Sequence[Workers], wanted: Callable[[], bool]
+    tasks: Sequence[Callable[[], T]],
+    wanted: Callable[[], bool],
+    workers: Workers,
+    remote: Workers | None = None,
 ) -> Iterator[T]:
     """Run the tasks side by side for as long as they are `wanted`, and yield their results.
 
-    What fails on the first of the `choices` is given to the next. If a task fails on them all,
-    its error is raised once the others are done.
+    `remote` runs them until one fails there, and `workers` run the rest. An error of theirs is
+    raised once all other tasks are done.
     """
-    errors: list[Exception] = []
-    for workers in choices:
-        failed, errors = [], []
-        for task, future in workers.run_each(task for task in tasks if wanted()):
-            try:
-                yield outcome(future)
-            except Exception as error:
-                failed.append(task)
-                errors.append(error)
-        tasks = failed
-    if errors:
-        raise errors[0]
+    left, usable = dict.fromkeys(tasks), True
+    if remote:
+        for task, future in remote.run_each(task for task in tasks if usable and wanted()):
+            if error := future.exception():
+                log.warning("working without Dask", problem=str(error))
+                usable = False
+            else:
+                del left[task]
+                yield future.result()
+    failed = []
+    for _, future in workers.run_each(task for task in left if wanted()):
+        if future.cancelled() or future.exception():
+            failed.append(future)
+        else:
+            yield future.result()
+    if failed:
+        outcome(failed[0])
 
 
 def outcome(future: Future[T]) -> T:
