@@ -63,7 +63,7 @@ def features(rig: Rig) -> Iterator[Figure]:
         "as CSV": "/export?format=csv",
         "as xlsx": "/export?format=xlsx",
         "as an EPANET pattern": "/export?format=epanet",
-        "by the day, with its bands": "/export?step=1440",
+        "by the day, with its bands": "/export?step=day",
         "as a chart": "/chart?start=latest",
     }
     fresh, *exports = race(

@@ -10,14 +10,17 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import structlog
 from distributed import Client
 from distributed.client import ClosedClientError
 
 from app.core.errors import Unavailable
 
 TIMEOUT_SECONDS = 15  # for a scheduler that does not answer, and for one that has no workers
-UNQUEUED_SECONDS = 120  # for a worker that has frozen
+UNQUEUED_SECONDS = 60  # for a worker that has frozen
 GRACE_SECONDS = 3  # how long a start or a stop of the service waits for Dask
+
+log = structlog.get_logger()
 
 
 class Cluster(Executor):
@@ -107,7 +110,8 @@ class Unqueued(Executor):
                 results = client.run(*call, workers=[address], callback_timeout=UNQUEUED_SECONDS)
                 settle = partial(future.set_result, results[address])
             except BaseException as error:  # a closing client cancels
-                settle = partial(future.set_exception, Unavailable(f"Dask failed: {error!r}"))
+                log.warning("Dask failed", worker=address, problem=repr(error))
+                settle = partial(future.set_exception, Unavailable("A Dask worker failed."))
             with self._lock:
                 self._running -= Counter([address])
             settle()

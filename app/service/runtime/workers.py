@@ -114,8 +114,7 @@ def share(
     left, usable = dict.fromkeys(tasks), True
     if remote:
         for task, future in remote.run_each(task for task in tasks if usable and wanted()):
-            if error := future.exception():
-                log.warning("working without Dask", problem=str(error))
+            if future.exception():
                 usable = False
             else:
                 del left[task]
