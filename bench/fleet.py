@@ -55,7 +55,6 @@ class Gateway:
 
     def live_round(self, rig: Rig, processes: Iterable[psutil.Process]) -> list[float]:
         """Seconds from the sending to the last check, and the processor time of each process."""
-        _await_hourly(rig)
         (instant, value), processes = next(self._readings), list(processes)
         body = as_json([(f"zone{zone}", instant, value) for zone in range(self.count)])
         write, used = Wire(rig.api, rig.key("write")), np.array(processor_time(processes))
@@ -69,13 +68,13 @@ class Gateway:
 def fleet(kind: str, seed: int, most: int, days: int) -> Iterator[Figure]:
     """What has no baseline of its own is set beside the smaller fleet's."""
     fewer = {figure.path: figure.ours for figure in _measure(kind, seed, most // 10, days)}
-    for figure in _measure(kind, seed, most, days, dask=bool(find_spec("distributed"))):
+    for figure in _measure(kind, seed, most, days, whole=True):
         if not figure.baseline:
             figure = figure._replace(baseline=f"{most // 10:,} zones", theirs=fewer[figure.path])
         yield figure._replace(path=f"{most:,} zones: {figure.path}")
 
 
-def _measure(kind: str, seed: int, count: int, days: int, dask: bool = False) -> Iterator[Figure]:
+def _measure(kind: str, seed: int, count: int, days: int, whole: bool = False) -> Iterator[Figure]:
     with storage(kind) as (url, folder):
         with serving(url, folder, seed) as rig:
             rounds = DASK_ROUNDS + 1 + ROUNDS + 1  # one starts the workers, and one is in training
@@ -84,17 +83,22 @@ def _measure(kind: str, seed: int, count: int, days: int, dask: bool = False) ->
             stored = _bytes_stored(rig) / (count * len(times))
             yield Figure("all that is stored, for a reading", stored, "16 bytes", 16, None, "B")
         gateway = Gateway(count, times[-rounds:], values[-rounds:])
-        if dask:
+        if whole and find_spec("distributed"):
             yield from _on_dask(partial(serving, url, folder, seed), folder, gateway)
         with serving(url, folder, seed, scheduler=True) as rig:
             yield from _on_processes(rig, gateway)
+            if whole:
+                yield from _in_training(rig, gateway)
 
 
 def _on_processes(rig: Rig, gateway: Gateway) -> Iterator[Figure]:
     service, count, five_minutes = rig.api.process.pid, gateway.count, SLOT / SECOND
-    gateway.live_round(rig, ())
-    laps = [gateway.live_round(rig, family(service)) for _ in range(ROUNDS)]
-    took, used = np.median([(lap[0], sum(lap[1:]) / count) for lap in laps], axis=0)
+    laps = []
+    for _ in range(1 + ROUNDS):
+        _await_hourly(rig)
+        took, *used = gateway.live_round(rig, family(service))
+        laps.append((took, sum(used) / count))
+    took, used = np.median(laps[1:], axis=0)
     yield Figure("a live round", took, "its five minutes", five_minutes, 3)
     yield Figure("its processor time a zone", used, "", 0, 1 / 1.3)
 
@@ -108,13 +112,15 @@ def _on_processes(rig: Rig, gateway: Gateway) -> Iterator[Figure]:
     for name, load in zip(PAGES, page_loads(rig, dict(PAGES.values())), strict=False):
         yield Figure(f"the dashboard's page of {name}", load.seconds, "", 0)
 
+
+def _in_training(rig: Rig, gateway: Gateway) -> Iterator[Figure]:
     idle = _p99(rig, "idle")
     _update_zones(rig, trained_at=1)
     eventually(lambda: zones.get(rig.database, "zone0").state.trained_at > 1)
     yield Figure("p99 of ingestion in training", _p99(rig, "busy"), "idle", idle, 1 / 3)
     took = gateway.live_round(rig, ())[0]
-    yield Figure("a live round in training", took, "its five minutes", five_minutes, 3)
-    memory = _peak_memory(family(service)) + _database_memory(rig)
+    yield Figure("a live round in training", took, "its five minutes", SLOT / SECOND, 3)
+    memory = _peak_memory(family(rig.api.process.pid)) + _database_memory(rig)
     yield Figure("peak memory, with the database's", memory, "the budget", MOST_MEMORY, 1, "MB")
 
 
@@ -124,7 +130,9 @@ def _on_dask(serve: partial, folder: Path, gateway: Gateway) -> Iterator[Figure]
     with own_dask(folder) as dask:
         workers = [psutil.Process(worker.pid) for worker in dask.start(workers=2).values()]
         with serve(scheduler=True, DASK_ADDRESS=dask.address) as rig:
-            took, *used = [gateway.live_round(rig, workers) for _ in range(DASK_ROUNDS)][-1]
+            for _ in range(DASK_ROUNDS):
+                _await_hourly(rig)
+                took, *used = gateway.live_round(rig, workers)
     yield Figure("a live round on two Dask workers", took, "its five minutes", SLOT / SECOND, 3)
     yield Figure("the busier worker's processor time", max(used), "the other's", min(used), 0.8)
 

@@ -250,8 +250,9 @@ detectors = Table(
     Column("settings_hash", Text, nullable=False),  # of the meters that make up the zone's flow
     Column("live_since", BigInteger),
     Column("watermark", BigInteger, nullable=False),
-    Column("checksums", JSON, nullable=False),
     Column("deliveries", JSON, nullable=False, server_default="{}"),
+    _zero_at_first("first_hour"),
+    Column("hourly_checksums", LargeBinary),  # from that hour on: little-endian, of 32 bits
 )
 
 reference_forecasts = Table(

@@ -22,10 +22,14 @@ RENAMED = {
     "basis": "settings_hash",
     "since": "live_since",
     "judged": "watermark",
-    "holes": "checksums",
-    "gaps": "checksums",
 }
 DROPPED = {("detectors", "late_at"), "series"}  # no release had them
+# A detector's notes on the last week's readings, which its next round makes again.
+DROPPED |= {
+    (table, column)
+    for table in ("watches", "detectors")
+    for column in ("holes", "gaps", "checksums")
+}
 
 
 def _tables(connection):

@@ -51,7 +51,9 @@ class Summary(BaseModel):
     timezone: str
     flow: float | None = Field(description="As last measured.")
     expected: float | None = Field(description="What had been forecast for then.")
-    today: float | None = Field(description="Forecast volume in m3.")
+    today: float | None = Field(
+        description="In m3: measured so far plus the forecast, made hourly."
+    )
     tomorrow: float | None
     error: float | None = Field(description="Of the last week's forecasts, in per cent.")
     newest_reading: Time | None

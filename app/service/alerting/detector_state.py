@@ -4,11 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
+from itertools import count
 from typing import NamedTuple, get_args
 
+import numpy as np
 import orjson
 
-from app.core.time import ALWAYS, DAY, SLOT, Instant
+from app.core.time import ALWAYS, DAY, HOUR, SLOT, Instant
 from app.detection.alert import LASTING_KINDS, Alert, Kind
 from app.detection.deliveries import Delivery
 from app.detection.detector import DetectorState
@@ -25,6 +27,7 @@ from app.store.engine.database import Connection, Database
 
 MOST_LOADED = 10_000  # alerts of a zone
 LEVELS_KEPT = 200 * DAY  # a level that was accepted stays so for the night flow's check
+CHECKSUM = "<u4"
 _DETECTED_FIELDS = [
     field.name for field in fields(Alert) if field.name not in ("id", "exclusion_id")
 ]
@@ -52,7 +55,8 @@ def load(
         )
         if stored := progress.get(zone.id):
             state.live_since, state.watermark = stored.live_since, stored.watermark
-            state.checksums = dict(stored.checksums)
+            checksums = np.frombuffer(stored.hourly_checksums or b"", CHECKSUM).tolist()
+            state.checksums = dict(zip(count(stored.first_hour, HOUR), checksums))
             for meter, past in stored.deliveries.items():
                 state.deliveries[meter] = [Delivery(*one) for one in past]
             if stored.settings_hash != _settings_hash(zone):
@@ -92,7 +96,9 @@ def _recent_alerts(
 
 def _progress(zone: Zone, state: DetectorState) -> StoredDetector:
     deliveries = {meter: [list(one) for one in past] for meter, past in state.deliveries.items()}
-    progress = state.live_since, state.watermark, list(state.checksums.items()), deliveries
+    checksums = np.array(list(state.checksums.values()), CHECKSUM).tobytes()
+    first_hour = min(state.checksums, default=0)
+    progress = state.live_since, state.watermark, first_hour, checksums, deliveries
     return StoredDetector(zone.id, _settings_hash(zone), *progress)
 
 

@@ -107,7 +107,7 @@ def end_orphans(database: Database) -> None:
         if not (standing := _standing(connection)):
             return
         sites = reservoirs.by_name(connection)
-        names = {zone.id: zone.name for zone in stored_zones.every(connection)}
+        names = stored_zones.names_of(connection, {alert.zone_id for alert in standing})
     for alert in standing:
         site, name = sites.get(alert.reservoir or ""), names.get(alert.zone_id)
         if name and not (site and site.served_zones[:1] == [name]):

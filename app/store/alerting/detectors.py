@@ -18,7 +18,8 @@ class StoredDetector(NamedTuple):
     settings_hash: str
     live_since: Instant | None
     watermark: Instant
-    checksums: list[tuple[Instant, int]]  # each hour, and that of its flow
+    first_hour: Instant
+    hourly_checksums: bytes | None
     deliveries: dict[str, list[list[Instant]]]  # as in `detection.deliveries`
 
 

@@ -122,6 +122,11 @@ def every(connection: Connection) -> list[ZoneState]:
     return all_of(ZoneState, connection.execute(STATES.order_by(zones.c.name)))
 
 
+def names_of(connection: Connection, zone_ids: Collection[int]) -> dict[int, str]:
+    query = sa.select(zones.c.id, zones.c.name).where(among(connection, zones.c.id, zone_ids))
+    return dict(connection.execute(query).tuples().all())
+
+
 def in_group(connection: Connection, group: str) -> list[str]:
     members = sa.select(zones.c.name).join(zone_groups).where(zone_groups.c.name == group)
     return list(connection.scalars(members.order_by(zones.c.name)))
