@@ -66,6 +66,17 @@ def test_a_wrong_date_order_is_undone_on_the_spot(api, visit, name, expect):
     assert stored(api, name) == all_of(1)
 
 
+def test_a_unit_that_is_not_known_is_asked_for(api, visit, name, expect):
+    page = zone_page(api, visit, name)
+    drop(page, export(TIMES, {"Q (TCMD)": 24 * ONES}))
+    expect(page.get_by_role("dialog")).to_contain_text("is no known unit")
+    page.get_by_role("dialog").get_by_label("Unit").fill("m3/h")
+    press(page, "Read it again")
+    press(page, "Load the file")
+    expect(page.get_by_role("dialog")).to_contain_text("6 readings stored")
+    assert stored(api, name) == all_of(24)
+
+
 def test_two_zones_files_with_one_header_get_meters_of_their_own(api, visit, expect):
     ok(api.put("/v1/zones/East", json=ZONE | {"meters": {"Inlet": 1, "Export": -1}}))
     ok(api.post("/v1/readings", content=export(TIMES, {"Inlet": 9 * ONES, "Export": ONES})))

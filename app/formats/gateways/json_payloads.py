@@ -42,7 +42,7 @@ from app.formats.values.units import is_flow_unit
 _OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
 _SAMPLE_ROWS = 100  # that show what a key holds
 _OF_THE_READING = ("meta", "metadata", "tags", "attributes", "properties")
-_PARTS = ("code", "name", "symbol")  # of an object that is a quality, an error or a unit
+_PARTS = ("code", "name", "symbol", "value")  # of an object that is a quality, an error or a unit
 _NON_SPACE = re.compile(r"\S")
 # Whole numbers too long for a float become infinite, and so spoil only their own row.
 _LENIENT = json.JSONDecoder(
@@ -108,17 +108,16 @@ def _describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> No
     if len(envelope := _flat(envelope)) > MAX_KEYS:
         raise TooLarge(f"The JSON has more than {MAX_KEYS} keys beside its rows. Send fewer.")
     for key, value in envelope.items():
-        # A status beside the rows is the request's, and not a reading's.
-        role = None if key.lower() == "status" else _describing_role(key, [value])
-        readings.account.columns.append(column_as(key, role))
         outer, _, inner = key.partition(".")
-        if (
-            role in ("unit", "timezone") and role == role_of(outer) and inner not in ("", *_PARTS)
-        ):  # "units": {"a": "L/s"}
-            is_its = np.array([meter == inner for meter in readings.meters], np.intp)
-            readings.describe(role, [None, spelled(value)], is_its[readings.meter])
-        elif role:
-            readings.describe(role, [spelled(value)], np.zeros(len(readings.row), np.intp))
+        meant = np.ones(len(readings.meters), np.intp)
+        if role_of(outer) in DESCRIPTIONS and inner not in ("", *_PARTS) and not role_of(inner):
+            meant[:] = [meter == inner for meter in readings.meters]  # "units": {"a": "L/s"}
+            role = role_of(outer) if meant.any() else None
+        else:  # a status beside the rows is the request's, and not a reading's
+            role = None if key.lower() == "status" else _describing_role(key, [value])
+        readings.account.columns.append(column_as(key, role))
+        if role:
+            readings.describe(role, [None, spelled(value)], meant[readings.meter])
 
 
 def _unwrapped(document: Any) -> tuple[str, list[Any], dict[str, Any]]:
@@ -191,8 +190,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
 def _describing_role(key: str, said: list[Any]) -> str | None:
     """Which of DESCRIPTIONS a key is, by its name or else by what it holds, as in a table."""
     outer, _, inner = key[:MAX_NAME].rpartition(".")
-    by_outer = inner in _PARTS or role_of(outer) in ("unit", "timezone")
-    role = "quality" if key == "q" else role_of(outer if by_outer else inner)
+    role = "quality" if key == "q" else role_of(outer if outer and inner in _PARTS else inner)
     sample = [one for one in said[:_SAMPLE_ROWS] if one is not None]
     if role == "unit":
         return role if str in map(type, said) else None  # Modbus numbers its units

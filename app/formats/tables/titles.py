@@ -35,6 +35,7 @@ _SPEAKS_OF_TIMES = re.compile(
     r"\b(times|time ?zone|tz|timestamps|zeiten|zeitzone|tijden|tijdzone|fuseau|utc|gmt)\b",
     re.IGNORECASE,
 )
+_NOTE_CELLS = 8  # at the left of a row, in which a label and its text are looked for
 _OWN_CELL = rf"{ABBREVIATION}|[(\[][^()]*[)\]]"  # of a row of units
 _CLOCK = re.compile(r"(?<![-+\d])\d\d?:\d\d")  # a title with one says when the file was made
 
@@ -52,7 +53,7 @@ def timezone(table: Table, places: list[int], options: ReadOptions) -> str | Non
 def timezone_of_notes(rows: list[list[str]], table: Table, options: ReadOptions) -> str | None:
     """What a title or a footnote such as "All times are UTC" states."""
     for row in reversed(rows):
-        text, stated = _text(row), None
+        text, stated = " ".join(filter(None, row))[:MAX_NAME], None
         if labelled := _labelled(row, "timezone"):
             stated = _clock(f"({labelled})" if "(" not in labelled else labelled, table, options)
         elif _SPEAKS_OF_TIMES.search(text) and not _CLOCK.search(text):
@@ -80,14 +81,14 @@ def _notes(table: Table) -> list[list[str]]:
     return [row for row in table.title_rows if row is not table.header]
 
 
-def _text(row: list[str]) -> str:
-    return " ".join(filter(None, row))[:MAX_NAME]
-
-
 def _labelled(row: list[str], role: str) -> str | None:
     """What follows a label of that role, as in "Unit: m3/h". It may have a cell of its own."""
-    label, *said = re.split("[:=]", "=".join(filter(None, row))[:MAX_NAME], maxsplit=1)
-    return said[0].strip(" =").replace("=", ", ") if said and role_of(label) == role else None
+    label, *said = re.split("[:=]", "=".join(filter(None, row[:_NOTE_CELLS])), maxsplit=1)
+    return (
+        said[0][:MAX_NAME].strip(" =").replace("=", ", ")
+        if said and role_of(label) == role
+        else None
+    )
 
 
 def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
@@ -120,9 +121,9 @@ def checked_unit(
     if unit and is_unknown_flow_unit(unit):
         if meter in given:
             return None
-        doubt = f"The unit {shown(unit)} of {shown(title)} is not known. Write it as m3/h, L/s or "
-        doubt += "the like" + f", or give its meter's unit as {meter}=m3/h" * bool(meter)
-        raise Question(f"{doubt}.", "unit")
+        doubt = f"The unit {shown(unit)} of {shown(title)} is not known."
+        answer = f", or give its meter's unit as {meter}=m3/h" if meter else ""
+        raise Question(f"{doubt} Write it as m3/h, L/s or the like{answer}.", "unit")
     if unit or None in given or meter in given:
         return unit
     under = takewhile(lambda row: row is not table.header, reversed(table.title_rows))
