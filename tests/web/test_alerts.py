@@ -107,6 +107,12 @@ def test_a_lasting_change_ends_when_it_is_accepted(api, zone, visit, expect, kin
     assert held(api, zone)[0]["ended"]
 
 
+def test_a_rising_night_flow_says_what_points_to_the_season(api, zone, visit, expect):
+    add_alert(api, zone, "night_flow", doubt="neighbours")
+    page = visit(api.base_url, f"zone={zone}")
+    expect(page.locator(".notice.danger")).to_contain_text("neighbours have risen too")
+
+
 def test_of_several_alerts_the_chart_names_the_most_urgent(api, zone, visit, expect):
     post(api, zone, *simulated(slot_of(clock.now()), 0.5))
     for kind in ("night_flow", "high_flow", "meter_stuck"):

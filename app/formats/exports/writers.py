@@ -48,8 +48,9 @@ def as_xlsx(table: pd.DataFrame, sheet_name: str = "table") -> bytes:
         numbers.columns = [f"{name} {place + 1}" for place in range(numbers.shape[1])]
         first, table = table.shape[1], table.assign(**{name: None}).join(numbers)
         lines, start, end = map(_letters, (list(table).index(name), first, table.shape[1] - 1))
-        source = f"'{sheet_name}'!{start}2:{end}{len(table) + 1}"
-        sparklines[f"{lines}2:{lines}{len(table) + 1}"] = SparklineOptions(range=source)
+        for row in range(2, len(table) + 2):
+            source = f"'{sheet_name}'!{start}{row}:{end}{row}"
+            sparklines[f"{lines}{row}"] = SparklineOptions(range=source)
     times = [name for name, cell in firsts.items() if isinstance(cell, datetime)]
     book = io.BytesIO()
     df_to_xlsx(

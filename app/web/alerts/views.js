@@ -40,6 +40,7 @@ export function alertBanner(zone, alert, mostNotes) {
     text: [
       present && h("p", whole),
       h("p", `${period(alert, zone.timezone)}. ${advice}`),
+      alert.doubt && h("p", alert.doubt),
       remarks(alert, zone.timezone, mostNotes),
     ],
     actions: alertButtons(zone, alert),
