@@ -28,7 +28,9 @@ def test_a_unit_in_a_title_is_converted(title):
     assert flows(title) == pytest.approx([10])
 
 
-@pytest.mark.parametrize("title", ["Q (avg)", "Well/H", "all/flow", "flow_in", "Tank L", "A [2]"])
+@pytest.mark.parametrize(
+    "title", ["Q (avg)", "Well/H", "all/flow", "flow_in", "Tank L", "<b>x</b>", "A [2]"]
+)
 def test_not_every_title_has_a_unit(title):
     assert flows(title) == [36]
 

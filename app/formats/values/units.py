@@ -80,6 +80,6 @@ def _units_outside_brackets(title: str) -> Iterator[tuple[str, str]]:
 
 
 def unclear_in(title: str) -> str | None:
-    """Text in brackets, which may be a unit in a spelling that is not known."""
-    texts = _BRACKETED.findall(normalise(title[:MAX_NAME]))
+    """Text in round or square brackets, which may be a unit in a spelling that is not known."""
+    texts = re.findall(r"[(\[]([^()\[\]]+)[)\]]", normalise(title[:MAX_NAME]))
     return next((text for text in texts if not _NO_UNIT.fullmatch(text.strip())), None)
