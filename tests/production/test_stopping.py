@@ -56,6 +56,7 @@ def test_a_training_process_dies_and_then_the_service_is_stopped_mid_training(da
         await_end(processes)
         with database.read() as connection:
             assert connection.exec_driver_sql("SELECT count(*) FROM models").scalar() == 1
+            assert connection.exec_driver_sql("SELECT training_problem FROM zones").scalar() is None
             jobs = connection.exec_driver_sql("SELECT id, state FROM jobs").all()
         assert jobs == [(job["id"], "failed")]
     assert len(events(log)) == len(log.read_text().splitlines()) - 2  # all JSON but the greeting

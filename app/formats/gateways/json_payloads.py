@@ -117,7 +117,7 @@ def _describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> No
             role = None if key.lower() == "status" else _describing_role(key, [value])
         readings.account.columns.append(column_as(key, role))
         if role:
-            readings.describe(role, [None, spelled(value)], meant[readings.meter])
+            readings.describe(role, [None, spelled(_stated(role, value))], meant[readings.meter])
 
 
 def _unwrapped(document: Any) -> tuple[str, list[Any], dict[str, Any]]:
@@ -167,6 +167,8 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
             names = [f"{a}.{b}" if a and b else a for a, b in zip(names, said, strict=True)]
         else:
             roles[key] = role = _describing_role(key, said)
+            if role == "timezone":
+                said = [_stated(role, one) for one in said]
             statements += [(role, said)] if role else []
     columns = [column_as(key, role) for key, role in roles.items() if key in keys]
     times = [row.get(time) for row in rows]
@@ -200,11 +202,19 @@ def _describing_role(key: str, said: list[Any]) -> str | None:
     if role == "ignored" or not sample:
         return None
     if all(one in (0, 1) for one in sample):
-        return role_of_flag(inner)
+        is_utc_flag = words_of(inner)[-1].lower() == "utc" and type(sample[0]) is bool
+        return "timezone" if is_utc_flag else role_of_flag(inner)
     texts = {one[:MAX_NAME] for one in sample if isinstance(one, str) and one}
     is_code = is_quality if words_of(inner)[-1].lower() in ("state", "status") else is_opc_quality
     tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": is_code}
     return next((role for role, test in tests.items() if texts and all(map(test, texts))), None)
+
+
+def _stated(role: str, value: Any) -> Any:
+    """A time zone may be stated by a flag, as in "isUtc": true."""
+    if role == "timezone" and isinstance(value, bool):
+        return "UTC" if value else None
+    return value
 
 
 def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:

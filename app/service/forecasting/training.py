@@ -105,7 +105,7 @@ def start(runtime: Runtime, name: str) -> Future[StoredModel]:
 
     def settle(future: Future[StoredModel]) -> None:
         try:
-            settled.set_result(_conclude(runtime.database, name, future))
+            settled.set_result(_conclude(runtime, name, future))
         except Exception as error:
             settled.set_exception(error)
 
@@ -114,16 +114,18 @@ def start(runtime: Runtime, name: str) -> Future[StoredModel]:
     return settled
 
 
-def _conclude(database: Database, name: str, future: Future[StoredModel]) -> StoredModel:
+def _conclude(runtime: Runtime, name: str, future: Future[StoredModel]) -> StoredModel:
     try:
         model = outcome(future)
     except (NotReady, NotFound):
         raise
     except Exception as error:
+        if runtime.trainers.closed:  # the service is stopping, which is no fault of the zone
+            raise
         log.exception("training failed", zone=name)
         metrics.JOB_FAILURES.labels("training").inc()
         problem = str(error) if isinstance(error, DiurnalError) else "Training failed: see the log."
-        with database.write() as connection:
+        with runtime.database.write() as connection:
             failed = {"trained_at": clock.now(), "trained_version": None}
             if found := stored_zones.named(connection, name):  # its settings may be the fault
                 stored_zones.note(connection, found[0].id, **failed, training_problem=problem)

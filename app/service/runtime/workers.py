@@ -42,9 +42,13 @@ class Workers:
         """How many tasks can run at once."""
         return max(1, getattr(self._executor, "size", self._processes))
 
+    @property
+    def closed(self) -> bool:
+        return self._service_end.closed
+
     def submit(self, task: Callable[..., T], *arguments: Any) -> Future[T]:
         with self._lock:
-            if self._service_end.closed:
+            if self.closed:
                 raise Unavailable("The service is stopping. Try again.")
             try:
                 if self._executor:
