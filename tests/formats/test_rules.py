@@ -290,3 +290,11 @@ def test_a_column_of_hours_is_offered_as_a_part_of_the_time():
     with pytest.raises(Question) as refusal:
         read("Datum;Stunde;Nord\n" + "".join(f"13.06.2026;{h};{h},5\n" for h in range(1, 5)))
     assert (refusal.value.option, refusal.value.choices) == ("time_columns", ["Datum", "Stunde"])
+
+
+@pytest.mark.parametrize("key", ["utc", "isUtc", "is_utc"])
+@pytest.mark.parametrize(("flag", "hour"), [(True, "12"), (False, "11")])
+def test_a_flag_for_utc_is_honoured(key, flag, hour):
+    row = {"meter": "a", "time": "2026-01-05 12:00", "value": 1}
+    for body in [row | {key: flag}], {key: flag, "readings": [row]}:
+        assert read(json.dumps(body), timezone="Europe/Rome").times == [at(f"2026-01-05 {hour}:00")]
