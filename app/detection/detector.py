@@ -124,7 +124,7 @@ def detect(
     checksums = checksums_of(measured, oldest, until)
     if not able:  # the hours are left for a later round to go back to
         checksums = {hour: state.checksums.get(hour, 0) for hour in checksums}
-    revised_from = changed if changed < min(state.watermark, until) else None
+    revised_from = changed if able and changed < min(state.watermark, until) else None
     state.checksums, state.watermark = checksums, until
     return Outcome(measured, _why_unchecked(state, measured, load, now, config), revised_from)
 

@@ -1,4 +1,4 @@
-"""All zones at a glance: what the live round notes of each, and reading it back."""
+"""A zone's status, as the live and hourly rounds note it, and whether it is being checked."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

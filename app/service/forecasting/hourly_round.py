@@ -42,7 +42,8 @@ def update_zones(database: Database, names: Sequence[str], now: Instant) -> None
     statuses = {}
     for zone in found:
         meter_series.update_caches(database, zone.meters, now)
-        statuses[zone.id] = _volumes(database, zone, now) | _new_day(database, zone, now)
+        statuses[zone.id] = _volumes(database, zone, now)
+        _begin_day(database, zone, now)
     figures.update(database, [zone.state for zone in found])
     for zone in found:
         with database.write() as connection:
@@ -59,13 +60,15 @@ def _volumes(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
     return {"today": week.volume_today, "tomorrow": float(week.volume[1]), "problem": None}
 
 
-def _new_day(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
-    """Once a day, keep the forecast from midnight, and measure the error of the last week's."""
+def _begin_day(database: Database, zone: Zone, now: Instant) -> None:
+    """Once a day, measure the error of the last week's forecasts, and keep midnight's."""
     today = _midnight(now, zone.settings.timezone)
     if zone.state.issued_for == today:
-        return {}
-    accuracy.keep_forecast(database, zone, today)
-    return {"error": accuracy.evaluate(database, zone, today - WEEK, today)["error"]}
+        return
+    error = accuracy.evaluate(database, zone, today - WEEK, today)["error"]
+    with database.write() as connection:
+        stored_zones.update_status(connection, zone.id, {"error": error})
+    accuracy.keep_forecast(database, zone, today)  # last, since it notes that the day has begun
 
 
 def _midnight(now: Instant, timezone: str) -> Instant:

@@ -78,8 +78,12 @@ _SLOT_VERSION = sa.case(
     (_WATERMARK > _NOW + CLOCK_ERROR, _VERSION),
     else_=_dotted(zones.c.revision, _HISTORY, (_WATERMARK + STAMP_TOLERANCE) // SLOT),
 )
-_REACHED = sa.case((_WATERMARK > _NOW, _NOW), else_=_WATERMARK)
-_HOUR_VERSION = _dotted(zones.c.revision, _HISTORY, zones.c.trained_at, _REACHED // HOUR)
+# The newest meter's too, since one that reports on change may say nothing all day.
+_HOURS = [
+    sa.case((watermark > _NOW, _NOW), else_=watermark) // HOUR
+    for watermark in (_WATERMARK, sa.func.max(meters.c.watermark))
+]
+_HOUR_VERSION = _dotted(zones.c.revision, _HISTORY, zones.c.trained_at, *_HOURS)
 STATES = (
     sa.select(
         zones,
