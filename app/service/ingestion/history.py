@@ -102,8 +102,8 @@ def _move_readings(connection: Connection, moves: list[Move]) -> None:
             readings.delete(connection, old, move.period, AT_A_TIME)
             rows["meter_id"] = new
             bulk.insert_readings(connection, rows[~bulk.find_readings(connection, rows)[0]])
-        watermark = readings.watermarks(connection, [new])[new]
-        meters.revise(connection, new, move.period[0], watermark=watermark)
+        watermarks = readings.watermarks(connection, [new])
+        meters.set_watermarks(connection, watermarks, {new: move.period[0]})
         meters.revise(connection, old, move.period[0])
 
 

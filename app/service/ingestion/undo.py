@@ -131,7 +131,7 @@ def _undo_entries(connection: Connection, headings: list[Heading], undone: Undon
     watermarks = readings.watermarks(connection, list(entries))
     ids, first = np.unique(changed["meter_id"], return_index=True)
     earliest = dict(zip(ids.tolist(), changed["time"][first].tolist(), strict=True))
-    stored_meters.rewind(connection, watermarks, earliest)
+    stored_meters.set_watermarks(connection, watermarks, earliest)
 
 
 def _pass_on(connection: Connection, entries: dict[int, Entry], before: np.ndarray) -> np.ndarray:

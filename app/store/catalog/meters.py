@@ -102,10 +102,10 @@ def revise(connection: Connection, meter_id: int, since: Instant = 0, **values: 
     note_changes(connection, {meter_id: since})
 
 
-def rewind(
+def set_watermarks(
     connection: Connection, watermarks: Mapping[int, Instant], earliest: Mapping[int, Instant]
 ) -> None:
-    """After an undo, set the meters' watermarks, and note from when readings were changed."""
+    """They may go back, as after an undo. `earliest` notes from when readings were changed."""
     values = {"revision": meters.c.revision + 1, "history_changed": clock.now()}
     update = meters.update().where(meters.c.id == sa.bindparam("meter")).values(values)
     connection.execute(update, [{"meter": id, "watermark": at} for id, at in watermarks.items()])
