@@ -353,6 +353,7 @@ def test_the_question_of_a_unit_is_answered_in_the_request(api, name):
     body = f"time,{name} (TCMD)\n{iso(NOON)},2\n"
     assert api.post("/v1/readings", content=body).json()["option"] == "unit"
     assert "not a unit" in api.post("/v1/readings?unit=TCMD", content=body).json()["detail"]
+    assert "unit=" in api.post("/v1/readings?kind=volume", content=body).json()["detail"]
     [meter] = ok(api.post("/v1/readings?unit=ML/d", content=body))["meters"]
     assert (meter["unit"], meter["mean"]) == ("ML/d", 2)
     assert ok(api.post("/v1/readings", content=body))["accepted"] == 1

@@ -79,7 +79,9 @@ def described(
                 [fields["kind"]] = kinds
             declared[name] = MeterSettings.model_validate(fields | {"timezone": read.timezone})
         elif name or not given["unit"]:
-            raise BadInput("--kind and --stamp describe a meter, so they need its --unit too.")
+            raise BadInput(
+                "A meter's kind or stamp needs its unit too: add --unit (unit= in a request)."
+            )
     return declared
 
 
