@@ -86,3 +86,10 @@ def test_filters_combine_within_what_the_key_sees(api):
     assert (counts["zones"], counts["groups"], counts["new_alerts"]) == (2, {"east": 1}, 1)
     for path in ("overview", "overview/counts"):
         assert api.get(f"/v1/{path}?group=east", headers=key).status_code == 403
+
+
+def test_a_search_ignores_the_case_of_any_letter(api):
+    ok(api.put("/v1/zones/Östra", json=ZONE))
+    found = listed(api, search="öst")
+    ok(api.delete("/v1/zones/Östra"))
+    assert found == (["Östra"], 1)

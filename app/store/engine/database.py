@@ -114,6 +114,7 @@ class Database:
         connection = sqlite3.connect(self.file, TIMEOUT_SECONDS, check_same_thread=False)
         for setting in _SQLITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}")
+        connection.create_function("lower", 1, _lower, deterministic=True)
         return connection
 
 
@@ -136,6 +137,11 @@ _SQLITE_SETTINGS = (
     "cache_size=-8000",
     f"journal_size_limit={2**26}",  # the log grows during a backup, and shrinks back to this
 )
+
+
+def _lower(text: str | None) -> str | None:
+    """SQLite's own knows only ASCII."""
+    return text and text.lower()
 
 
 def _unavailable() -> Unavailable:
