@@ -1,3 +1,5 @@
+"""Long-range studies of an uploaded table."""
+
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response

@@ -1,3 +1,5 @@
+"""Backing up the database, and restoring it."""
+
 import sys
 from pathlib import Path
 from typing import Annotated

@@ -99,10 +99,8 @@ def list_imports(
         sender = f"key {one.key!r}" if one.key else "the command line"
         typer.echo(f"{one.id}: {what}, at {moment_of(one.created):%Y-%m-%d %H:%M} UTC, by {sender}")
         for name, count, replaced, *span in meters[:SHOWN_METERS]:
-            facts = f"{count:,} {_period(span, 'UTC')}" + f", {replaced:,} replaced" * bool(
-                replaced
-            )
-            typer.echo(f"  {name!r}: {facts}")
+            changed = f", {replaced:,} replaced" if replaced else ""
+            typer.echo(f"  {name!r}: {count:,} {_period(span, 'UTC')}{changed}")
         _show_rest(len(meters))
     if not found:
         typer.echo(f"Nothing was imported or deleted in the last {undo.KEPT_DAYS} days.")

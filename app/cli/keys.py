@@ -1,3 +1,5 @@
+"""The commands for API keys."""
+
 from typing import Annotated, Literal
 
 import typer

@@ -1,3 +1,5 @@
+"""Zones and their meters, to and from one spreadsheet."""
+
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,3 +1,5 @@
+"""Meters: what each measures, and what it has sent."""
+
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Response

@@ -1,3 +1,5 @@
+"""Zones: their settings and their state."""
+
 from typing import Annotated, Any, BinaryIO
 
 from fastapi import APIRouter, Query, Request, Response

@@ -1,3 +1,5 @@
+"""How a zone's past forecasts turned out."""
+
 from datetime import date
 
 from fastapi import APIRouter

@@ -1,3 +1,5 @@
+"""Each zone's weather, as posted and as fetched."""
+
 from collections.abc import Sequence
 from typing import Any
 
