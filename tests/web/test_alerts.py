@@ -207,6 +207,16 @@ def test_a_withdrawn_alert_is_listed_as_such_and_needs_nobody(api, zone, visit, 
     expect(line.get_by_role("button")).to_have_count(0)
 
 
+def test_the_overviews_chart_leaves_out_a_withdrawn_alert(api, zone, visit, expect):
+    now = clock.now()
+    post(api, zone, *simulated(slot_of(now), 0.5))
+    add_alert(api, zone, "high_flow")
+    over = {"began": now - 11 * HOUR, "ended": now - 10 * HOUR, "seen": True}
+    add_alert(api, zone, "low_flow", withdrawn=True, **over)
+    page = visit(api.base_url, key=keys.create(api.runtime.database, zone, "read", [zone]))
+    expect(page.locator(".spotlight .annotation-text")).to_have_text(["High flow"])
+
+
 def test_the_alerts_of_all_zones_are_filtered_and_exported(api, zone, visit, expect):
     long_ago = clock.now() - 60 * DAY
     add_alert(api, zone, "low_flow", size=-5, began=long_ago, ended=long_ago + HOUR)

@@ -39,7 +39,8 @@ export function flowLegend(flow, range) {
   ]);
 }
 
-export function flowFigure(flow, alerts, range, width) {
+export function flowFigure(flow, allAlerts, range, width) {
+  const alerts = allAlerts.filter((alert) => !alert.withdrawn);
   const { measured, earlier, forecast, exclusions, historic, timezone } = flow;
   const [low, high] = heights(flow, alerts, range);
   const crowded = within(measured, range).length > 1000;

@@ -127,8 +127,7 @@ export function flowCard() {
     const { flow, alerts } = shown ?? { flow: { ...data.flow, measured: [] }, alerts: [] };
     fill(key, flowLegend(flow, [from, to]));
     plot.draw((width) => {
-      const real = alerts.filter((alert) => !alert.withdrawn);
-      const figure = flowFigure(flow, real, [from, to], width);
+      const figure = flowFigure(flow, alerts, [from, to], width);
       // On a touch screen a drag must scroll the page.
       figure.layout.dragmode = !matchMedia("(pointer: coarse)").matches && "zoom";
       figure.layout.xaxis.fixedrange = false;
