@@ -1,8 +1,8 @@
 // Time axes. Plotly knows no time zones, so they run in plain numbers and get our own labels.
 
 import { rem } from "../lib/dom.js";
-import { clock, date, DAY, fromWall, HOUR, MINUTE, month, SLOT } from "../lib/time.js";
-import { wall, weekday } from "../lib/time.js";
+import { clock, date, DAY, fromLocalTime, HOUR, MINUTE, month, SLOT } from "../lib/time.js";
+import { localTime, weekday } from "../lib/time.js";
 
 const HOURS = [5, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE);
 const DAYS = [1, 2, 4, 7, 14];
@@ -38,7 +38,7 @@ export function timeAxis([from, to], timezone, width) {
     times = dates((local) => local.getUTCDate() === 1 && due(local));
     label = (local) => [month(local), year(local)];
   }
-  const labels = times.map((time) => label(wall(time, timezone)));
+  const labels = times.map((time) => label(localTime(time, timezone)));
   const text = (_, at) =>
     labels[at][1] === labels[at - 1]?.[1] ? labels[at][0] : labels[at].join("<br>");
   return { ...ticks(times, text), range: [from, to], showgrid: !byHour, automargin: true };
@@ -47,16 +47,16 @@ export function timeAxis([from, to], timezone, width) {
 function hourTicks(from, to, timezone, step) {
   const [times, stride] = [[], Math.min(step, 15 * MINUTE)];
   for (let time = Math.ceil(from / stride) * stride; time <= to; time += stride) {
-    if (wall(time, timezone) % step === 0) times.push(time);
+    if (localTime(time, timezone) % step === 0) times.push(time);
   }
   return times;
 }
 
 /** The instants at which those local dates begin that pass the test. */
 function midnights(from, to, timezone, test) {
-  const [times, last] = [[], wall(to, timezone)];
-  for (let local = Math.ceil(wall(from, timezone) / DAY) * DAY; local <= last; local += DAY) {
-    if (test(new Date(local))) times.push(fromWall(local, timezone));
+  const [times, last] = [[], localTime(to, timezone)];
+  for (let local = Math.ceil(localTime(from, timezone) / DAY) * DAY; local <= last; local += DAY) {
+    if (test(new Date(local))) times.push(fromLocalTime(local, timezone));
   }
   return times;
 }

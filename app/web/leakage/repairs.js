@@ -4,7 +4,7 @@ import { call, zonePath } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { amount, number, volume } from "../lib/numbers.js";
 import { mayOperate } from "../lib/session.js";
-import { day, iso, now, wall } from "../lib/time.js";
+import { day, now, plainDate } from "../lib/time.js";
 import { button, field } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { card, empty } from "../parts/states.js";
@@ -22,7 +22,7 @@ export function repairsCard() {
 }
 
 export function recordRepair({ id, timezone }) {
-  const today = iso(wall(now(), timezone)).slice(0, 10);
+  const today = plainDate(now(), timezone);
   const date = h("input", { type: "date", name: "date", value: today, max: today, required: true });
   ask(`Record a repair in ${id}`, {
     fields: [

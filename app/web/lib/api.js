@@ -5,7 +5,7 @@ import { session } from "./session.js";
 import { setClock } from "./time.js";
 import { plainly } from "./wording.js";
 
-const PATIENCE = 30_000;
+const TIMEOUT = 30_000;
 
 /** What the service refused, in a user's words. The status is 0 if it did not answer. */
 export class Problem extends Error {
@@ -17,10 +17,10 @@ export class Problem extends Error {
 
 export const zonePath = (zone, rest = "") => `zones/${encodeURIComponent(zone)}${rest}`;
 
-export const get = (path, query) => call("GET", path, { query, patience: PATIENCE });
+export const get = (path, query) => call("GET", path, { query, timeout: TIMEOUT });
 
 /** The reply's JSON or, with `blob`, its bytes. In `query`, a list repeats and what is empty goes. */
-export async function call(method, path, { query = {}, json, body, patience, blob } = {}) {
+export async function call(method, path, { query = {}, json, body, timeout, blob } = {}) {
   if (/[^ -~]/.test(session.key)) throw new Problem(401, "That is not a key.");
   const fields = new URLSearchParams(
     Object.entries(query).flatMap(([name, values]) =>
@@ -38,7 +38,7 @@ export async function call(method, path, { query = {}, json, body, patience, blo
       method,
       headers,
       body: json ? JSON.stringify(json) : body,
-      signal: patience && AbortSignal.timeout(patience),
+      signal: timeout && AbortSignal.timeout(timeout),
     });
     content = await reply.blob();
   } catch {

@@ -29,23 +29,23 @@ export function offset(time, timeZone) {
 }
 
 /** What the zone's wall clock shows, as a date whose UTC fields say it. */
-export function wall(time, timezone) {
+export function localTime(time, timezone) {
   if (timezone === "UTC") return new Date(time);
   const [, sign, hours, minutes] = offset(time, timezone).match(/(\D)(\d\d):(\d\d)/);
   return new Date(+new Date(time) + (sign === "+" ? 1 : -1) * (hours * HOUR + minutes * MINUTE));
 }
 
-/** The reverse of `wall`. A time that repeats is the first; one that is skipped moves on. */
-export function fromWall(local, timezone) {
+/** The reverse of `localTime`. A time that repeats is the first; one that is skipped moves on. */
+export function fromLocalTime(local, timezone) {
   const [before, after] = [-DAY, DAY].map(
-    (side) => 2 * local + side - wall(local + side, timezone),
+    (side) => 2 * local + side - localTime(local + side, timezone),
   );
-  return [before, after].find((time) => +wall(time, timezone) === local) ?? before;
+  return [before, after].find((time) => +localTime(time, timezone) === local) ?? before;
 }
 
 /** When the zone's clock changes within the period, each as `{time, text}`. */
 export function clockChanges(from, to, timezone) {
-  const shift = (time) => wall(time, timezone) - time;
+  const shift = (time) => localTime(time, timezone) - time;
   const changes = [];
   for (let since = Math.floor(from / SLOT) * SLOT; since < to; since += DAY) {
     const [before, after] = [shift(since), shift(since + DAY)];
@@ -58,22 +58,22 @@ export function clockChanges(from, to, timezone) {
   return changes;
 }
 
-export const clock = (time, timezone = "UTC") => iso(wall(time, timezone)).slice(11, 16);
+export const clock = (time, timezone = "UTC") => iso(localTime(time, timezone)).slice(11, 16);
 export const weekday = (time, timezone = "UTC") =>
-  WEEKDAYS[(wall(time, timezone).getUTCDay() + 6) % 7];
+  WEEKDAYS[(localTime(time, timezone).getUTCDay() + 6) % 7];
 
-export const month = (time, timezone = "UTC") => MONTHS[wall(time, timezone).getUTCMonth()];
-export const plainDate = (time, timezone) => iso(wall(time, timezone)).slice(0, 10);
+export const month = (time, timezone = "UTC") => MONTHS[localTime(time, timezone).getUTCMonth()];
+export const plainDate = (time, timezone) => iso(localTime(time, timezone)).slice(0, 10);
 
 /** "2 Mar". Without a time zone it takes a plain date, such as "2026-03-02". */
 export function date(time, timezone = "UTC") {
-  return `${wall(time, timezone).getUTCDate()} ${month(time, timezone)}`;
+  return `${localTime(time, timezone).getUTCDate()} ${month(time, timezone)}`;
 }
 
 /** "Mon 2 Mar", with the year if that is not plain. */
 export function day(time, timezone = "UTC") {
   const far = Math.abs(now() - new Date(time)) > 60 * DAY;
-  const year = far ? ` ${wall(time, timezone).getUTCFullYear()}` : "";
+  const year = far ? ` ${localTime(time, timezone).getUTCFullYear()}` : "";
   return `${weekday(time, timezone)} ${date(time, timezone)}${year}`;
 }
 

@@ -5,7 +5,7 @@ import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, fixed, NONE, unitName } from "../lib/numbers.js";
 import { isAdmin } from "../lib/session.js";
-import { date, wall } from "../lib/time.js";
+import { date, localTime } from "../lib/time.js";
 import { loadMuted } from "../overview/data.js";
 import { mutedChip } from "../overview/status.js";
 import { button } from "../parts/controls.js";
@@ -113,5 +113,5 @@ export function metersPage(fields) {
 
 function fullDate(time, timezone) {
   timezone ??= "UTC";
-  return `${date(time, timezone)} ${wall(time, timezone).getUTCFullYear()}`;
+  return `${date(time, timezone)} ${localTime(time, timezone).getUTCFullYear()}`;
 }

@@ -3,7 +3,7 @@
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { unitName } from "../lib/numbers.js";
-import { DAY, iso, wall } from "../lib/time.js";
+import { DAY, iso, plainDate } from "../lib/time.js";
 import { button, checkbox, field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { notice } from "../parts/states.js";
@@ -81,9 +81,7 @@ export function editMeter(meter) {
 }
 
 function deleteReadings({ id, timezone, state }) {
-  const [min, max] = [state.first, state.last].map((time) =>
-    iso(wall(time, timezone ?? "UTC")).slice(0, 10),
-  );
+  const [min, max] = [state.first, state.last].map((time) => plainDate(time, timezone ?? "UTC"));
   const dayInput = (name) => h("input", { type: "date", name, min, max, required: true });
   const midnight = (time) => `${iso(time).slice(0, 10)}T00:00${timezone ? "" : "Z"}`;
   ask(`Delete readings of ${id}`, {

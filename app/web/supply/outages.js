@@ -3,7 +3,7 @@
 import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { amount } from "../lib/numbers.js";
-import { iso, wall } from "../lib/time.js";
+import { iso, localTime } from "../lib/time.js";
 import { field, select } from "../parts/controls.js";
 import { ask } from "../parts/dialog.js";
 import { reservoirPath } from "./data.js";
@@ -25,7 +25,7 @@ export async function editOutages(name) {
   );
 
   function timeInput(name, time = "") {
-    const local = HAS_OFFSET.test(time) ? iso(wall(time, timezone)) : time;
+    const local = HAS_OFFSET.test(time) ? iso(localTime(time, timezone)) : time;
     return h("input", { name, type: "datetime-local", value: local.slice(0, 16), required: true });
   }
   const rows = rowList("outage", outages, ({ place, start, end }) => [

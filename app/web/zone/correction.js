@@ -6,7 +6,7 @@ import { chart } from "../charts/plot.js";
 import { fill, h } from "../lib/dom.js";
 import { amount, fixed, signed, unitName } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { clockChanges, DAY, day, fromWall, weekday, WEEKDAYS } from "../lib/time.js";
+import { clockChanges, DAY, day, fromLocalTime, weekday, WEEKDAYS } from "../lib/time.js";
 import { choices } from "../parts/controls.js";
 import { card, failure } from "../parts/states.js";
 import { fetching } from "./fetching.js";
@@ -27,7 +27,7 @@ export function correctionCard() {
     const { days, unit, timezone } = profile;
     const { date, base, flow, correction, weights: shares } = days[chosen];
     const reach = Number(Math.max(...correction.map(Math.abs)).toPrecision(2)) || 1;
-    const edges = [0, DAY].map((later) => fromWall(Date.parse(date) + later, timezone));
+    const edges = [0, DAY].map((later) => fromLocalTime(Date.parse(date) + later, timezone));
     const labels = days.map((one) => weekday(one.date));
     fill(
       picker,

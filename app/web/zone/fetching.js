@@ -9,15 +9,15 @@ import { part } from "./data.js";
  * `draw(reply, data)`. A failure arrives as a reply with a `problem`, and is tried again.
  */
 export function fetching(path, message, draw, query = () => ({})) {
-  let basis;
+  let fetchedFor;
   fill(message, loading("Loading…"));
   return async (data) => {
-    if (basis === data.flow) return;
-    basis = data.flow;
+    if (fetchedFor === data.flow) return;
+    fetchedFor = data.flow;
     const failed = (error) => ({ problem: error.message });
     const reply = await part(data.zone, path, query(data)).catch(failed);
-    if (basis !== data.flow) return;
-    if (reply.problem) basis = null;
+    if (fetchedFor !== data.flow) return;
+    if (reply.problem) fetchedFor = null;
     draw(reply, data);
   };
 }

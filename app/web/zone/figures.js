@@ -1,10 +1,10 @@
 // A zone's main numbers.
 
 import { amount, NONE, number, percent, signed, unitName, volumeIn } from "../lib/numbers.js";
-import { age, ago, clock, day, HOUR, SLOT, when } from "../lib/time.js";
+import { ago, clock, day, SLOT, when } from "../lib/time.js";
+import { isLate } from "../overview/status.js";
 import { figure } from "../parts/states.js";
 
-const LATE = 2.5 * HOUR; // an hourly meter's newest reading can be two hours old
 const METER_FAULTS = { meter_silent: "A meter is silent", meter_stuck: "A meter is stuck" };
 
 export function figures({ zone, summary, flow, alerts }) {
@@ -74,6 +74,6 @@ function present({ unit, timezone }, summary, flow, alerts) {
 function whyOld(last, newest, alerts) {
   const fault = alerts.find(({ kind, ended }) => !ended && kind in METER_FAULTS);
   if (fault) return METER_FAULTS[fault.kind];
-  if (!last || age(last.time) > LATE || age(newest) > LATE) return "No current reading";
+  if (!last || isLate(last.time) || isLate(newest)) return "No current reading";
   return last.flag === "flat" && METER_FAULTS.meter_stuck;
 }

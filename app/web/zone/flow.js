@@ -81,11 +81,11 @@ export function flowCard() {
     if (step === "5" && !(from < first)) return { flow, alerts };
     const wanted = [from, Math.max(from, Math.min(to, end || origin()))];
     const covered = older?.step === step && older.range[0] <= from && wanted[1] <= older.range[1];
-    if (!covered || older.basis !== flow) {
+    if (!covered || older.fetchedFor !== flow) {
       // With a margin, so that a small move needs no new request.
       const margin = Math.min((to - from) / 2, (LONGEST - (to - from)) / 2);
       const range = [from - margin, Math.max(from, Math.min(to + margin, end || origin()))];
-      const mine = (older = { step, range, basis: flow, found: covered && older.found });
+      const mine = (older = { step, range, fetchedFor: flow, found: covered && older.found });
       loadPeriod(zone, range, step)
         .then((found) => (mine.found = found))
         .catch((error) => (mine.problem = error.message))

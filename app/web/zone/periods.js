@@ -3,7 +3,16 @@
 import { call, zonePath } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { mayOperate } from "../lib/session.js";
-import { DAY, duration, fromWall, iso, moment, plainDate, SLOT, wall } from "../lib/time.js";
+import {
+  DAY,
+  duration,
+  fromLocalTime,
+  iso,
+  localTime,
+  moment,
+  plainDate,
+  SLOT,
+} from "../lib/time.js";
 import { button, field } from "../parts/controls.js";
 import { ask, form, openDialog } from "../parts/dialog.js";
 
@@ -20,7 +29,7 @@ export const dateFields = ([from, to], timezone) =>
 /** The range from the midnight that begins the first day to the one that ends the last. */
 export function wholeDays({ first, last }, timezone) {
   if (last < first) throw new Error("The last day is before the first.");
-  return [Date.parse(first), Date.parse(last) + DAY].map((local) => fromWall(local, timezone));
+  return [Date.parse(first), Date.parse(last) + DAY].map((local) => fromLocalTime(local, timezone));
 }
 
 export function chooseDates(range, timezone, onchoose) {
@@ -34,7 +43,7 @@ export function chooseDates(range, timezone, onchoose) {
 
 export function exclude(zone, range) {
   const instants = range.map((time) => Math.round(time / SLOT) * SLOT);
-  const shown = instants.map((time) => iso(wall(time, zone.timezone)).slice(0, 16));
+  const shown = instants.map((time) => iso(localTime(time, zone.timezone)).slice(0, 16));
   // A time that was not edited keeps its instant, even in the hour that repeats in autumn.
   const sent = (text, side) => (text === shown[side] ? iso(instants[side]) : text);
   ask("Exclude a period from learning", {

@@ -6,7 +6,7 @@ import { chart } from "../charts/plot.js";
 import { fill, h, rem } from "../lib/dom.js";
 import { amount, number, volume } from "../lib/numbers.js";
 import { colour } from "../lib/theme.js";
-import { clock, clockChanges, date, DAY, day, SLOT, wall, weekday } from "../lib/time.js";
+import { clock, clockChanges, date, DAY, day, localTime, SLOT, weekday } from "../lib/time.js";
 import { card } from "../parts/states.js";
 
 const SLOTS = DAY / SLOT;
@@ -25,7 +25,7 @@ export function profileCard() {
     show({ flow: { series, unit, timezone } }) {
       const { days } = series;
       const flows = days.flatMap((one) => one.flow);
-      const cells = days.map((one) => byWallClock(one, timezone));
+      const cells = days.map((one) => byTimeOfDay(one, timezone));
       const start = Date.parse(days[0].start);
       const changes = clockChanges(start - SLOT, start + (flows.length - 1) * SLOT, timezone);
       fill(
@@ -69,11 +69,11 @@ export function profileCard() {
 }
 
 /** The flows at each time of day: one, but none or two where the clock changes. */
-function byWallClock({ start, flow }, timezone) {
+function byTimeOfDay({ start, flow }, timezone) {
   if (flow.length === SLOTS) return flow.map((value) => [value]);
   const cells = Array.from({ length: SLOTS }, () => []);
   flow.forEach((value, at) => {
-    cells[(wall(Date.parse(start) + at * SLOT, timezone) % DAY) / SLOT].push(value);
+    cells[(localTime(Date.parse(start) + at * SLOT, timezone) % DAY) / SLOT].push(value);
   });
   return cells;
 }
