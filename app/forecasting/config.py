@@ -9,7 +9,6 @@ _LEAD_DECAY_HOURS: dict[str, float] = {
     "last hour": 3,
     "last 8 hours": 24,
     "last day": 96,
-    "last 2 hours, in proportion": 4,
     "usual residual of the last hour": 3,
     "this time today": 72,
     "analogs": 48,
@@ -17,7 +16,17 @@ _LEAD_DECAY_HOURS: dict[str, float] = {
     "lasting rise": 240,
     "lasting fall": 240,
 }
-_REGRESSOR_GAINS = {"intercept": 0.3, "all-days profile": 0.3, "holiday": 0.5, "bridge profile": 3}
+_LEAD_ONSET_HOURS: dict[str, float] = {
+    **dict.fromkeys(["last day", "lasting rise", "lasting fall", "intercept"], 2),
+    **dict.fromkeys(["temperature", "rain", "wet soil"], 6),
+    "long-run level": 72,
+}
+_REGRESSOR_GAINS = {
+    "intercept": 0.3,
+    "all-days profile": 0.3,
+    "last change": 2,
+    "bridge profile": 3,
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class ForecastConfig:
     # The level
     level_half_life: float = 4
     """Days after which a day counts half towards the level, and towards the usual weather."""
+    long_run_half_life: float = 45
+    """The same for the long-run level, to which the level may return."""
     level_hour_clip: float = 3
     """How far one hour may pull its day's level, in mean absolute hourly residuals."""
     level_day_clip: float = 6
@@ -85,21 +96,18 @@ class ForecastConfig:
     lead_decay_hours: dict[str, float] = field(default_factory=_LEAD_DECAY_HOURS.copy)
     """The lead at which each regressor of the latest residuals has fallen to 1/e."""
     last_step_decay: float = 2
-    """The same for the residuals of the last two steps, in steps."""
+    """The same for the last step's residual and its change, in steps."""
+    lead_onset_hours: dict[str, float] = field(default_factory=_LEAD_ONSET_HOURS.copy)
+    """The lead at which each slow regressor has risen to 1 - 1/e. Before that, its effect is
+    already in the latest residuals, and would count twice."""
+    largest_swing: float = 2
+    """Scales from the long-run level, beyond which the level has more likely stepped."""
     usual_residual_half_life: float = 7
     """Days after which a residual counts half towards the usual one at its time of day."""
     usual_residual_divisor: float = 9
     """About the sum of those weights, which makes them a mean."""
-    day_class_shrinkage: float = 0.45
-    """Days of zero residual that join a day class's mean, so that a few days count for less."""
-    day_class_smoothing: Duration = 20 * MINUTE
-    """The width of the moving mean over that mean."""
     weekly_smoothing: Duration = 15 * MINUTE
     """The width of the moving mean over the residuals of earlier weeks."""
-    last_days_half_life: float = 1.5
-    """Days after which a residual counts half towards the last days' own shape."""
-    last_days_smoothing: Duration = 40 * MINUTE
-    """The width of the moving mean over that shape."""
     analog_window_half_life: float = 6
     """Hours after which a difference counts half towards the distance between two days."""
     analog_power: float = 5
@@ -108,8 +116,6 @@ class ForecastConfig:
     """Added to each distance, as a share of the typical one, so that no day counts alone."""
     analog_day_weights: tuple[float, float] = (0.3, 2)
     """Factors on an analog's weight: if its day is of another class, and if of the same weekday."""
-    profile_ratio_offset: float = 0.2
-    """Added to both sides of a ratio of profiles (whose mean is 1), as a night's may be near 0."""
     degrees_per_scale: float = 4
     """The rise in maximum temperature, in degrees Celsius, that counts as one scale."""
     soil_retention: float = 0.6
@@ -142,18 +148,23 @@ class ForecastConfig:
     """A factor on the first output weights, so that training begins near the profile."""
     pinball_softness: float = 0.15
     """Scales over which the loss's corner is rounded, which steadies the descent."""
+    near_hours: float = 3
+    """The lead at which a target's nearness has fallen from 1 to 1/e."""
+    near_weight: float = 2
+    """The extra weight of a near target's loss. Errors at short leads are nearly independent, so
+    there is more evidence in them than in as many of one week's."""
     weight_decay: float = 17
     """The L2 penalty, before it is divided by the days of history and the root of a day's steps."""
-    bias_decay: float = 0.1
-    """The L2 penalty on output biases and the correction, before it is divided by the days."""
-    band_widening: tuple[float, float, float] = (1.01, 3, 2.8)
+    bias_decay: float = 3
+    """The L2 penalty on output biases, before it is divided by the days."""
+    correction_decay: float = 0.1
+    """The same on the correction's coefficients."""
+    band_widening: tuple[float, float, float] = (1.02, 3, 2.8)
     """The band is multiplied by a + b exp(-days / c): 2.5 after two days, 1.25 after a week."""
 
     # The expected flow, and the band of a sum
     skew_decay: float = 0.08
     """The L2 penalty on the terms of the mean less the median, in a day of lumpy demand."""
-    skew_near_hours: float = 3
-    """The lead at which the terms for near targets have fallen to 1/e."""
     least_weeks: int = 48
     """Past weeks that are forecast whole, to learn how errors add up. A slow meter gets more."""
     interval_count: int = 6000

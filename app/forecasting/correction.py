@@ -50,5 +50,7 @@ def correction_terms(context: SampleContext, config: ForecastConfig) -> np.ndarr
     """What the coefficients multiply to give the correction: m3/h, shape (samples, factors)."""
     history = context.history
     curves = residual_curves(history, config)[context.row, :, context.step]
-    factors = weight_factors(history.days, history.origin_days[context.row], context.day, config)
-    return (curves[:, None] @ factors)[:, 0]
+    days = len(history.days.day_types)
+    pairs, pair = np.unique(context.row * days + context.day, return_inverse=True)
+    factors = weight_factors(history.days, history.origin_days[pairs // days], pairs % days, config)
+    return (curves[:, None] @ factors[pair])[:, 0]

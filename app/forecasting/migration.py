@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 
 from app.forecasting import expected_flow, sums
+from app.forecasting.config import DEFAULTS
 from app.neural.network import Network
 
 FORMAT_2 = Network(inputs=22, hidden=16, outputs=29)
-ADDED_INPUTS, ADDED_OUTPUTS = 3, 5  # after those of format 2
-DROPPED_OUTPUTS = [8, 19, 24]  # for "last week's draw", "last day, in proportion" and "bridge"
+ADDED_INPUTS, ADDED_OUTPUTS = 5, 5  # after those of format 2
+DROPPED_OUTPUTS = [6, 8, 11, 18, 19, 23, 24]  # for regressors that earned nothing
+LAST_STEP, STEP_BEFORE, LAST_HOUR, LAST_2_HOURS = 12, 13, 15, 18  # places among its outputs
 
 
 def from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
-    """Nearly the same median and band. New regressors weigh nothing, and new fits are priors."""
+    """A like median and band. New regressors weigh nothing, and new fits are priors."""
     weights = np.array(stored["weights"])
     if stored["method"] == "default":
         weights = _rewired(weights)
@@ -29,6 +31,10 @@ def _rewired(weights: np.ndarray) -> np.ndarray:
     old, new = FORMAT_2.layers(weights), network.layers(rewired)
     new.hidden[:, : FORMAT_2.inputs] = old.hidden
     new.hidden_bias[...] = old.hidden_bias
-    new.output[..., : len(kept)] = old.output[..., kept]
-    new.output_bias[..., : len(kept)] = old.output_bias[..., kept]
+    carried = np.eye(FORMAT_2.outputs)  # from each old output (rows) to its heirs
+    carried[LAST_2_HOURS, LAST_HOUR] = 1
+    # The step before is the last step less the last change, which has taken its place.
+    carried[STEP_BEFORE, [LAST_STEP, STEP_BEFORE]] = 1, -1 / DEFAULTS.regressor_gains["last change"]
+    new.output[..., : len(kept)] = old.output @ carried[:, kept]
+    new.output_bias[..., : len(kept)] = old.output_bias @ carried[:, kept]
     return rewired

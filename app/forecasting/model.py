@@ -116,7 +116,7 @@ class DefaultModel(Model):
 
     def updated(self, days: Days) -> Self:
         last_day = np.array([len(days.flow) - 1])
-        return replace(self, profile=profiles_on(self.profile, days, last_day, self.config)[2])
+        return replace(self, profile=profiles_on(self.profile, days, last_day, self.config).state)
 
 
 class ClassicModel(Model):

@@ -117,7 +117,8 @@ def pinball_gradient(
     rows = np.resize(np.arange(len(actual)), (max(len(actual) // size, 1), size))
     batches = matrix.select(rows)
     wanted = ((actual - matrix.usual) / matrix.scale).astype(np.float32)[rows, None]
-    importance = (matrix.scale / matrix.scale.mean() / size).astype(np.float32)[rows, None]
+    importance = matrix.scale / matrix.scale.mean() * (1 + config.near_weight * matrix.near)
+    importance = (importance / size).astype(np.float32)[rows, None]
 
     def on_batch(members: np.ndarray) -> np.ndarray:
         weights, coefficients = members[:, : network.size], members[:, network.size :, None]
@@ -148,7 +149,8 @@ def _descend(
     members = members.astype(np.float32)
     decay = np.full_like(members[0], config.weight_decay / days / training.days.steps**0.5)
     # A regressor's constant weight is surer than how that weight varies.
-    network.layers(decay).output_bias[...] = decay[network.size :] = config.bias_decay / days
+    network.layers(decay).output_bias[...] = config.bias_decay / days
+    decay[network.size :] = config.correction_decay / days
     members = adam(
         members, lambda at: gradient(at) + decay * at, steps=steps, rate=config.learning_rate
     )

@@ -84,7 +84,7 @@ def test_a_regressor_can_be_switched_off_and_stays_off_in_the_stored_model():
         assert model.config == config
         return (forecast(model, risen, start).series - forecast(model, calm, start).series)[1, 0]
 
-    latest = ("last step", "step before", *DEFAULTS.lead_decay_hours)
+    latest = ("last step", "last change", *DEFAULTS.lead_decay_hours)
     assert response_to_a_rise(DEFAULTS) > 2
     # The gating inputs still see the rise, and weigh the other regressors a little otherwise.
     assert abs(response_to_a_rise(replace(DEFAULTS, disabled_regressors=latest))) < 0.05
@@ -159,7 +159,8 @@ def test_the_joint_gradient_is_that_of_the_rounded_pinball_loss():
         residual = (actual - matrix.usual) / matrix.scale - [median, median - below, median + above]
         soft = DEFAULTS.pinball_softness / 2
         pinball = network.QUANTILES[:, None] * residual + soft * np.logaddexp(0, -residual / soft)
-        return np.average(pinball.sum(0), weights=matrix.scale)
+        nearness = 1 + DEFAULTS.near_weight * matrix.near
+        return np.average(pinball.sum(0) * nearness, weights=matrix.scale)
 
     numerical = [
         (loss(both + nudge) - loss(both - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(size + 2)

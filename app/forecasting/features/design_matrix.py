@@ -49,21 +49,21 @@ def build_features(
 ) -> tuple[DesignMatrix, ResidualHistory, ProfileState]:
     """The default method's features, and the profile's state on the last origin day."""
     origin_days = np.unique(samples.origin // days.steps)
-    profiles, last_levels, state = profiles_on(state, days, origin_days, config)
+    profiles = profiles_on(state, days, origin_days, config)
     rows, past_day_types = np.arange(len(origin_days)), lagged(days.day_types, origin_days, 0)
-    past_profiles = profiles[rows[:, None], 0, past_day_types]  # by origin day, lag and step
+    past_profiles = profiles.curves[rows[:, None], 0, past_day_types]  # by origin day, lag, step
     past_flows = lagged(days.flow.astype(np.float32), origin_days)
-    levels = estimate_levels(past_flows[:, 1:], past_profiles[:, 1:], last_levels, config)
+    levels = estimate_levels(past_flows[:, 1:], past_profiles[:, 1:], profiles, config)
     former_level = (levels.daily - levels.robust)[..., None] * past_profiles[:, 1:]
     past_usual = levels.current[:, None, None] * past_profiles
     history = residual_history(days, origin_days, past_usual, former_level, config)
 
     context = SampleContext.locate(history, samples)
-    variants = profiles[context.row, :, days.day_types[context.day], context.step]
+    variants = profiles.curves[context.row, :, days.day_types[context.day], context.step]
     regressors = build_regressors(context, variants, past_profiles, levels, config)
     gating = gating_inputs(context, variants[:, 0], regressors)
     usual = levels.current[context.row] * variants[:, 0]
-    return _assemble(context, usual, gating, regressors, config), history, state
+    return _assemble(context, usual, gating, regressors, config), history, profiles.state
 
 
 def build_classic_features(
@@ -91,7 +91,7 @@ def gating_inputs(context: SampleContext, profile: np.ndarray, regressors: Colum
     return {
         **_lead_inputs(context),
         **{f"{wave.__name__} {n}": wave(n * angle) for n in (1, 2) for wave in (np.sin, np.cos)},
-        **{name: 2 * np.log1p(np.abs(regressors[name])) - 0.5 for name in GATED_BY_SIZE},
+        **{name: _size(regressors[name]) for name in GATED_BY_SIZE},
         **{name: np.arcsinh(regressors[name]) for name in GATED_WITH_SIGN},
         "day off": off[context.day],
         "holiday": days.day_types[context.day] == HOLIDAY,
@@ -102,8 +102,14 @@ def gating_inputs(context: SampleContext, profile: np.ndarray, regressors: Colum
         "maximum temperature": np.nan_to_num((days.max_temperature[context.day] - 18) / 8),
         "volatility of 4 hours": 1.5 * np.log(volatility(context, 4 * HOUR) + 0.2),
         "volatility of a day": 1.5 * np.log(volatility(context, DAY) + 0.2),
-        "analogs": 2 * np.log1p(np.abs(regressors["analogs"])) - 0.5,
+        "analogs": _size(regressors["analogs"]),
+        "last change": _size(regressors["last change"]),
+        "last step": np.arcsinh(regressors["last step"]),
     }
+
+
+def _size(regressor: np.ndarray) -> np.ndarray:
+    return 2 * np.log1p(np.abs(regressor)) - 0.5
 
 
 def _lead_inputs(context: SampleContext) -> Columns:
@@ -128,7 +134,7 @@ def _assemble(
     inputs, weighed = stack(gating, config.gating_clip), stack(regressors, config.regressor_clip)
     terms = correction_terms(context, config) / context.scale[:, None]
     set_aside = (context.history.set_aside / context.history.scale.mean(1))[context.row]
-    near = context.lead_decay(config.skew_near_hours)
+    near = context.lead_decay(config.near_hours)
     return DesignMatrix(
         usual, context.scale, inputs, weighed, terms.astype(np.float32), set_aside, near
     )

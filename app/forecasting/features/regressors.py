@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from app.core.arrays import medians, ratio
-from app.core.calendar import DAY_CLASSES, HOLIDAY, SATURDAY
+from app.core.calendar import SATURDAY
 from app.core.time import DAY, HOUR, MINUTE, Duration
 from app.forecasting.config import ForecastConfig
 from app.forecasting.days import ewma_weights, lagged
@@ -34,38 +34,39 @@ def build_regressors(
     """
     level, profile = levels.current[context.row], variants[:, 0]
     names = [f"{variant} profile" for variant in VARIANTS[1:]]
-    flows = dict(zip(names, level * (variants[:, 1:].T - profile), strict=True))
-    flows["same day class"] = same_day_class_residual(context, config)
-    flows |= same_weekday_residuals(context, past_profiles, levels, config)
-    flows |= latest_residuals(context, past_profiles, profile, config)
-    regressors = {name: flow / context.scale for name, flow in flows.items()}
+
+    def in_scales(flows: Columns) -> Columns:
+        return {name: flow / context.scale for name, flow in flows.items()}
+
+    regressors = in_scales(dict(zip(names, level * (variants[:, 1:].T - profile), strict=True)))
+    regressors |= in_scales(same_weekday_residuals(context, past_profiles, levels, config))
+    regressors |= in_scales(latest_residuals(context, config))
     regressors |= calendar_effects(context, regressors["all-days profile"])
     regressors |= weather_anomalies(context, config)
-    regressors |= {name: flow / context.scale for name, flow in changes(context, config).items()}
+    regressors |= in_scales(changes(context, config))
+    # A level swings back, but a step stays: so this pull weakens far out, as Cauchy's weights do.
+    away = (levels.long_run[context.row] - level) * profile / context.scale / config.largest_swing
+    regressors["long-run level"] = away / (1 + away**2)
+    return _weighted(regressors, context, config)
+
+
+def _weighted(regressors: Columns, context: SampleContext, config: ForecastConfig) -> Columns:
+    """Times each one's gain, and faded in or out with the lead."""
     gains = config.regressor_gains | dict.fromkeys(config.disabled_regressors, 0)
     if unknown := gains.keys() - regressors.keys():
         raise ValueError(f"Unknown regressors {sorted(unknown)}. Choose from {list(regressors)}.")
-    return regressors | {name: gain * regressors[name] for name, gain in gains.items()}
-
-
-def same_day_class_residual(context: SampleContext, config: ForecastConfig) -> np.ndarray:
-    """EWMA of recent residuals at each target's time of day, over the days of its class.
-
-    Returns m3/h, shape (samples,). It shrinks towards zero while there are few such days.
-    """
-    history, day_types = context.history, context.history.days.day_types
-    past_classes = DAY_CLASSES[lagged(day_types, history.origin_days, 0)[:, 1:]]
-    in_class = past_classes[:, None] == np.unique(DAY_CLASSES)[:, None]  # origin day, class, lag
-    weights = in_class * ewma_weights(config.usual_residual_half_life)
-    weights /= weights.sum(-1, keepdims=True) + config.day_class_shrinkage
-    by_class = smooth(weights @ history.persistent, config.day_class_smoothing)
-    return by_class[context.row, DAY_CLASSES[day_types[context.day]], context.step]
+    weighted = regressors | {name: gain * regressors[name] for name, gain in gains.items()}
+    for name, hours in config.lead_decay_hours.items():
+        weighted[name] = weighted[name] * context.lead_decay(hours)
+    for name, hours in config.lead_onset_hours.items():
+        weighted[name] = weighted[name] * (1 - context.lead_decay(hours))
+    return weighted
 
 
 def same_weekday_residuals(
     context: SampleContext, past_profiles: np.ndarray, levels: Levels, config: ForecastConfig
 ) -> Columns:
-    """The residuals at the target's time on the last three such weekdays, in m3/h.
+    """The residuals at the target's time on the last two such weekdays, in m3/h.
 
     Each day's own level is taken out. What two weeks agree on, far beyond the residual scale, is
     a draw on a timer.
@@ -75,24 +76,17 @@ def same_weekday_residuals(
     detail = (history.residuals[:, 1:] - drift) * history.known[:, 1:]
     detail = smooth(detail, config.weekly_smoothing)
     latest = (history.origin_days[context.row] - context.day - 1) % 7  # 0 is yesterday
-    first, second, third = (detail[context.row, latest + days, context.step] for days in (0, 7, 14))
+    first, second = (detail[context.row, latest + days, context.step] for days in (0, 7))
     agreed = median_of_three(first, second, 0)
     return {
         "last week": first.clip(-limit, limit),
         "two weeks": agreed,
         "weekly draw": garrote(agreed, config.timed_draw_threshold * context.scale),
-        "three weeks": median_of_three(first, second, third),
     }
 
 
-def latest_residuals(
-    context: SampleContext, past_profiles: np.ndarray, profile: np.ndarray, config: ForecastConfig
-) -> Columns:
-    """Moving means of the residuals just before each origin, in m3/h. They make a forecast live.
-
-    Each decays exponentially with the lead, and the longer its window, the further it reaches.
-    `profile` is the main profile at each target, shape (samples,).
-    """
+def latest_residuals(context: SampleContext, config: ForecastConfig) -> Columns:
+    """Moving means of the residuals just before each origin, in m3/h. They make a forecast live."""
     history, days = context.history, context.history.days
     scale = history.scale[:, None]
     # A large residual that also came a week before is a draw on a timer, and no news.
@@ -102,9 +96,9 @@ def latest_residuals(
     recency = ewma_weights(config.usual_residual_half_life) / config.usual_residual_divisor
     usual = (recency @ history.persistent)[:, None]
 
-    count, residual_sums, clipped_sums, profile_sums, usual_sums = (
+    count, residual_sums, clipped_sums, usual_sums = (
         _running_sums(history, values)
-        for values in (np.ones(1, np.float32), residuals, clipped, past_profiles[:, :2], usual)
+        for values in (np.ones(1, np.float32), residuals, clipped, usual)
     )
     origin = context.row * (2 * days.steps + 1) + days.steps + context.origin_step
 
@@ -114,23 +108,19 @@ def latest_residuals(
         start = end - max(width // days.step, 1)
         return (sums[end] - sums[start]) / np.maximum(count[end] - count[start], 1)
 
-    offset = config.profile_ratio_offset
-    rise = (profile + offset) / (np.abs(mean(profile_sums, 2 * HOUR)) + offset)
+    last_step = mean(residual_sums, days.step)
+    next_steps = np.exp(-context.lead / config.last_step_decay)
     hour_has_passed = context.step + HOUR // 2 // days.step < context.origin_step
-    means = {
+    return {
+        "last step": last_step * next_steps,
+        "last change": (last_step - mean(residual_sums, days.step, steps_back=1)) * next_steps,
         "last 20 minutes": mean(residual_sums, 20 * MINUTE),
         "last hour": mean(residual_sums, HOUR),
         "last 8 hours": mean(clipped_sums, 8 * HOUR),
         "last day": mean(clipped_sums, DAY),
-        "last 2 hours, in proportion": mean(residual_sums, 2 * HOUR) * rise,
         "usual residual of the last hour": mean(usual_sums, HOUR),
         "this time today": hour_has_passed * smooth(clipped[:, 0], HOUR)[context.row, context.step],
     }
-    next_steps = np.exp(-context.lead / config.last_step_decay)
-    return {
-        "last step": mean(residual_sums, days.step) * next_steps,
-        "step before": mean(residual_sums, days.step, steps_back=1) * next_steps,
-    } | {name: means[name] * context.lead_decay(config.lead_decay_hours[name]) for name in means}
 
 
 def changes(context: SampleContext, config: ForecastConfig) -> Columns:
@@ -143,18 +133,12 @@ def changes(context: SampleContext, config: ForecastConfig) -> Columns:
     last_day = sliding_window_view(history.hours()[:, -48:-1], 24, axis=1)  # by origin hour
     lasting = np.nan_to_num(medians(last_day.mT))[context.row, 0, context.origin_hour]
     analogs, analogs_last_step = analog_residuals(context, config)
-    fading = {
+    return {
         "lasting rise": np.maximum(lasting, 0),
         "lasting fall": np.minimum(lasting, 0),
         "analogs": analogs,
         "analogs' last step": analogs_last_step,
     }
-    recency = ewma_weights(config.last_days_half_life)
-    last_days = ratio(recency @ history.ordinary, recency @ history.known[:, 1:])
-    return {
-        name: flow * context.lead_decay(config.lead_decay_hours[name])
-        for name, flow in fading.items()
-    } | {"last days": smooth(last_days, config.last_days_smoothing)[context.row, context.step]}
 
 
 def volatility(context: SampleContext, width: Duration) -> np.ndarray:
@@ -170,18 +154,13 @@ def volatility(context: SampleContext, width: Duration) -> np.ndarray:
 
 
 def calendar_effects(context: SampleContext, towards_all_days: np.ndarray) -> Columns:
-    """An intercept, an indicator of holidays, and the lean of a bridge day (between two days off).
+    """An intercept, and the lean of a bridge day (between two days off).
 
     It leans towards the all-days profile, which is the regressor given.
     """
-    day_types = context.history.days.day_types
-    off = day_types >= SATURDAY
+    off = context.history.days.day_types >= SATURDAY
     bridge = (~off & np.roll(off, 1) & np.roll(off, -1))[context.day]
-    return {
-        "intercept": np.ones_like(context.scale),
-        "holiday": day_types[context.day] == HOLIDAY,
-        "bridge profile": bridge * towards_all_days,
-    }
+    return {"intercept": np.ones_like(context.scale), "bridge profile": bridge * towards_all_days}
 
 
 def weather_anomalies(context: SampleContext, config: ForecastConfig) -> Columns:

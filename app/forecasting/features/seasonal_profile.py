@@ -29,16 +29,34 @@ class ProfileState:
         flow: Of the flows in m3/h, shape (day types, steps).
         level: Of the zone's level at the times when those flows were measured.
         last_level: The level on the last of those days.
+        long_run_level, long_run_days: The EWMA of all their levels, and the sum of its weights.
     """
 
     day: int
     flow: np.ndarray
     level: np.ndarray
     last_level: float
+    long_run_level: float = 0.0
+    long_run_days: float = 0.0
 
     @classmethod
     def empty(cls, steps: int) -> Self:
         return cls(0, np.zeros((DAY_TYPES, steps)), np.zeros((DAY_TYPES, steps)), 0.0)
+
+
+class Profiles(NamedTuple):
+    """What is known as each origin day begins.
+
+    Attributes:
+        curves: Shape (origin days, variants, day types, steps).
+        last_level, long_run_level: In m3/h, shape (origin days,).
+        state: That on the last origin day.
+    """
+
+    curves: np.ndarray
+    last_level: np.ndarray
+    long_run_level: np.ndarray
+    state: ProfileState
 
 
 class Levels(NamedTuple):
@@ -48,51 +66,48 @@ class Levels(NamedTuple):
         current: Shape (origin days,).
         daily: Each past day's own level, shape (origin days, past days), yesterday first.
         robust: The same without passing events, and without levels that are over.
+        long_run: That of the last months, shape (origin days,).
     """
 
     current: np.ndarray
     daily: np.ndarray
     robust: np.ndarray
+    long_run: np.ndarray
 
 
 def profiles_on(
     state: ProfileState, days: Days, origin_days: np.ndarray, config: ForecastConfig
-) -> tuple[np.ndarray, np.ndarray, ProfileState]:
-    """Update the profile day by day, as a robust EWMA, and read it as each origin day begins.
-
-    Returns the profiles, shape (origin days, variants, day types, steps); the last level known
-    then, in m3/h, shape (origin days,); and the state on the last origin day.
-    """
+) -> Profiles:
+    """Update the profile day by day, as a robust EWMA, and read it as each origin day begins."""
     known, pooling = ~np.isnan(days.flow), _pooling_weights(config)
     levels = _weekly_means(np.where(known, days.flow, 0), known)
-    sums, last_level = np.stack([state.flow, state.level]), state.last_level
-    daily_sums, last_levels = [], []
+    sums, level = np.stack([state.flow, state.level]), state.last_level
+    long_run, long_run_days = state.long_run_level, state.long_run_days
+    daily_sums, daily_levels = [], []
     for day in range(origin_days[-1] + 1):
         daily_sums.append(sums.astype(np.float32))
-        last_levels.append(last_level)
+        daily_levels.append((level, long_run))
         if state.day <= days.first + day and day < origin_days[-1] and known[day].any():
-            last_level = float(levels[day])
-            _add_day(sums, days, day, last_level, pooling[0], config)
-    state = ProfileState(
-        max(state.day, days.first + int(origin_days[-1])), sums[0], sums[1], last_level
-    )
-    pooled = (
-        pooling.astype(np.float32) @ np.array([daily_sums[day] for day in origin_days])[:, :, None]
-    )
-    return (
-        _variants(pooled, days.step, config),
-        np.array(last_levels, np.float32)[origin_days],
-        state,
-    )
+            level = float(levels[day])
+            long_run_days = 1 + long_run_days * 0.5 ** (1 / config.long_run_half_life)
+            long_run += (level - long_run) / long_run_days
+            _add_day(sums, days, day, level, pooling[0], config)
+
+    on_origin_days = np.array([daily_sums[day] for day in origin_days])
+    curves = _variants(pooling.astype(np.float32) @ on_origin_days[:, :, None], days.step, config)
+    last_level, long_run_level = np.array(daily_levels, np.float32)[origin_days].T
+    last_day = max(state.day, days.first + int(origin_days[-1]))
+    state = ProfileState(last_day, sums[0], sums[1], level, long_run, long_run_days)
+    return Profiles(curves, last_level, long_run_level, state)
 
 
 def estimate_levels(
-    flow: np.ndarray, profile: np.ndarray, fallback: np.ndarray, config: ForecastConfig
+    flow: np.ndarray, profile: np.ndarray, profiles: Profiles, config: ForecastConfig
 ) -> Levels:
     """Fit each past day's level by a Huber M-estimate, and take a robust EWMA of those levels.
 
     `flow` (m3/h) and `profile` have shape (origin days, past days, steps). An origin day with no
-    flows behind it gets its level from `fallback`.
+    flows behind it gets the last level that `profiles` knows.
     """
     known = ~np.isnan(flow)
     flow, profile = hourly_means(np.where(known, flow, 0)), hourly_means(profile * known)
@@ -104,7 +119,8 @@ def estimate_levels(
         daily += ratio((flow - daily[..., None] * profile).clip(-limit, limit).sum(-1), weight)
 
     robust, recency = _robust_levels(daily, hours, config), ewma_weights(config.level_half_life)
-    return Levels(ratio((robust * weight) @ recency, weight @ recency, fallback), daily, robust)
+    current = ratio((robust * weight) @ recency, weight @ recency, profiles.last_level)
+    return Levels(current, daily, robust, profiles.long_run_level)
 
 
 def _pooling_weights(config: ForecastConfig) -> np.ndarray:
