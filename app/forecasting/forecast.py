@@ -9,7 +9,7 @@ import numpy as np
 from app.core.errors import NotReady
 from app.core.time import DAY, HOUR, SLOT, WEEK, Duration, Instant, date_of, midnight, slot_of
 from app.forecasting import correction, network
-from app.forecasting.days import DAYS_AHEAD, Days, tabulate
+from app.forecasting.days import DAYS_AHEAD, tabulate
 from app.forecasting.features.residuals import ResidualHistory
 from app.forecasting.samples import Samples
 from app.forecasting.smoothing import refine, refine_flow
@@ -100,14 +100,18 @@ class Forecast(Week):
         return replace(self, times=self.day_times, sums=sums)
 
 
-def forecast(model: "Model", data: ZoneData, start: Instant) -> Forecast:
+def forecast(
+    model: "Model", data: ZoneData, start: Instant, cleaned: zone.Demand | None = None
+) -> Forecast:
     """Forecast from the readings before `start`, which is rounded down to its slot.
 
     Every step of the coming local days is a sample, whose origin is just after the last known
     flow. Their predictions are refined to five-minute slots, and then read off in real time.
+    `cleaned` is the demand up to the start, if the caller has it already.
     """
     start, timezone = slot_of(start), data.calendar.timezone
-    days, demand = _known_days(data, start, model.step)
+    demand = _known_demand(data, start, cleaned)
+    days = tabulate(data, demand, model.step)
     origin = days.known_before(np.array([days.flow.size]))
     today = int(days.position(np.array([start]))[0]) // days.steps
     target = np.arange(today * days.steps, (today + DAYS_AHEAD) * days.steps)
@@ -178,21 +182,21 @@ def without_band(flow: np.ndarray) -> np.ndarray:
     return np.stack([np.nan * flow, flow, np.nan * flow])
 
 
-def _known_days(data: ZoneData, start: Instant, step: Duration) -> tuple[Days, zone.Demand]:
+def _known_demand(data: ZoneData, start: Instant, cleaned: zone.Demand | None) -> zone.Demand:
     newest = zone.newest(data.between(start - LONGEST_SILENCE - SLOT, start))
     if newest is None:
         raise too_old()
-    data = data.between(newest - CONTEXT, start)
-    demand = zone.demand(data, slot_of(newest - CONTEXT), start)
+    since = newest - CONTEXT
+    demand = cleaned or zone.demand(data.between(since, start), slot_of(since), start)
     # A burst may be excluded for months. The meters are alive, and the model's own level serves.
-    alive = np.isin(demand.flag, [zone.Flag.USED, zone.Flag.EXCLUDED])
+    alive = np.isin(demand.flag, [zone.Flag.USED, zone.Flag.EXCLUDED]) & (demand.times >= since)
     if (usable := SLOT * int(alive.sum())) < LEAST_READINGS:
         raise NotReady(
             f"A forecast needs {LEAST_READINGS // HOUR} hours of readings that pass cleaning in "
             f"the last four weeks, and there are {usable // HOUR}. The zone's demand shows what is "
             "missing or flagged. For an old export, ask for a start just after its end."
         )
-    return tabulate(data, demand, step), demand
+    return demand
 
 
 def _weekday_correction(

@@ -125,9 +125,8 @@ def draws_nothing(data: ZoneData, start: Instant, end: Instant) -> bool:
     return bool(len(known) and abs(known.mean()) < LEAST_DEMAND)
 
 
-def stuck_since(data: ZoneData, end: Instant) -> Instant | None:
-    """If the last flows before `end` are flat or an outage, the end of the slot before those."""
-    found = demand(data, slot_of(min(oldest(data), end)), end)
+def stuck_since(found: Demand) -> Instant | None:
+    """If the last flows are flat or an outage, the end of the slot before those."""
     still = np.isin(found.flag, [Flag.FLAT, Flag.OUTAGE])
     stuck, moving = found.times[still], found.times[~still & (found.flag != Flag.GAP)]
     return int(moving[-1]) + SLOT if len(stuck) and len(moving) and stuck[-1] > moving[-1] else None

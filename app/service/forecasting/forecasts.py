@@ -13,7 +13,7 @@ from app.core.time import HOUR, SLOT, WEEK, Duration, Instant, moment_of, slot_o
 from app.forecasting.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, too_old
 from app.forecasting.sums import Estimate
 from app.forecasting.total import total
-from app.metering.zone import demand, stuck_since
+from app.metering.zone import demand, oldest, stuck_since
 from app.metering.zone_data import Weather, ZoneData
 from app.service.catalog.zones import Zone
 from app.service.forecasting import models
@@ -53,7 +53,8 @@ def issue(
         if origin - newest > LONGEST_SILENCE:
             raise too_old()
         data = zone_data.load_with_past(connection, zone, newest - CONTEXT, origin)
-    if stuck := stuck_since(data, slot_of(newest) + SLOT):  # which is as good as silent
+    cleaned = demand(data, slot_of(min(oldest(data), newest - CONTEXT)), origin)
+    if stuck := stuck_since(cleaned):  # which is as good as silent
         data, newest = data.between(stuck - CONTEXT, stuck), stuck - SLOT
         if origin - newest > LONGEST_SILENCE:
             since = moment_of(stuck, zone.settings.timezone).date()
@@ -61,10 +62,11 @@ def issue(
                 f"A meter has been stuck, or at zero, since {since}: too long to forecast from. "
                 "The zone's demand shows it as flat."
             )
+        cleaned = demand(data, stuck - CONTEXT, origin)
     stored, model = models.for_start(database, zone, origin)
     if temperature_offset:
         data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
-    week = forecast(model, data, origin)
+    week = forecast(model, data, origin, cleaned)
     sound = stored.report["sound"]
     return Issued(zone, stored.id, sound, clock.now(), origin, newest, week, data)
 
