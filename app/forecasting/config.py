@@ -17,7 +17,7 @@ _LEAD_DECAY_HOURS: dict[str, float] = {
     "lasting fall": 240,
 }
 _LEAD_ONSET_HOURS: dict[str, float] = {
-    **dict.fromkeys(["last day", "lasting rise", "lasting fall", "intercept"], 2),
+    **dict.fromkeys(["last day", "lasting rise", "lasting fall"], 2),
     **dict.fromkeys(["temperature", "rain", "wet soil"], 6),
     "long-run level": 72,
 }
