@@ -28,7 +28,7 @@ def test_an_ordinary_month_raises_little():
 
 
 @pytest.mark.parametrize(("size", "kind"), [(30, "high_flow"), (-30, "low_flow")])
-@pytest.mark.parametrize("hour", [7, 12, 16.5, 22, 24])  # over the next forecast's origin and day
+@pytest.mark.parametrize("hour", [7.5, 12, 16.5, 22, 24])  # over the next forecast's origin and day
 def test_an_event_is_one_alert_with_its_start_size_and_volume(size, kind, hour):
     start = TODAY + int(hour * HOUR)
     [alert] = replayed(added(zone(), start, start + 4 * HOUR, size))
