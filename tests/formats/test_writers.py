@@ -47,3 +47,10 @@ def test_dates_times_and_empty_cells():
     assert [row["ended"] for row in json.loads(as_json(table))] == [ended, None]
     book = pd.read_excel(io.BytesIO(as_xlsx(table)), engine="openpyxl")
     assert book.iloc[0].tolist() == [pd.Timestamp("1970-01-02"), pd.Timestamp("1970-01-01 09:00")]
+
+
+def test_text_that_no_cell_can_hold_is_cut_and_the_workbook_still_written():
+    table = pd.DataFrame({"notes": ["short", None, "x" * 40_000, "last"]}, dtype=object)
+    notes = openpyxl.load_workbook(io.BytesIO(as_xlsx(table))).active["A"][1:]
+    assert [cell.value or "" for cell in notes] == ["short", "", "x" * 32_766 + "…", "last"]
+    assert len(table["notes"][2]) == 40_000

@@ -10,6 +10,7 @@ from xlsxturbo import df_to_xlsx
 from xlsxturbo.types import SparklineOptions
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+LONGEST_CELL = 32_767  # characters, in Excel
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
@@ -42,6 +43,8 @@ def as_xlsx(table: pd.DataFrame, sheet_name: str = "table") -> bytes:
     if isinstance(firsts.get("time"), datetime):
         offsets = [time.utcoffset().total_seconds() / 3600 for time in table["time"]]
         table.insert(list(table.columns).index("time") + 1, "utc_offset_hours", offsets)
+    for name in (name for name, cell in firsts.items() if isinstance(cell, str)):
+        table[name] = table[name].map(_within_a_cell)
     sparklines = {}
     for name in (name for name, cell in firsts.items() if isinstance(cell, list)):
         numbers = pd.DataFrame(table[name].tolist())
@@ -64,6 +67,12 @@ def as_xlsx(table: pd.DataFrame, sheet_name: str = "table") -> bytes:
         constant_memory=not sparklines,
     )
     return book.getvalue()
+
+
+def _within_a_cell(cell: object) -> object:
+    if isinstance(cell, str) and len(cell) > LONGEST_CELL:
+        return cell[: LONGEST_CELL - 1] + "…"
+    return cell
 
 
 def _letters(column: int) -> str:
