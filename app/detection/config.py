@@ -16,10 +16,10 @@ class DetectionConfig:
     """The flow and night flow thresholds are divided by its square root."""
 
     # The onset of a high or low flow
-    thresholds: tuple[float, ...] = (4.8, 5.0, 5.0, 4.3, 3.7)
+    thresholds: tuple[float, ...] = (4.9, 5.4, 5.1, 4.25, 3.7)
     """Standard deviations, by `flow.residuals.WINDOWS`. A short one has more chances a day."""
-    holiday_factors: tuple[float, ...] = (1, 1, 1.5, 1.5, 1.5)
-    """On the thresholds of a holiday and the day after, whose forecast errs for hours on end."""
+    low_flow_factors: tuple[float, ...] = (1, 1, 1.2, 1.4, 1.4)
+    """On those of a low flow. A slow, slight one is a cool day, and would hide a burst."""
     spike_limit: float = 3.0
     """Jitters by which one reading may stand out from its neighbours before it is clipped."""
     share_beyond_forecast: float = 0.7
@@ -92,12 +92,12 @@ class DetectionConfig:
     """The least standard deviation, as a share of the mean flow: no meter is better."""
     shift_noise_share: float = 0.04
     """The same, as a share of a new level shift's size. It fades as a residual's weight does."""
-    routine_share: float = 0.15
-    """A jump that is reached on this share of the days is routine, and no event."""
-    routine_min_days: int = 4
+    routine_shares: tuple[float, ...] = (0.18, 0.3, 0.3, 0.3, 0.3)
+    """By window, a jump that is reached on this share of the days is routine, and no event."""
+    routine_min_days: int = 5
     """It must also have been reached on this many days."""
-    routine_margins: tuple[float, ...] = (1.4, 1.35, 1.25, 1.1, 1.1)
-    """Each window's threshold is at least this multiple of its routine jump."""
+    routine_margin: float = 1.3
+    """A threshold is at least this multiple of the routine jump."""
     brief_event: Duration = 150 * MINUTE
     """An event that was over within this time counts among those jumps: no repair is so quick."""
 

@@ -1,12 +1,8 @@
 """Detection as readings arrive, beside the replay."""
 
-from dataclasses import replace
-from datetime import date
-
 import numpy as np
 import pytest
 
-from app.core.calendar import Calendar
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK
 from app.detection.alert import Alert, of_kind
 from app.detection.config import DetectionConfig
@@ -19,7 +15,6 @@ from app.detection.replay import replay
 from tests.detection.zones import (
     NOON,
     START,
-    TIMEZONE,
     TODAY,
     added,
     as_the_replay_begins,
@@ -194,16 +189,6 @@ def test_bursts_that_an_operator_has_marked_make_no_habit(exclusion_id, count):
         data = added(data, start, start + HOUR, 40)
         detect_at(state, data, start + 3 * HOUR)[-1].exclusion_id = exclusion_id
     assert len(state.alerts) == count
-
-
-def test_a_holiday_and_the_day_after_have_higher_thresholds_for_long_windows_only():
-    data = replace(
-        zone(days=3), calendar=Calendar(TIMEZONE, days_off=((date(2026, 5, 12), "Fair"),))
-    )
-    references = live(data, [NOON + 2 * DAY], as_the_replay_begins()).references
-    *special, usual = (references[TODAY + day * DAY].scale.thresholds[1] for day in range(3))
-    for thresholds in special:
-        assert thresholds / usual == pytest.approx([1, 1, 1.5, 1.5, 1.5], rel=0.15)
 
 
 def test_a_corrected_value_is_checked_again():

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.arrays import medians, ratio
-from app.core.calendar import Calendar
-from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time, moment_of
+from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time
 from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
 from app.detection.flow import baseline
@@ -152,9 +151,6 @@ class ReferenceMaker:
 
         residuals, times = (own - expected, mean_told - expected), local_time(edges, flow.timezone)
         scale = fit_scale(*residuals, times, today.resolution, self._least_noise(today), config)
-        if scale and _is_holiday_or_after(today.day, flow.data.calendar):
-            factors = np.array(config.holiday_factors, np.float32)
-            scale = replace(scale, thresholds=scale.thresholds * factors)
         return replace(
             today,
             scale=scale,
@@ -258,11 +254,6 @@ class ReferenceMaker:
             if len(aligned) <= self.config.aligned_share * len(np.unique(steps)):
                 return False
         return True
-
-
-def _is_holiday_or_after(day: Instant, calendar: Calendar) -> bool:
-    dates = (moment_of(time, calendar.timezone).date() for time in (day + DAY // 2, day - DAY // 2))
-    return any(calendar.holiday(date) is not None for date in dates)
 
 
 def _surplus(expected: np.ndarray, past_days: np.ndarray) -> float:

@@ -195,9 +195,11 @@ def _thresholds(z_scores: np.ndarray, ages: np.ndarray, config: DetectionConfig)
     """Higher where the flow often jumps, as it does when a tank fills at no set hour."""
     day_starts = np.flatnonzero(np.diff(ages, prepend=0))
     peaks = np.sort(np.maximum.reduceat([-z_scores, z_scores], day_starts, axis=-1))  # of each day
-    days = max(round(config.routine_share * len(day_starts)), config.routine_min_days)
-    routine = peaks[..., -days] if days <= len(day_starts) else 0 * peaks[..., 0]
-    return np.maximum(config.thresholds, routine * config.routine_margins)
+    shares = np.array(config.routine_shares)
+    days = np.maximum(np.round(shares * len(day_starts)).astype(int), config.routine_min_days)
+    routine = peaks[:, np.arange(len(WINDOWS)), -days] if days.max() <= len(day_starts) else 0
+    least = np.multiply(config.low_flow_factors, config.thresholds), config.thresholds
+    return np.maximum(least, config.routine_margin * routine)
 
 
 def _interpolate(hourly: np.ndarray, local_times: np.ndarray) -> np.ndarray:
