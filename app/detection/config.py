@@ -16,7 +16,7 @@ class DetectionConfig:
     """The flow and night flow thresholds are divided by its square root."""
 
     # The onset of a high or low flow
-    thresholds: tuple[float, ...] = (4.9, 5.4, 5.1, 4.25, 3.7)
+    thresholds: tuple[float, ...] = (5.0, 5.5, 5.1, 4.35, 3.8)
     """Standard deviations, by `flow.residuals.WINDOWS`. A short one has more chances a day."""
     low_flow_factors: tuple[float, ...] = (1, 1, 1.2, 1.4, 1.4)
     """On those of a low flow. A slow, slight one is a cool day, and would hide a burst."""

@@ -201,6 +201,13 @@ def test_a_new_daily_draw_is_raised_twice_and_hides_no_burst(size, hours):
     assert [(alert.began - TODAY) // DAY for alert in alerts] == [0, 1, 3]
 
 
+def test_events_that_only_overlap_in_their_hours_make_no_habit():
+    data = added(
+        added(zone(days=3), NOON - 3 * HOUR, NOON + 3 * HOUR, 40), NOON + DAY, NOON + DAY + HOUR, 40
+    )
+    assert len(replayed(added(data, NOON + 2 * DAY, NOON + 2 * DAY + HOUR, 40), 3)) == 3
+
+
 def test_a_fall_to_the_level_of_the_last_weeks_is_no_low_flow_and_a_loss_of_supply_is():
     data = changed(zone(), TODAY - 6 * DAY, NOON, lambda flow: 1.4 * flow)
     assert replayed(data, 1) == []

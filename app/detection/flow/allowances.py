@@ -3,6 +3,7 @@
 Flows and residuals are in m3/h, and all arrays are by step.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,11 @@ def without_habits(
     days = config.habit_window // DAY
     sizes = np.zeros((days, len(edges)))  # by how many days earlier it came
     periods = local_time(np.array([[event.began, event.ended] for event in recent]), timezone)
-    for event, (began, ended) in zip(recent, periods, strict=True):
+    # Events that merely overlap in their times of day are chance. A habit starts at one hour.
+    apart = np.abs(periods[:, :1] - periods[:, 0])
+    near = (apart > tolerance) & (apart <= config.recurrence_interval)
+    twinned = (near & ((apart + tolerance) % DAY <= 2 * tolerance)).any(1)
+    for event, (began, ended) in compress(zip(recent, periods, strict=True), twinned):
         ago, elapsed = np.divmod(times - began + tolerance, DAY)
         alike = (ago > 0) & (ago <= days) & (elapsed < ended - began + 2 * tolerance)
         size = max(abs(event.size or 0), abs(event.first_size or 0))
