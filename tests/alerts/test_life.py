@@ -222,6 +222,18 @@ def test_a_zone_is_due_once_a_slot_however_often_its_meter_reports(zone):
     assert is_due()
 
 
+def test_a_quiet_meter_that_reports_on_change_delays_no_round(zone):
+    valve = f"{zone.name}-valve"
+    ok(zone.api.put(f"/v1/meters/{valve}", json={"unit": "L/s", "on_change": True}))
+    post(zone.api, valve, [zone.now - HOUR], [0])
+    ok(zone.api.put(zone.path, json=SETTINGS | {"meters": {zone.name: 1, valve: 1}}))
+    zone.detect()
+    zone.now += SLOT
+    assert zone.name not in live_round.due_zones(zone.api.runtime, zone.now)
+    zone.send()
+    assert zone.name in live_round.due_zones(zone.api.runtime, zone.now)
+
+
 def test_a_zone_that_fails_says_so_and_holds_up_no_other(api, zone):
     def describe(settings):
         with database.write() as connection:

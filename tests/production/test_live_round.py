@@ -1,7 +1,10 @@
 """The live round, shared among real workers."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
@@ -10,6 +13,9 @@ from app import clock
 from app.core.errors import Unavailable
 from app.core.time import HOUR, SLOT, slot_of
 from app.service.alerting import live_round
+from app.service.forecasting import hourly_round
+from app.service.runtime import rounds
+from app.service.runtime.workers import Workers
 from tests.production.cluster import own_dask
 from tests.support import ZONE, eventually, ok, post, running, simulated
 
@@ -24,7 +30,7 @@ def dask(tmp_path):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(live_round, "BATCH", 1)
+    monkeypatch.setattr(rounds, "BATCH", 1)
 
 
 @pytest.fixture
@@ -101,11 +107,34 @@ def test_a_process_that_is_killed_in_a_round_loses_no_alert(bursts):
         others = set(psutil.Process().children())
         under_way = pool.submit(run_round, api)
         eventually(lambda: set(psutil.Process().children()) - others).pop().kill()
-        with pytest.raises(Unavailable, match="lost"):
-            under_way.result(100)
-        assert alerted(api) != ZONES
-        run_round(api)
+        under_way.result(100)
         assert alerted(api) == ZONES
+
+
+def survive_unless_b(names, folder):
+    if "b" in names:
+        os._exit(1)
+    for name in names:
+        (folder / name).touch()
+    return 0
+
+
+def test_a_zone_that_kills_its_worker_holds_up_no_other(tmp_path, monkeypatch):
+    def find_due():
+        return [zone for zone in ZONES if not (tmp_path / zone).exists()]
+
+    monkeypatch.setattr(rounds, "BATCH", 4)
+    with closing(Workers(1, niceness=0)) as workers, pytest.raises(Unavailable, match="lost"):
+        rounds.Round("watch", lambda: True, workers).run(
+            find_due, lambda names: partial(survive_unless_b, names, tmp_path)
+        )
+    assert find_due() == ["b"]
+
+
+def test_the_overviews_volumes_are_forecast_while_dask_is_away(bursts, dask):
+    with running(bursts, dask_address=dask.address) as api:
+        hourly_round.update_due(api.runtime, lambda: True)
+        assert all(zone["today"] for zone in ok(api.get("/v1/overview"))["zones"])
 
 
 def test_two_workers_that_are_given_one_zone_raise_its_alert_once(bursts):

@@ -19,15 +19,13 @@ from app.service.catalog.zones import Zone
 from app.service.forecasting import models
 from app.service.ingestion import zone_data
 from app.service.leakage import nights
-from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import attempt_together, share
+from app.service.runtime.rounds import Round, Task, attempt_together
 from app.store.catalog import due
 from app.store.catalog import zones as stored_zones
 from app.store.catalog.zones import CLOCK_ERROR, LockedZone
 from app.store.engine.database import Database
 
-BATCH = 25  # zones for one call of a worker. They share their queries, and one transaction
 WAIT = 20 * SECOND  # for the neighbours' readings of the same step
 
 
@@ -37,16 +35,17 @@ class Found(NamedTuple):
 
 
 def detect_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
-    """Each zone is in one batch, and stays due until a worker has stored what it found."""
-    database, beside = runtime.database, due_zones(runtime, clock.now())
-    # Zones with the same neighbours go together, so that a batch reads those once.
-    names = sorted(beside, key=lambda name: sorted([name, *beside[name]]))
-    tasks = [
-        partial(_detect_batch, database, {name: beside[name] for name in names[at : at + BATCH]})
-        for at in range(0, len(names), BATCH)
-    ]
-    for failures in share(tasks, leading, runtime.detectors, runtime.remote_detectors):
-        metrics.JOB_FAILURES.labels("watch").inc(failures)
+    beside: dict[str, list[str]] = {}
+
+    def find_due() -> list[str]:
+        """Zones with the same neighbours go together, so that a batch reads those once."""
+        beside.update(found := due_zones(runtime, clock.now()))
+        return sorted(found, key=lambda name: sorted([name, *found[name]]))
+
+    def task_for(names: list[str]) -> Task:
+        return partial(_detect_batch, runtime.database, {name: beside[name] for name in names})
+
+    Round("watch", leading, runtime.detectors, runtime.remote_detectors).run(find_due, task_for)
 
 
 def due_zones(runtime: Runtime, now: Instant) -> dict[str, list[str]]:

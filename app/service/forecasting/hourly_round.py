@@ -16,24 +16,24 @@ from app.service.catalog.zones import Zone
 from app.service.forecasting import accuracy, forecasts
 from app.service.ingestion import meter_series
 from app.service.leakage import figures
-from app.service.runtime import metrics
 from app.service.runtime.resources import Runtime
-from app.service.runtime.workers import attempt_together, share
+from app.service.runtime.rounds import Round, attempt_together
 from app.store.catalog import due
 from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Database
 
-BATCH = 25  # zones for one call of a worker
-
 
 def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
-    database, now = runtime.database, clock.now()
-    with database.read() as connection:
-        names = due.for_forecast(connection, now, partial(_midnight, now))
-    batches = (names[first : first + BATCH] for first in range(0, len(names), BATCH))
-    tasks = [partial(_update_batch, database, batch) for batch in batches]
-    for failures in share(tasks, leading, runtime.trainers):
-        metrics.JOB_FAILURES.labels("forecasts").inc(failures)
+    def find_due() -> list[str]:
+        with runtime.database.read() as connection:
+            return due.for_forecast(connection, now := clock.now(), partial(_midnight, now))
+
+    # While Dask is away, the detection processes keep yesterday's figures from passing for today's.
+    on_dask = runtime.settings.dask_address
+    workers = (runtime.detectors, runtime.trainers) if on_dask else (runtime.trainers, None)
+    Round("forecasts", leading, *workers).run(
+        find_due, lambda names: partial(_update_batch, runtime.database, names)
+    )
 
 
 def update_zones(database: Database, names: Sequence[str], now: Instant) -> None:

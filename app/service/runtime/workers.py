@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import suppress
@@ -104,35 +104,6 @@ class Workers:
         return ProcessPoolExecutor(self._processes, context, _initialize, (self._worker_end, level))
 
 
-def share(
-    tasks: Sequence[Callable[[], T]],
-    wanted: Callable[[], bool],
-    workers: Workers,
-    remote: Workers | None = None,
-) -> Iterator[T]:
-    """Run the tasks side by side for as long as they are `wanted`, and yield their results.
-
-    `remote` runs them until one fails there, and `workers` run the rest. An error of theirs is
-    raised once all other tasks are done.
-    """
-    left, usable = dict.fromkeys(tasks), True
-    if remote:
-        for task, future in remote.run_each(task for task in tasks if usable and wanted()):
-            if future.exception():
-                usable = False
-            else:
-                del left[task]
-                yield future.result()
-    failed = []
-    for _, future in workers.run_each(task for task in left if wanted()):
-        if future.cancelled() or future.exception():
-            failed.append(future)
-        else:
-            yield future.result()
-    if failed:
-        outcome(failed[0])
-
-
 def outcome(future: Future[T]) -> T:
     """Wait for a task. The loss of its worker is something to try again."""
     try:
@@ -169,19 +140,6 @@ def attempt_each(
             log.exception(failure, **{subject: name})
             failed.append(name)
     return failed
-
-
-def attempt_together(
-    task: Callable[[Sequence[str]], None], names: Sequence[str], failure: str
-) -> list[str]:
-    """As `attempt_each`, for a task that takes many. Only if it fails is each tried alone."""
-    try:
-        task(names)
-    except Unavailable:
-        raise
-    except Exception:
-        return attempt_each(lambda name: task([name]), names, failure)
-    return []
 
 
 def _on_one_core(niceness: int, task: Callable[..., T], *arguments: Any) -> T:

@@ -73,16 +73,18 @@ _IN_SERVICE = (zone_meters.c.start <= _NOW) & (zone_meters.c.end > _NOW)
 _WATERMARK = sa.func.coalesce(
     sa.func.min(meters.c.watermark).filter(_IN_SERVICE), sa.func.max(meters.c.watermark)
 )
+# A meter that reports on change may say nothing all day, so the newest meter counts too.
+_NEWEST = sa.case(
+    (sa.func.max(meters.c.watermark) > _NOW, _NOW), else_=sa.func.max(meters.c.watermark)
+)
+_AHEAD = sa.case((_NEWEST > _WATERMARK + 2 * SLOT, _NEWEST), else_=0)
+_SLOTS = [(time + STAMP_TOLERANCE) // SLOT for time in (_WATERMARK, _AHEAD)]
 _SLOT_VERSION = sa.case(
     # A reading from the future hides the others' arrival.
     (_WATERMARK > _NOW + CLOCK_ERROR, _VERSION),
-    else_=_dotted(zones.c.revision, _HISTORY, (_WATERMARK + STAMP_TOLERANCE) // SLOT),
+    else_=_dotted(zones.c.revision, _HISTORY, *_SLOTS),
 )
-# The newest meter's too, since one that reports on change may say nothing all day.
-_HOURS = [
-    sa.case((watermark > _NOW, _NOW), else_=watermark) // HOUR
-    for watermark in (_WATERMARK, sa.func.max(meters.c.watermark))
-]
+_HOURS = [sa.case((_WATERMARK > _NOW, _NOW), else_=_WATERMARK) // HOUR, _NEWEST // HOUR]
 _HOUR_VERSION = _dotted(zones.c.revision, _HISTORY, zones.c.trained_at, *_HOURS)
 STATES = (
     sa.select(
