@@ -1,6 +1,5 @@
 // Chooses the page that the address names, and keeps it fresh.
 
-import { loadPlotly } from "./charts/plot.js";
 import { get, Problem } from "./lib/api.js";
 import { address } from "./lib/address.js";
 import { fill } from "./lib/dom.js";
@@ -34,7 +33,6 @@ function navigate() {
   }
   if (!session.key) return signOut();
   leave();
-  if (fields.has("zone")) loadPlotly(); // nothing takes longer to load
   pageName = Object.hasOwn(PAGES, fields.get("page")) ? fields.get("page") : "zones";
   page = PAGES[pageName].open(fields);
   if (session.role) showNavigation(PAGES, pageName);
