@@ -9,7 +9,8 @@ forecast step (the gating inputs). Read in this order:
 2. `samples`: pairs of an origin and a target, which are what is learned and predicted.
 3. `features`: the profile, its residuals, the regressors, and the design matrix that holds them.
 4. `correction`: the last seven days' residual curves, and how they are weighted.
-5. `network`: the varying-coefficient model, and its fit to the pinball loss.
+5. `network`: the varying-coefficient model, and its fit to the pinball loss. Its errors then give
+   the `expected_flow`, and the bands of `sums`.
 6. `model`: the three methods behind one interface. `classic` has that method's own profile.
 7. `training`, then `forecast` and `total`: what the service calls.
 8. `evaluation`: metrics and backtests.

@@ -13,7 +13,6 @@ from app.neural.network import Network
 
 INPUTS = 3
 HIDDEN_SIZES = round((INPUTS + 1) ** 0.5) + np.arange(1, 11)
-MOST_COMPARED = 5000  # rows, on which the hidden sizes are compared
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def _scaled(table: np.ndarray, low: np.ndarray, span: np.ndarray) -> np.ndarray:
 def _best_size(table: np.ndarray, config: ForecastConfig, rng: np.random.Generator) -> int:
     """The hidden size that best predicts the last fifth of the rows from the rest."""
     earlier, later = np.split(table, [len(table) * 4 // 5])
-    later = later[:: 1 + len(later) // MOST_COMPARED]
+    later = later[:: 1 + len(later) // config.classic_compared_rows]
     network, tried = _train(earlier, HIDDEN_SIZES, config, rng)
     errors = network.predict(tried, later[:, :INPUTS]) - later[:, INPUTS:]
     return int(HIDDEN_SIZES[np.mean(errors**2, axis=(1, 2)).argmin()])

@@ -65,6 +65,8 @@ class ForecastConfig:
     """How far one hour may pull its day's level, in mean absolute hourly residuals."""
     level_day_clip: float = 6
     """How far one day may pull the zone's level, in median changes from day to day."""
+    level_least_hours: float = 12
+    """A day needs more known hours than this to show a shift of level."""
     level_shift_days: int = 3
     """Days that must agree before a shift of level is believed in full."""
     level_trust_power: float = 4
@@ -169,10 +171,16 @@ class ForecastConfig:
     """Past weeks that are forecast whole, to learn how errors add up. A slow meter gets more."""
     interval_count: int = 6000
     """Intervals that are drawn from those weeks."""
+    interval_later_share: float = 2 / 3
+    """The share of them that begin at a random lead. The rest begin at once."""
+    interval_least_known: float = 0.8
+    """The share of an interval's steps that must be known, for it to be learned from."""
     interval_decay: float = 0.3
     """The L2 penalty on their quantiles, before it is divided by the days."""
     interval_adam_steps: int = 60
+    """Steps of Adam that fit those quantiles."""
     interval_rate: float = 0.06
+    """The learning rate of the first."""
 
     # The classic method's profile, whose first three are as for the network
     classic_adam_steps: int = 1500
@@ -180,12 +188,20 @@ class ForecastConfig:
     classic_learning_rate: float = 0.1
     classic_steepness: float = 10
     """A hidden unit's first weight on the time of day, which runs from -1 to 1."""
+    classic_compared_rows: int = 5000
+    """The most rows on which the hidden sizes are compared."""
 
     # Training samples and validation
     sample_count: int = 50_000
     """Samples drawn, however long the history."""
+    dense_steps: int = 80_000
+    """Steps of history, beyond which only some days serve as origin days."""
+    dense_days: int = 28
+    """The latest days, which all do."""
+    crowded_share: float = 0.5
+    """The share of the leads that crowd into the first hours."""
     lead_crowding: float = 1.4
-    """An exponent. At 1, the crowded half of the leads would be even on a logarithmic scale."""
+    """An exponent. At 1, those leads would be even on a logarithmic scale."""
     short_lead: Duration = 3 * HOUR
     """Shorter leads favour recent origins."""
     origin_half_life: float = 60

@@ -8,9 +8,6 @@ import numpy as np
 from app.forecasting.config import ForecastConfig
 from app.forecasting.days import Days
 
-DENSE_STEPS = 80_000  # of history, beyond which only some days serve as origin days
-DENSE_DAYS = 28  # the latest days, which all do
-
 
 class Samples(NamedTuple):
     """Pairs of positions in `Days`: the flow at `target`, forecast from those before `origin`."""
@@ -45,7 +42,7 @@ class TrainingSet:
     def draw(cls, days: Days, config: ForecastConfig, rng: np.random.Generator) -> Self:
         """Draw origins from the whole history, each with a lead of up to a week."""
         known = np.flatnonzero(~np.isnan(days.flow.ravel()))
-        origins, lead = _candidate_origins(days, known), _draw_leads(days, config, rng)
+        origins, lead = _candidate_origins(days, known, config), _draw_leads(days, config, rng)
         origin = rng.choice(origins, len(lead))
         # Short leads favour recent origins: a meter's jitter changes, while seasons come back.
         age = (origins[-1] - origins) / days.steps
@@ -73,15 +70,15 @@ class TrainingSet:
         return self.samples.origin >= self.cut
 
 
-def _candidate_origins(days: Days, known: np.ndarray) -> np.ndarray:
+def _candidate_origins(days: Days, known: np.ndarray, config: ForecastConfig) -> np.ndarray:
     # A profile needs a day behind it: a whole one, unless the history is too short for that.
     first_day = known[min(days.steps, len(known) // 4)] // days.steps + 1
     first = min(first_day * days.steps, known[len(known) // 2])  # well before the held-out days
     origins = known[known + 1 >= first] + 1
     # Each origin day costs a residual history, so a long history offers only some of them.
     age = origins[-1] // days.steps - origins // days.steps
-    stride = 1 + len(known) // DENSE_STEPS
-    return origins[(age <= DENSE_DAYS) | (age % stride == 0)]
+    stride = 1 + len(known) // config.dense_steps
+    return origins[(age <= config.dense_days) | (age % stride == 0)]
 
 
 def _draw_weeks(
@@ -95,7 +92,7 @@ def _draw_weeks(
 
 
 def _draw_leads(days: Days, config: ForecastConfig, rng: np.random.Generator) -> np.ndarray:
-    """In steps. Half are spread evenly over the week, and half crowd into its first hours."""
-    crowded = rng.random(config.sample_count) < 0.5
+    """In steps. Some are spread evenly over the week, and the rest crowd into its first hours."""
+    crowded = rng.random(config.sample_count) < config.crowded_share
     share, week = rng.random(config.sample_count), 7 * days.steps
     return np.where(crowded, week ** (share**config.lead_crowding) - 1, week * share).astype(int)

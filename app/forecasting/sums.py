@@ -19,7 +19,6 @@ QUANTILES = np.array([0.1, 0.5, 0.9])
 KNOTS = 5  # lengths from one step to a week, evenly spaced on a logarithmic scale
 CANCELLING = 0.18  # in most zones, about steps ** -CANCELLING of the width is left
 PRIOR = np.tile([-1.0, 0.0, 1.0], (2 * KNOTS, 1))
-LEAST_KNOWN = 0.8  # of an interval's steps, for it to be learned from
 
 
 class Estimate(NamedTuple):
@@ -86,12 +85,12 @@ def fit(
     """
     (origins, steps), size = errors.shape, config.interval_count
     count = np.round(steps ** rng.random(size)).astype(int)
-    lead = rng.integers(steps - count + 1) * (rng.random(size) < 2 / 3)  # the rest begin at once
+    lead = rng.integers(steps - count + 1) * (rng.random(size) < config.interval_later_share)
     first = rng.integers(origins, size=size) * steps + lead
     known = ~np.isnan(errors)
     columns = np.where(known, [errors, width, known], 0).reshape(3, -1)
     error, summed_width, seen = _sums(columns, first, first + count)
-    kept, step = seen >= LEAST_KNOWN * count, WEEK // steps
+    kept, step = seen >= config.interval_least_known * count, WEEK // steps
     terms = _terms(count[kept] * step, lead[kept] * step, step)
     share = ratio(error[kept], summed_width[kept])[:, None]
 

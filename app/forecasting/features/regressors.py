@@ -124,7 +124,7 @@ def latest_residuals(context: SampleContext, config: ForecastConfig) -> Columns:
 
 
 def changes(context: SampleContext, config: ForecastConfig) -> Columns:
-    """Unclipped residuals in m3/h, which follow a leak, a repair or a new habit within days.
+    """Residuals in m3/h that follow a leak, a repair or a new habit within days.
 
     A leak adds to the flow, where the level multiplies it. It shows in the median of the last 24
     hours, which no short burst can move far. Rises are apart from falls, which last longer.

@@ -178,7 +178,7 @@ def _weekly_means(flow: np.ndarray, known: np.ndarray) -> np.ndarray:
 
 def _robust_levels(daily: np.ndarray, hours: np.ndarray, config: ForecastConfig) -> np.ndarray:
     """Clip each day's level near the last week's median, or near the latest days if they agree."""
-    reliable = np.where(hours > 12, daily, np.nan)
+    reliable = np.where(hours > config.level_least_hours, daily, np.nan)
     latest, older = reliable[:, : config.level_shift_days], np.s_[:, config.level_shift_days :]
     centre = medians(reliable[:, :7]).clip(latest.min(1)[:, None], latest.max(1)[:, None])
     limit = config.level_day_clip * medians(np.abs(np.diff(reliable)))
