@@ -67,11 +67,16 @@ class Gateway:
 
 def fleet(kind: str, seed: int, most: int, days: int) -> Iterator[Figure]:
     """What has no baseline of its own is set beside the smaller fleet's."""
-    fewer = {figure.path: figure.ours for figure in _measure(kind, seed, most // 10, days)}
+    held = {}
     for figure in _measure(kind, seed, most, days, whole=True):
-        if not figure.baseline:
-            figure = figure._replace(baseline=f"{most // 10:,} zones", theirs=fewer[figure.path])
-        yield figure._replace(path=f"{most:,} zones: {figure.path}")
+        named = figure._replace(path=f"{most:,} zones: {figure.path}")
+        if figure.baseline:
+            yield named
+        else:
+            held[figure.path] = named
+    for fewer in _measure(kind, seed, most // 10, days):
+        if figure := held.get(fewer.path):
+            yield figure._replace(baseline=f"{most // 10:,} zones", theirs=fewer.ours)
 
 
 def _measure(kind: str, seed: int, count: int, days: int, whole: bool = False) -> Iterator[Figure]:
