@@ -238,7 +238,7 @@ jobs = Table(
 heartbeat = Table(
     "heartbeat",
     metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("singleton", Integer, primary_key=True, autoincrement=False),  # always 1
     Column("time", BigInteger, nullable=False),
 )
 

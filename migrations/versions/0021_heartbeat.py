@@ -10,6 +10,6 @@ down_revision = "0020"
 def upgrade() -> None:
     op.create_table(
         "heartbeat",
-        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("singleton", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("time", sa.BigInteger, nullable=False),
     )

@@ -8,8 +8,9 @@ from app.store.tables import heartbeat
 
 
 def note(connection: Connection, now: Instant) -> None:
-    insert = upsert(connection, heartbeat).values(id=1, time=now)
-    connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_={"time": now}))
+    insert = upsert(connection, heartbeat).values(singleton=1, time=now)
+    statement = insert.on_conflict_do_update(index_elements=["singleton"], set_={"time": now})
+    connection.execute(statement)
 
 
 def last(connection: Connection) -> Instant | None:

@@ -130,7 +130,7 @@ def every(connection: Connection) -> list[ZoneState]:
 
 def names_of(connection: Connection, zone_ids: Collection[int]) -> dict[int, str]:
     query = sa.select(zones.c.id, zones.c.name).where(among(connection, zones.c.id, zone_ids))
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def in_group(connection: Connection, group: str) -> list[str]:
