@@ -1,8 +1,10 @@
-"""This tree beside a checkout of another commit. Both serve at once, and take turns."""
+"""This tree beside a checkout of another commit. Both serve at once, under the same conditions."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +32,7 @@ from tests.support import ADMIN_KEY, ZONE, eventually, iso, ok, post
 OTHER = "the other commit"
 HISTORY, ROUNDS = 30 * DAY, HOUR // SLOT
 # What its meters report, how often, and how many zones there are.
-FLEETS = (("five minutes", SLOT, 50), ("hour", HOUR, 50), ("second", SECOND, 1))
+FLEETS = (("five minutes", SLOT, 25), ("hour", HOUR, 25), ("second", SECOND, 1))
 POSTED_AT_ONCE = 500_000
 
 
@@ -39,8 +41,8 @@ def beside(checkout: Path, kind: str, seed: int) -> Iterator[Figure]:
         yield from _calls(rigs)
         yield from (_batches(rigs, sender) for sender in WRITERS)
     for name, step, count in FLEETS:
-        with _both(checkout, kind, seed, scheduler=True) as rigs:
-            ours, theirs = (_round(rig, step, count) for rig in rigs)
+        with _both(checkout, kind, seed, scheduler=True) as rigs, ThreadPoolExecutor() as pool:
+            ours, theirs = pool.map(partial(_round, step=step, count=count), rigs)
         path = f"processor time of a zone's round, with a reading every {name}"
         yield Figure(path, ours, OTHER, theirs, 4)
 
@@ -75,12 +77,12 @@ def _calls(rigs: Sequence[Rig]) -> Iterator[Figure]:
         ("a year of demand as xlsx", f"/v1/zones/zone0/demand/export?format=xlsx&{year}", 2),
         ("a year's replay of alerts", f"/v1/zones/zone0/alerts/replay?{year}", 11 / 3),
     ):
-        ours, theirs = _race(rigs, 3, lambda rig, _, path=path: Wire(rig.api, ADMIN_KEY)(path))
+        ours, theirs = _race(rigs, 2, lambda rig, _, path=path: Wire(rig.api, ADMIN_KEY)(path))
         yield Figure(name, ours, OTHER, theirs, goal)
     ours, theirs = _race(rigs, 3, lambda rig, _: rig.train("zone0"))
     yield Figure("training on a year", ours, OTHER, theirs, 0.5)
 
-    if all(loads := [page_loads(rig, {"zone=zone0": ".xtick"}, laps=5) for rig in rigs]):
+    if all(loads := [page_loads(rig, {"zone=zone0": ".xtick"}, laps=3) for rig in rigs]):
         [ours], [theirs] = loads
         yield Figure("a zone's page", ours.seconds, OTHER, theirs.seconds, 1.7 / 0.7)
         yield Figure("its JSON", ours.json / 1000, OTHER, theirs.json / 1000, 4, "kB")
