@@ -1,6 +1,6 @@
 """The league table: each zone's last week of nights, in the order in which to survey them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,20 +14,30 @@ YEAR_WEEKS = 52
 MONTH_DAYS = 30
 FLOW_COLUMNS = ("night_flow", "last_week", "last_year", "best", "excess", "leakage", "trend")
 
+Zones = Mapping[str, tuple[DailyFigures, ZoneFacts]]  # by name
+
 
 def league_days(end_day: int, config: LeakageConfig) -> tuple[int, int]:
     """The first and the end day of what the table for the week before `end_day` needs."""
     return end_day - (config.history_weeks + config.best_weeks - 1) * WEEK_DAYS, end_day
 
 
-def league_table(
-    zones: Mapping[str, tuple[DailyFigures, ZoneFacts]], config: LeakageConfig
-) -> pd.DataFrame:
+def league_table(parts: Iterable[Zones], config: LeakageConfig) -> pd.DataFrame:
     """A row for each zone, worst first. The figures are of `league_days`; flows are in m3/h.
 
-    Zones are ranked by their excess in m3 a day: the water that a survey could win back. A zone
-    whose excess is unknown has no rank, and comes last.
+    The zones come in parts, since the years of thousands would take gigabytes at once. They are
+    ranked by their excess in m3 a day: the water that a survey could win back. A zone whose excess
+    is unknown has no rank, and comes last.
     """
+    table = pd.concat(_rows(zones, config) for zones in parts)
+    order = ["excess_m3_per_day", "zone"]
+    table = table.sort_values(order, ascending=[False, True], ignore_index=True)
+    ranks = pd.Series(table.index + 1, dtype="Int64").where(table.excess.notna())
+    table.insert(1, "rank", ranks)
+    return table
+
+
+def _rows(zones: Zones, config: LeakageConfig) -> pd.DataFrame:
     first_day, end_day = league_days(0, config)
     shape = len(zones), end_day - first_day
     nights = np.reshape([_within_boundary(*zone) for zone in zones.values()], shape)
@@ -40,7 +50,7 @@ def league_table(
     flow, best, trend = weeks[:, -1], np.fmin.reduce(held, 1), weeks[:, -config.trend_weeks :]
     excess, leakage = (flow - best).clip(0), (flow - facts.night_use).clip(0)
     excess_volume, loss = excess * facts.hour_day_factor, leakage * facts.hour_day_factor
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "zone": list(zones),
             "night_flow": flow,
@@ -61,10 +71,7 @@ def league_table(
             "coverage": (np.array(hours) / (WEEK_DAYS * 24)).clip(max=1),
             "trend": list(trend),
         }
-    ).sort_values(["excess_m3_per_day", "zone"], ascending=[False, True], ignore_index=True)
-    ranks = pd.Series(table.index + 1, dtype="Int64").where(table.excess.notna())
-    table.insert(1, "rank", ranks)
-    return table
+    )
 
 
 def _within_boundary(figures: DailyFigures, facts: ZoneFacts) -> np.ndarray:

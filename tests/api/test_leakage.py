@@ -9,7 +9,7 @@ from app import clock
 from app.core.time import DAY, HOUR
 from app.service.catalog import keys
 from app.service.forecasting import hourly_round
-from app.service.leakage import figures
+from app.service.leakage import figures, losses
 from app.store.catalog import zones as stored_zones
 from app.store.leakage import figures as stored_figures
 from tests.leakage.zones import END, readings
@@ -42,7 +42,8 @@ def everything(api, name):
     return [row | {"zone": None} for row in (*league(api, zone=name), *days, *weeks)]
 
 
-def test_a_groups_table_in_json_and_in_spreadsheets(api, name):
+def test_a_groups_table_in_json_and_in_spreadsheets(api, name, monkeypatch):
+    monkeypatch.setattr(losses, "AT_A_TIME", 2)
     facts = {"unit": "L/s", "night_use": 10, "connections": 1000, "groups": [name]}
     make(api, f"={name}", 10, **facts)
     make(api, f"{name}b", 20, groups=[name])

@@ -14,7 +14,7 @@ def league(**zones):
     described = {
         name: (of_nights(nights, FIRST_DAY), facts) for name, (nights, facts) in zones.items()
     }
-    return league_table(described, CONFIG).set_index("zone")
+    return league_table([described], CONFIG).set_index("zone")
 
 
 def test_a_row_compares_prices_and_shares_out_the_night_flow():

@@ -40,7 +40,7 @@ def test_the_zone_that_gained_most_at_night_in_2022_shows_it(bwdf):
     days = league_days(day_number(date(2022, 11, 28)), CONFIG)
     calendar = Calendar("Europe/Rome", "IT")
     zones = {z: (figures_of(data_of(bwdf[z], calendar), *days), ZoneFacts()) for z in "BCGJ"}
-    worst = league_table(zones, CONFIG).iloc[0]
+    worst = league_table([zones], CONFIG).iloc[0]
     assert worst.zone == "G"
     assert 24 * (worst.night_flow - worst.last_year) == pytest.approx(460, rel=0.15)
 

@@ -24,6 +24,7 @@ from app.store.engine.database import Database
 CONFIG = LeakageConfig()
 DEFAULT_WEEKS, MOST_WEEKS = 5 * 52, 30 * 53
 DECIMALS = 6
+AT_A_TIME = 250  # zones of a league table
 
 
 def facts_of(settings: ZoneSettings) -> ZoneFacts:
@@ -41,13 +42,18 @@ def league_table(
     """The day and the table for the week before it: by default, the newest week of any zone."""
     newest = figures.update(database, chosen)
     day = newest if day is None else day
-    found = figures.load(database, chosen, *league.league_days(day, CONFIG))
-    zones = {
-        zone.name: (its_figures, facts_of(ZoneSettings.stored(zone.settings)))
-        for zone, its_figures in zip(chosen, found, strict=True)
-    }
+    days = league.league_days(day, CONFIG)
+
+    def with_figures(part: Sequence[ZoneState]) -> league.Zones:
+        return {
+            zone.name: (its_figures, facts_of(ZoneSettings.stored(zone.settings)))
+            for zone, its_figures in zip(part, figures.load(database, part, *days), strict=True)
+        }
+
+    firsts = range(0, len(chosen) or 1, AT_A_TIME)  # no zones still make a table
+    parts = (with_figures(chosen[first : first + AT_A_TIME]) for first in firsts)
     units = {zone.name: unit or zone.settings["unit"] for zone in chosen}
-    return day, _in_units(league.league_table(zones, CONFIG), units)
+    return day, _in_units(league.league_table(parts, CONFIG), units)
 
 
 def league_table_of(
@@ -64,7 +70,7 @@ def league_table_of(
     day = max(ends) if day is None else day
     days = league.league_days(day, CONFIG)
     found = {name: (DailyFigures.of_blocks(blocks[name], *days), ZoneFacts()) for name in zones}
-    return day, _in_units(league.league_table(found, CONFIG), dict.fromkeys(zones, unit))
+    return day, _in_units(league.league_table([found], CONFIG), dict.fromkeys(zones, unit))
 
 
 def zone_weeks(
