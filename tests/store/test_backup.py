@@ -75,7 +75,7 @@ def test_a_database_that_holds_data_is_never_overwritten_but_a_bare_one_is(datab
     migrate(database)
     backup.restore(database, io.BytesIO(packed))
     before = contents(database)
-    assert all(before.values())
+    assert all(bool(cells) == (table not in CACHES) for (table, _), cells in before.items())
     with pytest.raises(BadInput, match="holds data"):
         backup.restore(database, io.BytesIO(packed))
     assert contents(database) == before
