@@ -198,7 +198,7 @@ def _thresholds(z_scores: np.ndarray, ages: np.ndarray, config: DetectionConfig)
     shares = np.array(config.routine_shares)
     days = np.maximum(np.round(shares * len(day_starts)).astype(int), config.routine_min_days)
     routine = peaks[:, np.arange(len(WINDOWS)), -days] if days.max() <= len(day_starts) else 0
-    least = np.multiply(config.low_flow_factors, config.thresholds), config.thresholds
+    least = np.array([np.multiply(config.low_flow_factors, config.thresholds), config.thresholds])
     return np.maximum(least, config.routine_margin * routine)
 
 
