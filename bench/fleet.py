@@ -22,13 +22,13 @@ from bench.rig import (
     Rig,
     Wire,
     as_json,
-    family,
     processor_time,
     race,
     seconds,
     serving,
     storage,
 )
+from tests.production.processes import family
 from tests.support import eventually
 
 ROUNDS, DASK_ROUNDS, PROBES, PROBE_PAUSE = 3, 2, 800, 0.02
@@ -97,7 +97,7 @@ def _measure(kind: str, seed: int, count: int, days: int, whole: bool = False) -
 
 
 def _on_processes(rig: Rig, gateway: Gateway) -> Iterator[Figure]:
-    service, count, five_minutes = rig.api.process.pid, gateway.count, SLOT / SECOND
+    service, count, five_minutes = rig.api.process, gateway.count, SLOT / SECOND
     laps = []
     for _ in range(1 + ROUNDS):
         _await_hourly(rig)
@@ -125,7 +125,7 @@ def _in_training(rig: Rig, gateway: Gateway) -> Iterator[Figure]:
     yield Figure("p99 of ingestion in training", _p99(rig, "busy"), "idle", idle, 1 / 3)
     took = gateway.live_round(rig, ())[0]
     yield Figure("a live round in training", took, "its five minutes", SLOT / SECOND, 3)
-    memory = _peak_memory(family(rig.api.process.pid)) + _database_memory(rig)
+    memory = _peak_memory(family(rig.api.process)) + _database_memory(rig)
     yield Figure("peak memory, with the database's", memory, "the budget", MOST_MEMORY, 1, "MB")
 
 
@@ -187,5 +187,5 @@ def _database_memory(rig: Rig) -> float:
     if rig.database.file:
         return 0
     with rig.database.read() as connection:
-        server = psutil.Process(connection.scalar(sa.text("SELECT pg_backend_pid()"))).ppid()
+        server = psutil.Process(connection.scalar(sa.text("SELECT pg_backend_pid()"))).parent()
         return sum(process.memory_full_info().pss for process in family(server)) / 1e6

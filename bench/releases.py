@@ -20,13 +20,13 @@ from bench.rig import (
     Rig,
     Wire,
     as_json,
-    family,
     processor_time,
     race,
     seconds,
     serving,
     storage,
 )
+from tests.production.processes import family
 from tests.support import ADMIN_KEY, ZONE, eventually, iso, ok, post
 
 OTHER = "the other commit"
@@ -159,7 +159,7 @@ def _await_rest(rig: Rig) -> None:
 
 def _used(rig: Rig, work: Callable[[], None], *, workers_only: bool = False) -> float:
     def so_far() -> float:
-        return sum(processor_time(family(rig.api.process.pid)[workers_only:]))
+        return sum(processor_time(family(rig.api.process)[workers_only:]))
 
     before = so_far()
     work()
