@@ -58,6 +58,11 @@ def midnight(day: date, timezone: str) -> Instant:
     return instant_of(datetime.combine(day, time(), ZoneInfo(timezone)))
 
 
+def last_midnight(instant: Instant, timezone: str) -> Instant:
+    """When the local day of that instant began."""
+    return midnight(moment_of(instant, timezone).date(), timezone)
+
+
 def date_of(day: int) -> date:
     """`day` counts from 1970."""
     return EPOCH.date() + timedelta(int(day))

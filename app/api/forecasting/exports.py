@@ -171,6 +171,8 @@ def _forecast_table(
     table = tables.forecast_table(times, means, settings.timezone, unit, step)
     p50 = table.pop("p50")  # after the columns that spreadsheets know by their place
     table = table.assign(
-        stale=any(part.stale for part in parts), p50=p50, sound=all(part.sound for part in parts)
+        stale=any(part.stale for part in parts),
+        p50=p50,
+        sound=all(part.passed_validation for part in parts),
     )
     return table_download(f"{name}-forecast", tables.with_gallons(table, unit), format, "flow")

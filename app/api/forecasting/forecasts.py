@@ -155,7 +155,7 @@ def _heading(issued: Issued) -> dict[str, Any]:
         "start": moment_of(issued.start, settings.timezone),
         "newest_reading": moment_of(issued.newest_reading, settings.timezone),
         "stale": issued.stale,
-        "sound": issued.sound,
+        "sound": issued.passed_validation,
         "weather": issued.forecast.weather,
     }
 

@@ -40,7 +40,7 @@ def forecast_patterns(
     }
     times, unit = every[0].forecast.day_times, canonical(unit or every[0].zone.settings.unit)
     warnings = [epanet.STALE] if any(part.stale for part in every) else []
-    if not all(part.sound for part in every):
+    if not all(part.passed_validation for part in every):
         warnings.append(epanet.FAILED_VALIDATION)
     return download(name, "inp", epanet.patterns(flows, times, timezone, unit, step, warnings))
 

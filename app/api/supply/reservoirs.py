@@ -203,7 +203,7 @@ def _summary(inputs: PlanInputs, unit: str) -> dict[str, Any]:
         "unit": unit,
         "timezone": timezone,
         "start": moment_of(inputs.gauges.now, timezone),
-        "sound": inputs.sound,
+        "sound": inputs.passed_validation,
         "level": round(level.metres, 4),
         "level_time": moment_of(level.time, timezone),
         "inflow": inputs.inflow and _in_unit(inputs.inflow, unit),

@@ -28,7 +28,7 @@ WHOLE = 1.02  # shares of a meter are rounded, as in 0.34 + 0.34 + 0.33
 class Issued:
     zone: Zone
     model: int
-    sound: bool  # the model passed validation
+    passed_validation: bool
     issued: Instant
     start: Instant
     newest_reading: Instant  # of a meter that was not stuck
@@ -67,8 +67,7 @@ def issue(
     if temperature_offset:
         data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
     week = forecast(model, data, origin, cleaned)
-    sound = stored.report["sound"]
-    return Issued(zone, stored.id, sound, clock.now(), origin, newest, week, data)
+    return Issued(zone, stored.id, stored.report["sound"], clock.now(), origin, newest, week, data)
 
 
 def _warmer(weather: Weather, start: Instant, degrees: float) -> Weather:

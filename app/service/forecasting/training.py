@@ -8,7 +8,7 @@ import structlog
 
 from app import clock
 from app.core.errors import DiurnalError, NotFound, NotReady, Unavailable
-from app.core.time import HOUR, MINUTE, SECOND, SLOT, Instant, midnight, moment_of, slot_of
+from app.core.time import HOUR, MINUTE, SECOND, SLOT, Instant, last_midnight, slot_of
 from app.forecasting.training import TRAINING_SPAN, train
 from app.service.catalog import zones
 from app.service.ingestion import meter_series, zone_data
@@ -146,7 +146,7 @@ def due(database: Database, now: Instant, most: int) -> list[str]:
     """The zones to train next: first those without a model, then changed ones, then nightly."""
 
     def last_night(timezone: str) -> Instant:
-        return midnight(moment_of(now - NIGHTLY, timezone).date(), timezone) + NIGHTLY
+        return last_midnight(now - NIGHTLY, timezone) + NIGHTLY
 
     with database.read() as connection:
         return due_zones.for_training(

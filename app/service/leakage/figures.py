@@ -13,7 +13,7 @@ import orjson
 
 from app import clock
 from app.core.errors import NotFound, NotReady
-from app.core.time import ALWAYS, Instant, Period, date_of, day_at, midnight
+from app.core.time import ALWAYS, Instant, Period, day_at, last_midnight
 from app.leakage import daily
 from app.leakage.config import LeakageConfig
 from app.leakage.daily import DailyFigures
@@ -124,8 +124,7 @@ def _meters(connection: Connection, chosen: Sequence[ZoneState]) -> dict[str, St
 
 def _cutoff(zone: ZoneState) -> Instant:
     """A day has its figures once it is over. So a live zone's are updated daily, and not hourly."""
-    timezone = zone.settings["timezone"]
-    return midnight(date_of(day_at(clock.now(), timezone)), timezone)
+    return last_midnight(clock.now(), zone.settings["timezone"])
 
 
 def _settings_hash(zone: ZoneState) -> str:

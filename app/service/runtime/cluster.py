@@ -17,7 +17,7 @@ from distributed.client import ClosedClientError
 from app.core.errors import Unavailable
 
 TIMEOUT_SECONDS = 15  # for a scheduler that does not answer, and for one that has no workers
-UNQUEUED_SECONDS = 60  # for a worker that has frozen
+URGENT_SECONDS = 60  # for a worker that has frozen
 GRACE_SECONDS = 3  # how long a start or a stop of the service waits for Dask
 
 log = structlog.get_logger()
@@ -81,7 +81,7 @@ class Cluster(Executor):
             self._stopping.wait(1)
 
 
-class Unqueued(Executor):
+class UrgentExecutor(Executor):
     """Runs a task in an extra thread of the least busy worker, beside that worker's training.
 
     Dask's priorities only order its queue, so an urgent task would still wait for a long one.
@@ -107,7 +107,7 @@ class Unqueued(Executor):
         def run() -> None:
             call = asyncio.to_thread, task, *arguments
             try:
-                results = client.run(*call, workers=[address], callback_timeout=UNQUEUED_SECONDS)
+                results = client.run(*call, workers=[address], callback_timeout=URGENT_SECONDS)
                 settle = partial(future.set_result, results[address])
             except BaseException as error:  # a closing client cancels
                 log.warning("Dask failed", worker=address, problem=repr(error))

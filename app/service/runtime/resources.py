@@ -26,10 +26,10 @@ class Runtime:
     def of(cls, settings: Settings) -> "Runtime":
         cluster = remote_detectors = None
         if settings.dask_address:
-            from app.service.runtime.cluster import Cluster, Unqueued  # they need the extra
+            from app.service.runtime.cluster import Cluster, UrgentExecutor  # they need the extra
 
             cluster = Cluster(settings.dask_address)
-            remote_detectors = Workers(1, DETECTION_NICENESS, Unqueued(cluster))
+            remote_detectors = Workers(1, DETECTION_NICENESS, UrgentExecutor(cluster))
         trainers = Workers(settings.training_processes, TRAINING_NICENESS, cluster)
         detectors = Workers(settings.detection_processes, DETECTION_NICENESS)
         return cls(settings, database_of(settings), trainers, detectors, remote_detectors)

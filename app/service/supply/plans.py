@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from app.core.errors import BadInput, NotFound, NotReady
-from app.core.time import DAY, HOUR, SLOT, Instant, instant_of, local_time, midnight, moment_of
+from app.core.time import DAY, HOUR, SLOT, Instant, instant_of, last_midnight, local_time, moment_of
 from app.core.units import to_m3h
 from app.forecasting.forecast import CONTEXT
 from app.metering.zone import demand
@@ -54,7 +54,7 @@ class PlanInputs:
     reservoir: Reservoir
     station: planning.Station
     outflow: Outflow
-    sound: bool  # every model behind it passed validation
+    passed_validation: bool  # every model behind it
     currency: str | None
     prices: np.ndarray | None
 
@@ -83,11 +83,12 @@ def inputs_at(database: Database, site: Site, start: Instant) -> PlanInputs:
     times = np.arange(origin, origin + HORIZON, STEP)
     gauges = _gauges(database, site, start, timezone)
     issued = [_forecast(database, site, name, start) for name in settings.zones]
-    outflow, sound = _demand(database, issued, start), all(part.sound for part in issued)
+    outflow = _demand(database, issued, start)
+    passed_validation = all(part.passed_validation for part in issued)
     for fed in (inputs_at(database, each, start) for each in site.fed):
         # Its later plans will pass its own errors on.
         outflow += replace(fed.outflow, flow=fed.plan.flow)
-        sound &= fed.sound
+        passed_validation &= fed.passed_validation
     area, draw = settings.area, float(outflow.flow[0])
     station = _station(site, times, timezone, gauges)
     _refuse_frozen_level(site, gauges, station, draw)
@@ -102,7 +103,7 @@ def inputs_at(database: Database, site: Site, start: Instant) -> PlanInputs:
         reservoir=Reservoir(area, settings.min_level, settings.max_level, level),
         station=station,
         outflow=outflow,
-        sound=sound,
+        passed_validation=passed_validation,
         currency=tariff.settings.currency if tariff else None,
         prices=tariffs.prices_at(database, tariff, times) if tariff else None,
     )
@@ -212,7 +213,7 @@ def _station(site: Site, times: np.ndarray, timezone: str, gauges: Gauges) -> pl
     running = (mode.pumps or numbered[:count] for count, mode in enumerate(modes, 1))
     unavailable = ([], *(mode.unavailable for mode in modes))
     days = local_time(times, timezone) // DAY
-    today = midnight(moment_of(int(times[0]), timezone).date(), timezone)
+    today = last_midnight(int(times[0]), timezone)
     return Pumps(
         flows=unit * np.array([0, *(mode.flow for mode in modes)]),
         powers=np.array([0, *(mode.power for mode in modes)]),
