@@ -8,7 +8,7 @@ from app.service.alerting import live_round
 from app.service.catalog import zones
 from app.service.forecasting import accuracy, hourly_round, training
 from app.store.catalog import due
-from tests.support import ZONE, at, ok, post, simulated
+from tests.support import ZONE, at, iso, ok, post, simulated
 
 MIDNIGHT = at("2026-05-04T00:00+02:00")
 
@@ -44,6 +44,48 @@ def test_a_zone_without_a_model_is_not_due_after_every_live_round(api, name, set
     hourly_round.update_zones(api.runtime.database, [name], now)
     live_round.detect_zone(api.runtime.database, name, now + MINUTE)
     assert not is_due(api, name)
+
+
+def correct(api, name, times):
+    post(api, name, times[-2:], [150, 150])
+
+
+def delete(api, name, times):
+    period = {"start": iso(times[-3]), "end": iso(times[-1] + 1)}
+    ok(api.delete("/v1/readings", params={"meter": name} | period))
+
+
+def exclude(api, name, times):
+    period = {"start": iso(times[-12]), "end": iso(times[-1])}
+    ok(api.post(f"/v1/zones/{name}/exclusions", json=period))
+
+
+@pytest.mark.parametrize("change", [correct, delete, exclude])
+def test_the_volumes_are_those_of_the_forecast_that_the_overview_names(
+    api, name, set_clock, change
+):
+    def tomorrow_after_the_rounds(now):
+        set_clock(now)
+        live_round.detect_zone(api.runtime.database, name, now)
+        if is_due(api, name):
+            hourly_round.update_zones(api.runtime.database, [name], now)
+        [summary] = ok(api.get("/v1/overview", params={"zone": name}))["zones"]
+        start = {"start": summary["forecast_start"]}
+        days = ok(api.get(f"/v1/zones/{name}/forecast", params=start))["days"]
+        assert summary["tomorrow"] == pytest.approx(days[1]["volume"], abs=0.01)
+        return summary["tomorrow"]
+
+    set_clock(now := MIDNIGHT + 8 * HOUR + 2 * SLOT)
+    times, flow = simulated(now + SLOT, 8)
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"sensitivity": 0.25}))
+    post(api, name, times[:-1], flow[:-1])
+    training.train_zone(api.runtime.database, name)
+    before = tomorrow_after_the_rounds(now)
+
+    post(api, name, times[-1:], flow[-1:])
+    assert tomorrow_after_the_rounds(now + MINUTE) == before
+    change(api, name, times[:-1])
+    assert tomorrow_after_the_rounds(now + 2 * MINUTE) != before
 
 
 def test_the_days_error_outlasts_a_batch_that_is_cut_short(api, name, set_clock, monkeypatch):

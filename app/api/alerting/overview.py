@@ -51,10 +51,9 @@ class Summary(BaseModel):
     timezone: str
     flow: float | None = Field(description="As last measured.")
     expected: float | None = Field(description="What had been forecast for then.")
-    today: float | None = Field(
-        description="In m3: measured so far plus the forecast, made hourly."
-    )
+    today: float | None = Field(description="In m3: measured so far plus the forecast.")
     tomorrow: float | None
+    forecast_start: Time | None = Field(description="Of the forecast that those two are from.")
     error: float | None = Field(description="Of the last week's forecasts, in per cent.")
     newest_reading: Time | None
     problem: str | None

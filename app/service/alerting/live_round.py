@@ -121,12 +121,12 @@ def _detect(
     past = zone_data.Past(database, zone, now + CLOCK_ERROR)
     load_nights = nights.loader(database, zone, beside, now, now)
     load = Loaders(load_model, past.between, load_nights, partial(flows.of, beside))
-    measured, unchecked, revised_from = detect(state, data, load, now, config)
-    status = {"newest_reading": newest_reading, "unchecked": unchecked}
-    status |= overview.newest_flow(measured, state.references)
-    past_revised = revised_from is not None and revised_from < state.watermark - 2 * HOUR
+    outcome = detect(state, data, load, now, config)
+    status = {"newest_reading": newest_reading, "unchecked": outcome.unchecked}
+    status |= overview.newest_flow(outcome.measured, state.references)
+    corrected = overview.status_of(zone.state).corrections not in (None, zone.corrections)
     events = of_kind(state.alerts, *FLOW_KINDS)
-    return Found(status, past_revised or any(one.overlaps(now - SLOT, None) for one in events))
+    return Found(status, corrected or any(one.overlaps(now - SLOT, None) for one in events))
 
 
 def _noted(zone: Zone, found: Found, locked: LockedZone, now: Instant) -> dict[str, Any]:

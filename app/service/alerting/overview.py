@@ -38,16 +38,18 @@ UNCHECKED = {
 
 
 class Status(NamedTuple):
-    """It is stored as a zone's `status`. The volumes, error and problem are the hourly round's."""
+    """It is stored as a zone's `status`. From `today` on, the fields are the hourly round's."""
 
     newest_reading: Instant | None = None
     flow: float | None = None  # m3/h, as last measured
     expected: float | None = None  # m3/h, the reference forecast for then
+    unchecked: str | None = None  # one of `UNCHECKED`
     today: float | None = None  # m3, measured so far and forecast for the rest
     tomorrow: float | None = None
+    forecast_start: Instant | None = None  # of the forecast that those two are from
+    corrections: int | None = None  # the zone's, when that forecast was made
     error: float | None = None  # per cent, of the last week's forecasts
     problem: str | None = None
-    unchecked: str | None = None  # one of `UNCHECKED`
 
 
 def newest_flow(measured: MeasuredFlow | None, references: References) -> dict[str, Any]:

@@ -54,6 +54,11 @@ class Zone:
         described = orjson.dumps([zone, its_meters], option=orjson.OPT_SORT_KEYS)
         return hashlib.sha256(described).hexdigest()
 
+    @property
+    def corrections(self) -> int:
+        """It grows whenever a meter's readings change, other than by arriving in order."""
+        return sum(meter.stored.changes[-1][0] for meter in self.meters if meter.stored.changes)
+
 
 class Setup(NamedTuple):
     """The wanted settings of some zones, and of some of their meters, by name."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from app import clock
 from app.core.errors import NotReady
-from app.core.time import WEEK, Instant, midnight, moment_of
+from app.core.time import WEEK, Instant, last_midnight
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.forecasting import accuracy, forecasts
@@ -26,7 +26,7 @@ from app.store.engine.database import Database
 def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     def find_due() -> list[str]:
         with runtime.database.read() as connection:
-            return due.for_forecast(connection, now := clock.now(), partial(_midnight, now))
+            return due.for_forecast(connection, now := clock.now(), partial(last_midnight, now))
 
     # While Dask is away, the detection processes keep yesterday's figures from passing for today's.
     on_dask = runtime.settings.dask_address
@@ -42,7 +42,7 @@ def update_zones(database: Database, names: Sequence[str], now: Instant) -> None
     statuses = {}
     for zone in found:
         meter_series.update_caches(database, zone.meters, now)
-        statuses[zone.id] = _volumes(database, zone, now)
+        statuses[zone.id] = _volumes(database, zone, now) | {"corrections": zone.corrections}
         _begin_day(database, zone, now)
     figures.update(database, [zone.state for zone in found])
     for zone in found:
@@ -54,25 +54,30 @@ def update_zones(database: Database, names: Sequence[str], now: Instant) -> None
 def _volumes(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
     """Today's and tomorrow's m3, or why there are none."""
     try:
-        week = forecasts.issue(database, zone, now).forecast
+        issued = forecasts.issue(database, zone, now)
     except NotReady as problem:
-        return {"today": None, "tomorrow": None, "problem": str(problem)}
-    return {"today": week.volume_today, "tomorrow": float(week.volume[1]), "problem": None}
+        return _no_volumes(str(problem))
+    return {
+        "today": issued.forecast.volume_today,
+        "tomorrow": float(issued.forecast.volume[1]),
+        "forecast_start": issued.start,
+        "problem": None,
+    }
+
+
+def _no_volumes(problem: str) -> dict[str, Any]:
+    return {"today": None, "tomorrow": None, "forecast_start": None, "problem": problem}
 
 
 def _begin_day(database: Database, zone: Zone, now: Instant) -> None:
     """Once a day, measure the error of the last week's forecasts, and keep midnight's."""
-    today = _midnight(now, zone.settings.timezone)
+    today = last_midnight(now, zone.settings.timezone)
     if zone.state.issued_for == today:
         return
     error = accuracy.evaluate(database, zone, today - WEEK, today)["error"]
     with database.write() as connection:
         stored_zones.update_status(connection, zone.id, {"error": error})
     accuracy.keep_forecast(database, zone, today)  # last, since it notes that the day has begun
-
-
-def _midnight(now: Instant, timezone: str) -> Instant:
-    return midnight(moment_of(now, timezone).date(), timezone)
 
 
 def _update_batch(database: Database, names: Sequence[str]) -> int:
@@ -86,10 +91,10 @@ def _update_batch(database: Database, names: Sequence[str]) -> int:
 
 def _note_failure(database: Database, name: str) -> None:
     """It is not tried again within the hour."""
-    problem = "Forecasting failed for this zone: see the log."
+    status = _no_volumes("Forecasting failed for this zone: see the log.")
     with database.write() as connection:
         if found := stored_zones.named(connection, name):
             zone = found[0]
-            today = _midnight(clock.now(), zone.settings["timezone"])
+            today = last_midnight(clock.now(), zone.settings["timezone"])
             done = {"forecast_version": zone.hour_version, "issued_for": today}
-            stored_zones.update_status(connection, zone.id, {"problem": problem}, **done)
+            stored_zones.update_status(connection, zone.id, status, **done)
