@@ -11,7 +11,8 @@ import numpy as np
 
 from app.core.errors import BadInput
 from app.core.names import normal_name
-from app.core.time import Instant, Period
+from app.core.time import Instant
+from app.formats.history import History
 from app.formats.limits import BATCH
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -108,49 +109,6 @@ class Batch:
         meters = self.meters if used.all() else list(compress(self.meters, used.tolist()))
         meter = (used.cumsum() - 1)[meter]
         return Batch(meters, row, meter, time, value, quality, verdict, rejected, self.account)
-
-
-class Turn(NamedTuple):
-    """One field of a gateway's series feeds a meter, up to the next turn at that meter."""
-
-    meter: str
-    since: Instant  # a meter's first turn also has all that went before
-    key: str  # a digest of the series and the field
-    source: str  # the same, without the host
-    ids: list[str]  # that its meter may have
-    noted: Instant  # by our own clock
-
-
-class Move(NamedTuple):
-    """Readings that go to another meter."""
-
-    old: str
-    new: str
-    period: Period
-
-
-class History:
-    """What earlier bodies left behind. This one remembers nothing."""
-
-    def values_at(self, meter: str, times: np.ndarray) -> np.ndarray:
-        """The meter's stored values, with NaN where it has none."""
-        return np.full(len(times), np.nan)
-
-    def times_before(self, meter: str, end: Instant, count: int) -> list[Instant]:
-        """Those of the meter's last readings, oldest first."""
-        return []
-
-    def present_meters(self, keys: list[str], since: Instant) -> list[str] | None:
-        """The meters of these series, if it has been the turn of each ever since that time."""
-        return None
-
-    def turns(self, keys: list[str], sources: list[str], ids: list[str]) -> tuple[int, list[Turn]]:
-        """A revision, and every turn at the meters that have such a key, source or id."""
-        return 0, []
-
-    def save(self, revision: int, turns: dict[str, list[Turn]], moves: list[Move]) -> bool:
-        """Store all the turns of some meters. False if any have changed since the revision."""
-        return True
 
 
 @dataclass(frozen=True)

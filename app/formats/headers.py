@@ -7,7 +7,7 @@ from typing import cast
 
 from app.formats.batch import Column, Role, Verdict
 from app.formats.limits import MAX_NAME
-from app.formats.values.quality import is_state, verdict_of
+from app.formats.values.quality import QUALITY_RULES, is_state, verdict_of
 from app.formats.values.units import is_unit
 
 # A word only suggests a column's role: its cells must agree.
@@ -28,6 +28,8 @@ _WORDS = {
     "valeur valor valore wartosc arvo значение 值 数值 値",
     "unit": "unit units uom unitofmeasure unitofmeasurement engunits unitsabbreviation einheit "
     "eenheid enhet unite unidad unidade unita 单位",
+    "scale": "scale scaler scaling scalefactor scalingfactor factor multiplier metermultiplier "
+    "faktor multiplikator multiplicateur multiplicador",
     "quality": "quality opcquality dataquality dataintegrity status flag flags marker "
     "merking qualitat kwaliteit kvalitet qualite calidad qualita qualidade jakosc качество 质量",
     "validity": "validity valid isvalid good isgood ok isok",
@@ -36,7 +38,7 @@ _WORDS = {
     "ignored": "comment comments note remark remarks description bemerkung kommentar opmerking "
     "commentaire comentario weekday notes annotated substituted index row no nr 备注",
 }
-DESCRIPTIONS = ("timezone", "unit", "quality", "validity", "questionable")  # of a reading
+DESCRIPTIONS = ("timezone", "unit", "scale", "quality", "validity", "questionable")  # of a reading
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 
 
@@ -66,8 +68,8 @@ def role_of_flag(title: str) -> str | None:
 
 
 def column_as(name: str, role: str | None) -> Column:
-    """A line of a body's account, which has one word for every kind of quality."""
-    role = "quality" if role in ("validity", "questionable") else role
+    """A line of a body's account, which has one word for every kind of quality or unit."""
+    role = "quality" if role in QUALITY_RULES else "unit" if role == "scale" else role
     return Column(
         name[:MAX_NAME].encode(errors="replace").decode(), cast("Role", role or "ignored")
     )

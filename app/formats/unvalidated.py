@@ -10,7 +10,7 @@ import numpy as np
 from app.formats.batch import Account, Rejection, Verdict, shown
 from app.formats.limits import MAX_NAME
 from app.formats.text import factorize, why_unstorable
-from app.formats.values.numbers import is_blank
+from app.formats.values.numbers import is_blank, number_candidates
 from app.formats.values.quality import QUALITY_RULES, is_state
 
 _MOST_UNKNOWN_QUALITIES = 100  # that an account lists
@@ -89,12 +89,21 @@ class UnvalidatedReadings:
         The statements come factorized, as distinct cells and each reading's place among them.
         """
         texts = [(cell or "").strip() or None for cell in cells]
-        if role not in QUALITY_RULES:
+        if role in QUALITY_RULES:
+            self._set_qualities(QUALITY_RULES[role], texts, code, at)
+        elif role == "scale":
+            self._reject_stated(list(map(_why_not_scaled, texts)), code, at)
+        else:
             stated = [None if is_blank(text or "") else text for text in texts]
             column, new = getattr(self, role)[at], np.array(stated, object)[code]
             np.copyto(column, new, where=~column.astype(bool))
-        else:
-            self._set_qualities(QUALITY_RULES[role], texts, code, at)
+
+    def _reject_stated(self, reasons: Sequence[str | None], code: np.ndarray, at: slice) -> None:
+        """Reject the readings whose statement has a reason against it."""
+        if any(reasons):
+            for place, number in zip(range(len(self.row))[at], code.tolist(), strict=True):
+                if reason := reasons[number]:
+                    self.reject_one(place, reason)
 
     def _set_qualities(
         self,
@@ -103,10 +112,8 @@ class UnvalidatedReadings:
         code: np.ndarray,
         at: slice,
     ) -> None:
-        if any(faults := [text and why_unstorable(text) for text in texts]):
-            for place, number in zip(range(len(self.row))[at], code.tolist(), strict=True):
-                if faults[number]:
-                    self.reject_one(place, f"the quality {faults[number]}")
+        faults = [text and why_unstorable(text) for text in texts]
+        self._reject_stated([fault and f"the quality {fault}" for fault in faults], code, at)
         words = [text for text, fault in zip(texts, faults, strict=True) if text and not fault]
         verdicts = {word: rule(word) for word in words}
         unknown = self.account.unknown_qualities
@@ -120,3 +127,10 @@ class UnvalidatedReadings:
         stands = (stands | ~self.quality[at].astype(bool)) & (old != Verdict.BAD)
         np.copyto(self.quality[at], np.array(texts, object)[code], where=stands)
         np.copyto(old, new, where=stands)
+
+
+def _why_not_scaled(scale: str | None) -> str | None:
+    """Senders mean a factor, a power of ten or a count of decimals, applied already or not."""
+    if set(number_candidates((scale or "").strip("x×* ")).values()) <= {0, 1}:
+        return None
+    return f"the value may or may not be scaled by {shown(scale)}: send it scaled, without a scale"

@@ -13,7 +13,8 @@ import numpy as np
 
 from app.core.time import DAY, Duration, known_timezone, moment_of
 from app.core.units import conversion, kinds_of
-from app.formats.batch import Batch, History, ReadOptions, shown
+from app.formats.batch import Batch, ReadOptions, shown
+from app.formats.history import History
 from app.formats.limits import BATCH, EARLIEST, MAX_AHEAD, MAX_LITERAL, MAX_NAME, MAX_VALUE, MIB
 from app.formats.text import factorize, why_unstorable
 from app.formats.unvalidated import UnvalidatedReadings

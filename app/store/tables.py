@@ -51,9 +51,9 @@ meters = _table_with_id(
     Column("changes", JSON, nullable=False, server_default="[]"),  # see StoredMeter
 )
 
-# The series of gateways that have fed each meter: see formats.batch.Turn.
-series_turns = Table(
-    "series_turns",
+# The series of gateways that have fed each meter: see formats.history.Assignment.
+series_assignments = Table(
+    "series_assignments",
     metadata,
     Column("meter", Text, primary_key=True),
     Column("since", BigInteger, primary_key=True),

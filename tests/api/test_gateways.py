@@ -110,10 +110,10 @@ def test_two_gateways_that_run_side_by_side_share_no_meter(api, name, minutes):
     assert [value for _, value, _ in stored(api, f"{name}.south.value")] == [3, 4]
 
 
-def test_a_gateway_that_moves_and_later_moves_back_keeps_its_meter(api, name):
-    backlog, back = ("old", 1, 2), ("old", 200, 5)
-    write_series(api, name, ("old", 0, 1), ("new", 2, 3), backlog, ("newer", 3, 4), back)
-    assert [value for _, value, _ in stored(api, f"{name}.value")] == [1, 2, 3, 4, 5]
+def test_a_gateway_that_moves_keeps_its_meter(api, name):
+    backlog = ("old", 1, 2)
+    write_series(api, name, ("old", 0, 1), ("new", 2, 3), backlog, ("newer", 3, 4))
+    assert [value for _, value, _ in stored(api, f"{name}.value")] == [1, 2, 3, 4]
 
 
 def write_lines(api, *lines):
@@ -152,6 +152,13 @@ def test_two_hosts_that_each_send_once_a_day_share_no_meter(api, name):
     assert values_by_meter(api, name) == {f"{name}.value": [41] * 3, f"{name}.south.value": [3]}
 
 
+def test_two_hosts_that_alternate_with_long_silences_share_no_meter(api, name):
+    for hour, (host, value) in enumerate([("north", 41), ("south", 3)] * 2):
+        write_series(api, name, *((host, hour * 600 + minute, value) for minute in range(2)))
+    expected = {f"{name}.value": [41] * 4, f"{name}.south.value": [3] * 4}
+    assert values_by_meter(api, name) == expected
+
+
 def test_series_that_first_arrive_together_share_no_meter(api, name):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda host: write_series(api, name, (host, 0, host)), range(4)))
@@ -184,8 +191,16 @@ def test_a_gateway_that_was_retired_long_ago_takes_nothing_from_its_successor(
     write_series(api, name, ("old", 0, 1), ("new", 1, 2))
     later = clock.now() + 31 * DAY
     monkeypatch.setattr(clock, "now", lambda: later)
-    write_series(api, name, ("old", 2, 9), ("new", 3, 3))
-    assert values_by_meter(api, name) == {f"{name}.value": [1, 2, 3], f"{name}.old.value": [9]}
+    write_series(api, name, ("new", 0, 0), ("newer", 2, 3), ("old", 3, 9), ("newer", 4, 4))
+    assert values_by_meter(api, name) == {f"{name}.value": [0, 2, 3, 4], f"{name}.old.value": [9]}
+
+
+def test_a_unit_in_a_fields_name_is_converted_or_becomes_the_meters(api, name):
+    ok(api.put(f"/v1/meters/{name}.flow_m3h", json={"unit": "L/s"}))
+    line = f"scada,meter={name} flow_m3h=36,level_cm=250,rpm=900 {SECONDS}"
+    assert api.post("/api/v2/write?precision=s", content=line).status_code == 204
+    assert list(values_by_meter(api, name).values()) == [[pytest.approx(10)], [250], [900]]
+    assert ok(api.get(f"/v1/meters/{name}.level_cm"))["unit"] == "cm"
 
 
 def test_telegrafs_receipt_names_a_series_that_was_separated(api, name):

@@ -114,6 +114,56 @@ def test_other_places_for_a_unit(body):
     assert values == pytest.approx([10])
 
 
+def named(name):
+    """A reading of 36 under that name, in each place where a sender may put one."""
+    metric = {"name": "m", "fields": {"value": 36}, "timestamp": A}
+    documents = [
+        {"meter": name, "time": A, "value": 36},
+        {"id": name, "t": A, "v": 36},
+        metric | {"name": name},
+        metric | {"tags": {"topic": name}},
+        metric | {"fields": {name: 36}},
+    ]
+    return [f"tag,time,value\n{name},{A},36", *map(json.dumps, documents)]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *((name, 10) for name in ("flow_m3h", "flow_m3h_mean", "Plant.Flow_M3H.PV", "a/b/q_m3ph")),
+        *((name, 36) for name in ("plant.m3", "plant/m3/flow", "LPS.Flow", "flow_in")),
+    ],
+)
+def test_a_unit_in_a_name_is_read_as_in_a_title(name, value):
+    for body in named(name):
+        result = read(body, units_of=lambda names: dict.fromkeys(names, "L/s"))
+        assert result.values == pytest.approx([value]), body
+
+
+def test_a_rows_own_unit_goes_before_that_in_its_name():
+    row = {"meter": "flow_m3h", "time": A, "value": 36, "unit": "L/s"}
+    assert read(json.dumps(row), units_of=lambda _: {"flow_m3h": "L/s"}).values == [36]
+
+
+@pytest.mark.parametrize("key", ["scale", "Multiplier", "scale_factor"])
+def test_a_row_with_a_scale_is_rejected(key):
+    scales = {"a": 1, "b": 0.1, "c": "x10"}
+    rows = [{"meter": m, "time": A, "value": 36, key: scale} for m, scale in scales.items()]
+    metrics = [
+        {"name": m, "tags": {key: scale}, "fields": {"f": 36}, "timestamp": A}
+        for m, scale in scales.items()
+    ]
+    table = f"meter,time,value,{key}\n" + "".join(f"{m},{A},36,{s}\n" for m, s in scales.items())
+    for body in json.dumps(rows), json.dumps(metrics), table:
+        result = read(body)
+        assert (result.values, len(result.rejected)) == ([36], 2)
+        assert "scaled by '0.1'" in result.rejected[0].reason
+
+
+def test_a_scale_among_other_meters_is_one_of_them():
+    assert read(f"time,flow,scale\n{A},36,68.5").values == [36, 68.5]
+
+
 def test_a_note_that_is_labelled_as_the_unit_is_honoured_or_a_question():
     options = {"units_of": lambda _: {"a": "L/s"}}
     assert read(f"Unit:;m3\ntime;a\n{A};36", **options).rejected_rows == [3]

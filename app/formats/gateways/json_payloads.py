@@ -37,7 +37,7 @@ from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.validation import validate
 from app.formats.values.quality import QUALITY_RULES, is_opc_quality, is_quality
 from app.formats.values.timezones import is_timezone
-from app.formats.values.units import is_flow_unit
+from app.formats.values.units import is_flow_unit, unit_in_name
 
 _OUR_KEYS, _KEPWARE_KEYS = ("meter", "time", "value"), ("id", "t", "v")
 _SAMPLE_ROWS = 100  # that show what a key holds
@@ -98,7 +98,9 @@ def read_objects(
 ) -> UnvalidatedReadings:
     """`keys` are those of a row's name, time and value."""
     message = _message(rows, *keys)
-    readings = read_message(message, options, lambda sent: options.meter_names(sent.meters))
+    readings = read_message(
+        message, options, lambda sent: options.meter_names(sent.meters), unit_in_name
+    )
     _describe_all(readings, envelope)
     return readings
 

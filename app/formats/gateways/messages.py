@@ -34,10 +34,11 @@ def read_message(
     message: Message,
     options: ReadOptions,
     meters_of: Callable[[UnvalidatedReadings], list[str]],
+    unit_of: Callable[[str], str | None],
     *,
     in_milliseconds: bool = False,
 ) -> UnvalidatedReadings:
-    """`meters_of` gives the meter for each name that was sent."""
+    """`meters_of` gives the meter for each name that was sent, and `unit_of` the unit in one."""
     check_row_count(len(message.rows))
     names = message.names
     if set(map(type, names)) != {str}:
@@ -58,6 +59,8 @@ def read_message(
         alike = set(map(type, sent)) - {type(None)} in ({str}, {bool}, {int}, set())
         distinct, code = factorize(sent if alike else list(map(spelled, sent)))
         readings.describe(role, list(map(spelled, distinct)), code)
+    if any(units := list(map(unit_of, meters))):
+        readings.describe("unit", units, meter)
     for place in np.flatnonzero(np.isnan(values)).tolist():
         _read_non_number(readings, place, message.values[place])
     return readings

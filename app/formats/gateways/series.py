@@ -1,6 +1,7 @@
 """Telegraf's and InfluxDB's series: a measurement with its tags, whose fields feed meters."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache, partial
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -8,15 +9,16 @@ from typing import Any, NamedTuple
 from app.core.errors import TooLarge
 from app.core.time import ALWAYS
 from app.formats.batch import Column, ReadOptions, Rejection
-from app.formats.gateways.assignment import Feed, assign_meters
+from app.formats.gateways.assignment import SentSeries, assign_meters
 from app.formats.gateways.messages import Message, on_as_one, read_message
 from app.formats.headers import DESCRIPTIONS, column_as, role_of
 from app.formats.limits import EARLIEST, MAX_AHEAD, MAX_KEYS, MAX_NAME
 from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.values.quality import QUALITY_RULES
-from app.formats.values.units import is_flow_unit, is_unit
+from app.formats.values.units import is_flow_unit, is_unit, unit_in, unit_in_name
 
 _DIGEST_BYTES = 8
+_KEY_LENGTH = 2 * _DIGEST_BYTES + 1
 
 
 class Series(NamedTuple):
@@ -25,6 +27,7 @@ class Series(NamedTuple):
     names: list[str]  # what may stand before a field in a meter's id, the usual one first
     statements: list[tuple[str, str, str]]  # role, key and value of tags that describe readings
     tags: frozenset[Column]
+    unit: str | None  # that the measurement's name or a tag's value states
 
 
 @lru_cache(maxsize=16_384)
@@ -39,9 +42,12 @@ def series_of(measurement: str, pairs: tuple[tuple[str, Any], ...]) -> Series:
     # Cut short, a name is still too long, but is cheap to repeat for each field.
     names = [".".join(parts + more)[: MAX_NAME + 1] for more in ([], others, [digest])]
     stated = [(role, key, tags[key]) for key in tags if (role := _describing_role(key, tags[key]))]
+    units = [unit_in(measurement), *(unit_in_name(tags[key]) for key in tags if key != "host")]
     roles = dict.fromkeys(naming, "name") | {key: role for role, key, _ in stated}
     columns = _columns(tuple((key, roles.get(key)) for key in tags))
-    return Series(f"{digest} ", f"{source} ", names, stated, columns)
+    return Series(
+        f"{digest} ", f"{source} ", names, stated, columns, next(filter(None, units), None)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -58,6 +64,8 @@ def _digest(measurement: str, tags: dict[str, Any]) -> str:
 def _describing_role(key: str, value: object) -> str | None:
     """A number under "status" may be a pump's, and a "unit" may be a piece of plant."""
     role = role_of(key)
+    if role == "scale":  # a field of that name may weigh chlorine
+        return role if isinstance(value, str) or key.lower() != "scale" else None
     if isinstance(value, str) and role == "timezone":
         return role
     if isinstance(value, str) and (role == "unit" or (not role and "/" in value)):
@@ -103,7 +111,17 @@ class Metrics:
         stated = [(role, list(map(said.get, rows))) for (role, _), said in self.statements.items()]
         message = Message(self.rejected, rows, names, times, on_as_one(values), stated, columns)
         meters_of = partial(self._meters, options=options)
-        return read_message(message, options, meters_of, in_milliseconds=in_milliseconds)
+        return read_message(
+            message, options, meters_of, self._units(), in_milliseconds=in_milliseconds
+        )
+
+    def _units(self) -> Callable[[str], str | None]:
+        """The unit in each of the readings' names: its field's, or else its series'."""
+        of_fields = {field: unit for field in self.roles if (unit := unit_in(field))}
+        of_series = {series.key: series.unit for series in self.series.values() if series.unit}
+        if not (of_fields or of_series):
+            return of_fields.get
+        return lambda name: of_fields.get(name[_KEY_LENGTH:]) or of_series.get(name[:_KEY_LENGTH])
 
     def _meters(self, readings: UnvalidatedReadings, options: ReadOptions) -> list[str]:
         """The meter for each of the readings' names, which are a series' key and a field."""
@@ -113,15 +131,15 @@ class Metrics:
         earliest = int(time.min(where=plausible, initial=ALWAYS[1]))
         if meters := options.history.present_meters(keys, earliest):
             return meters
-        feeds = []
+        sent = []
         by_key = {series.key: series for series in self.series.values()}
         for key, name in zip(keys, readings.meters, strict=True):
             digest, field = name.split(" ", 1)
             series = by_key[f"{digest} "]
             ids = options.meter_names([f"{start}.{field}" for start in series.names])
-            feeds.append(Feed(key, prefix + series.source + field, ids, {}))
-        sent = (column[plausible].tolist() for column in (readings.meter, time, readings.value))
-        for place, instant, value in zip(*sent, strict=True):
-            feeds[place].values[instant] = value
-        meters, readings.account.separated = assign_meters(feeds, options)
+            sent.append(SentSeries(key, prefix + series.source + field, ids, {}))
+        columns = (one[plausible].tolist() for one in (readings.meter, time, readings.value))
+        for place, instant, value in zip(*columns, strict=True):
+            sent[place].values[instant] = value
+        meters, readings.account.separated = assign_meters(sent, options)
         return meters

@@ -198,7 +198,8 @@ def _role_of_column(table: Table, place: int, has_value: bool) -> str:
     role = role_of(title)
     if _owner(title, table.header) is not None:
         role = role_of(_NAME_AND_WORD.sub(r"\2", title))
-    if role == "value":
+    # Among other meters, "Scale" may weigh chlorine.
+    if role == "value" or (role == "scale" and (has_value or header_key(title) != "scale")):
         return role
     if header_key(title) != "meter" and mostly(is_timezone, cells):
         return "timezone"
@@ -263,7 +264,7 @@ def _share_filled(cells: list[str]) -> float:
 def _owner(title: str, header: list[str]) -> int | None:
     """The column that a title such as "North quality" or "flow_unit" speaks of."""
     match = _NAME_AND_WORD.fullmatch(title)
-    if not match or role_of(match[2]) not in ("unit", *QUALITY_RULES):
+    if not match or role_of(match[2]) not in ("unit", "scale", *QUALITY_RULES):
         return None
     places = _places_by_title(tuple(header))
     owners = (match[1], *(f"{match[1]}{mark}value" for mark in " _."))

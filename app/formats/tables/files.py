@@ -27,7 +27,7 @@ from app.formats.validation import validate
 from app.formats.values.date_order import ORDERS, DateOrderDetector
 from app.formats.values.numbers import DecimalMarkDetector, is_blank, read_numbers
 from app.formats.values.times import NO_TIME
-from app.formats.values.units import unit_in
+from app.formats.values.units import unit_in_name
 
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
 _CUSTOMARY_MARKS = {";": ",", ",": "."}  # by separator
@@ -45,7 +45,7 @@ class Dialect(NamedTuple):
     meters: list[str]
     names: dict[str, int]  # each name cell's row in `places`
     places: np.ndarray  # among the meters, shape (name cells, columns of values)
-    units: dict[str, str | None]  # of name cells such as "North (L/s)"
+    units: dict[str, str]  # of name cells such as "North (L/s)"
     footnotes: dict[str, str | None]  # the unit and the time zone that they state
 
 
@@ -87,7 +87,7 @@ def _first_pass(
         "timezone": titles.timezone_of_notes(notes, table, options),
         "unit": titles.unit_of_notes(notes),
     }
-    units = {name: unit_in(name) for name in names if "(" in name or "[" in name}
+    units = {name: unit for name in names if (unit := unit_in_name(name))}
     return Dialect(order, mark, *_meters(mapping, names, options), units, footnotes), sample.block
 
 

@@ -140,7 +140,7 @@ def checked_unit(
 def _exists(meter: str, options: ReadOptions) -> bool:
     if why_unstorable(meter):
         return False
-    return bool(options.units_of([meter]) or options.history.times_before(meter, ALWAYS[1], 1))
+    return bool(options.units_of([meter]) or options.history.last_time(meter, ALWAYS[1]))
 
 
 def unit_of_notes(rows: list[list[str]]) -> str | None:

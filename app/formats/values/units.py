@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 
 from app.core.units import kinds_of
@@ -22,9 +23,9 @@ _FACTOR = re.compile(r"(\bx|[×*]) ?10+|10\^\d|\b1,?000 $|thousand|million", re.
 _BRACKETED = re.compile(r"[(\[<{]([^()\[\]<>{}]+)[)\]>}]")
 _WORD_START = re.compile(r"(?:^|(?<=[ _,.:;/-]))(?=\w)|(?<=[a-z]{3})(?=[A-Z])")
 _LONGEST = 4  # words of a unit
-_NO_UNIT = re.compile(
-    r"[\d\W]*|in|out|avg|average|mean|min|max|sum|total|raw|value|pv", re.IGNORECASE
-)
+_QUALIFIER = "in|out|avg|average|mean|min|max|sum|total|raw|value|pv"
+_NO_UNIT = re.compile(rf"[\d\W]*|{_QUALIFIER}", re.IGNORECASE)
+_LAST_QUALIFIER = re.compile(rf"[ _.]({_QUALIFIER})$", re.IGNORECASE)
 
 
 def bare_unit(cell: str) -> str:
@@ -47,9 +48,19 @@ def is_unknown_flow_unit(cell: str) -> bool:
     return bool(is_like_one and not (kinds_of(unit) or _OTHER.fullmatch(unit)))
 
 
+def unit_in_name(name: str) -> str | None:
+    """As `unit_in`, but a site may well be called LPS, and a meter m3."""
+    return unit if (unit := unit_in(name)) and not is_unit(name) else None
+
+
 def unit_in(title: str) -> str | None:
     """The unit that a title such as "North (L/s)" or "flow_m3h" states, with any factor."""
-    title = normalise(title[:MAX_NAME])
+    return _unit_in(title[:MAX_NAME])
+
+
+@lru_cache(maxsize=65_536)  # a gateway sends the same names with every batch
+def _unit_in(title: str) -> str | None:
+    title = normalise(title)
     for unit, written in chain(_units_in_brackets(title), _units_outside_brackets(title)):
         factor = _FACTOR.search(title.replace(written, ""))
         return f"{factor[0].strip()} {unit}" if factor else unit
@@ -65,18 +76,18 @@ def _units_in_brackets(title: str) -> Iterator[tuple[str, str]]:
 
 
 def _units_outside_brackets(title: str) -> Iterator[tuple[str, str]]:
-    """Few are safe to take: "flow_in" is not in inches, nor "Tank L" in litres."""
-    title = _BRACKETED.sub("", title).strip()
-    ends = [title[word.start() :] for word in _WORD_START.finditer(title)][-_LONGEST:]
-    for written in ends + [word for word in title.split() if "/" in word]:
-        unit = re.sub("_(per_)?", "/", written.rstrip("."))
-        is_spelled_out = unit.islower() and unit not in ("in", "m") and written != title
-        if (
-            is_flow_unit(unit)
-            or (is_spelled_out and unit in kinds_of(unit).values())
-            or (_VOLUME_OVER_ANY.fullmatch(written) and len(written.partition("/")[0]) > 1)
-        ):
-            yield unit, written
+    """Few are safe to take: "flow_in", "Tank L" and "plant.m3" state none."""
+    whole = _BRACKETED.sub("", title).strip()
+    for text in dict.fromkeys([whole, _LAST_QUALIFIER.sub("", whole)]):  # "flow_m3h_mean"
+        ends = [text[word.start() :] for word in _WORD_START.finditer(text)][-_LONGEST:]
+        for written in ends + [word for word in text.split() if "/" in word]:
+            unit = re.sub("_(per_)?", "/", written.rstrip("."))
+            is_spelled_out = unit.islower() and unit not in ("in", "m") and written != text
+            is_ratio = _VOLUME_OVER_ANY.fullmatch(written) and written.index("/") > 1
+            is_likely = is_ratio or (is_spelled_out and unit in kinds_of(unit).values())
+            is_in_path = text.endswith((f".{written}", f"/{written}"))
+            if is_flow_unit(unit) or (is_likely and not is_in_path):
+                yield unit, written
 
 
 def unclear_in(title: str) -> str | None:

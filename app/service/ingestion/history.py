@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from app.core.time import Instant
-from app.formats.batch import History, Move, Turn
+from app.formats.history import Assignment, History, Move
 from app.formats.text import why_unstorable
 from app.service.ingestion.readings import AT_A_TIME
 from app.store import bulk
@@ -15,7 +15,7 @@ from app.store.engine.database import Connection, Database
 from app.store.ingestion import readings, series
 
 _MOST_CACHED = 200_000
-# As of a revision: the meter of each series whose turn it is, and since when.
+# As of a revision: the meter of each series that feeds one now, and since when.
 _caches: WeakKeyDictionary[Database, tuple[int, dict[str, tuple[str, Instant]]]]
 _caches = WeakKeyDictionary()
 
@@ -37,11 +37,11 @@ class StoredHistory(History):
                 values[places] = found["value"].astype(float)
         return values
 
-    def times_before(self, meter: str, end: Instant, count: int) -> list[Instant]:
+    def last_time(self, meter: str, end: Instant) -> Instant:
         if why_unstorable(meter):
-            return []
+            return 0
         with self._database.read() as connection:
-            return readings.times_before(connection, meter, end, count)
+            return readings.last_time(connection, meter, end)
 
     def present_meters(self, keys: list[str], since: Instant) -> list[str] | None:
         with self._database.read() as connection:
@@ -50,31 +50,33 @@ class StoredHistory(History):
             if cached_at != revision or len(cache) > _MOST_CACHED:
                 _caches[self._database] = revision, (cache := {})
             if None in (found := list(map(cache.get, keys))):
-                cache |= _present_turns(series.turns(connection, _storable(keys), [], []))
+                cache |= _present(series.assignments(connection, _storable(keys), [], []))
                 found = list(map(cache.get, keys))
-        present = [turn[0] for turn in found if turn and turn[1] <= since]
+        present = [one[0] for one in found if one and one[1] <= since]
         return present if len(present) == len(keys) else None
 
-    def turns(self, keys: list[str], sources: list[str], ids: list[str]) -> tuple[int, list[Turn]]:
+    def assignments(
+        self, keys: list[str], sources: list[str], ids: list[str]
+    ) -> tuple[int, list[Assignment]]:
         with self._database.snapshot() as connection:
-            found = series.turns(connection, *map(_storable, (keys, sources, ids)))
+            found = series.assignments(connection, *map(_storable, (keys, sources, ids)))
             return series.revision(connection), found
 
-    def save(self, revision: int, turns: dict[str, list[Turn]], moves: list[Move]) -> bool:
+    def save(self, revision: int, by_meter: dict[str, list[Assignment]], moves: list[Move]) -> bool:
         moves = [move for move in moves if self._may_write(move.old) and _storable([move.new])]
         moved_to = {move.new for move in moves}
-        turns = {
+        by_meter = {
             meter: its
-            for meter, its in turns.items()
+            for meter, its in by_meter.items()
             if (meter in moved_to or self._may_write(meter))
-            and not any(map(why_unstorable, (meter, *(turn.key for turn in its))))
+            and not any(map(why_unstorable, (meter, *(one.key for one in its))))
         }
-        if turns:
+        if by_meter:
             with self._database.write() as connection:
                 series.lock(connection)
                 if series.revision(connection) != revision:
                     return False
-                series.replace(connection, turns, revision + 1)
+                series.replace(connection, by_meter, revision + 1)
                 _move_readings(connection, moves)
         return True
 
@@ -82,12 +84,12 @@ class StoredHistory(History):
         return self._only is None or meter in self._only
 
 
-def _present_turns(turns: list[Turn]) -> dict[str, tuple[str, Instant]]:
-    """By key, each meter's last turn. A meter's first turn has all of its past."""
-    last: dict[str, Turn] = {}
-    for turn in turns:
-        last[turn.meter] = turn if turn.meter in last else turn._replace(since=0)
-    return {turn.key: (meter, turn.since) for meter, turn in last.items()}
+def _present(assignments: list[Assignment]) -> dict[str, tuple[str, Instant]]:
+    """By key, each meter's last assignment. A meter's first has all of its past."""
+    last: dict[str, Assignment] = {}
+    for one in assignments:
+        last[one.meter] = one if one.meter in last else one._replace(since=0)
+    return {one.key: (meter, one.since) for meter, one in last.items()}
 
 
 def _move_readings(connection: Connection, moves: list[Move]) -> None:

@@ -81,11 +81,11 @@ def oldest(connection: Connection, meter_id: int, period: Period, limit: int) ->
     return np.array([tuple(row) for row in connection.execute(query.limit(limit))], READING)
 
 
-def times_before(connection: Connection, meter: str, end: Instant, count: int) -> list[Instant]:
-    """The times of the named meter's last readings, oldest first."""
+def last_time(connection: Connection, meter: str, end: Instant) -> Instant:
+    """That of the named meter's last reading before `end`, or 0."""
     meter_id = sa.select(meters.c.id).where(meters.c.name == meter).scalar_subquery()
     query = sa.select(readings.c.time).where(_within(readings, meter_id, (0, end)))
-    return sorted(connection.scalars(query.order_by(readings.c.time.desc()).limit(count)))
+    return connection.scalar(query.order_by(readings.c.time.desc()).limit(1)) or 0
 
 
 def periods(connection: Connection, meter_ids: Sequence[int]) -> dict[int, tuple[Instant, Instant]]:
