@@ -21,7 +21,7 @@ class NotFound(DiurnalError):
 
 
 class NotReady(DiurnalError):
-    """The request is sound, but the data or model that it needs is not there."""
+    """The request is valid, but the data or model that it needs is not there."""
 
 
 class TooMany(DiurnalError):

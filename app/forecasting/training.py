@@ -20,13 +20,21 @@ LONGEST_DAILY_GAP: Duration = 4 * HOUR  # up to which the profile is interpolate
 LEAST_REGULAR_DAYS = 3
 RARELY = 0.1  # of the days on which the best known time of day has a reading
 FAR_BETTER = ", which is far better"
+RUNS_BACKWARDS = (
+    " Water runs back out of the zone at some hours, and a forecast is never below zero. "
+    "Add the level of the tank, or the meter of the source, that this water comes from."
+)
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    passed_validation: bool
+    matches_baseline: bool  # so that it may replace an older model
     report: dict[str, Any]
+
+    @property
+    def passed_validation(self) -> bool:
+        return self.report["sound"]
 
 
 def train(
@@ -40,7 +48,7 @@ def train(
     """Fit a model to the readings before `until`. The same readings and seed give the same one.
 
     It passes validation unless the four-week mean was far better on the held-out days, step by
-    step or in their volume.
+    step or in their volume, or reverse flow made both overstate that volume.
     """
     data, rng = data.between(until - TRAINING_SPAN, until), np.random.default_rng(seed)
     demand = training_demand(data, until)
@@ -50,9 +58,9 @@ def train(
     model, predicted = MODELS[method].fit(training, rng)
     baseline = FourWeekMean.fit(training, rng)[1].flow
 
-    # Both are clipped at zero, or no model of a zone whose nights run backwards would pass.
     compared = ~np.isnan(baseline)
-    actual, baseline = training.actual[training.held_out][compared], baseline[compared].clip(0)
+    actual, signed = training.actual[training.held_out][compared], baseline[compared]
+    baseline = signed.clip(0)  # as every forecast is
     error = _percent(np.abs(predicted.p50[compared] - actual), actual)
     baseline_error = _percent(np.abs(baseline - actual), actual)
     bias = _percent(predicted.flow[compared] - actual, actual)
@@ -60,7 +68,8 @@ def train(
     factor, points = config.validation_tolerance
     accurate = error <= factor * baseline_error + points
     adds_up = abs(bias) <= factor * abs(baseline_bias) + config.volume_tolerance
-    passed, held_out = accurate and adds_up, round(training.holdout_days, 1)
+    runs_backwards = min(bias, _percent(baseline - signed, actual)) > config.volume_tolerance
+    held_out = round(training.holdout_days, 1)
     report = {
         "method": method,
         "days": round(_usable(demand) / DAY, 1),
@@ -74,13 +83,13 @@ def train(
             "bias": bias,
             "baseline_bias": baseline_bias,
         },
-        "sound": passed,
+        "sound": accurate and adds_up and not runs_backwards,
         "reason": f"On the {held_out:g} latest days, held out, its error was {error:.1f}% and "
         f"that of a four-week mean {baseline_error:.1f}%{'' if accurate else FAR_BETTER}. "
         f"Its volume was off by {bias:+.1f}% and that mean's by {baseline_bias:+.1f}%"
-        f"{'' if adds_up else FAR_BETTER}.",
+        f"{'' if adds_up else FAR_BETTER}.{RUNS_BACKWARDS if runs_backwards else ''}",
     }
-    return Trained(model, passed, report)
+    return Trained(model, accurate and adds_up, report)
 
 
 def training_demand(data: ZoneData, until: Instant) -> zone.Demand:

@@ -23,9 +23,9 @@ def throughput(data: ZoneData, start: Instant, end: Instant) -> np.ndarray:
 def throughput_of(found: Demand) -> np.ndarray:
     """The same, for slots that have been cleaned already."""
     flag = found.flag if found.meter_flag is None else found.meter_flag
-    sound = np.isin(flag, [Flag.USED, Flag.OUTAGE])
-    largest = LARGEST_BURST * usual_peak(found.flow[sound]) if sound.any() else np.inf
+    trusted = np.isin(flag, [Flag.USED, Flag.OUTAGE])
+    largest = LARGEST_BURST * usual_peak(found.flow[trusted]) if trusted.any() else np.inf
     high = (flag == Flag.SPIKE) & (found.flow > 0) & (found.flow < largest)
     runs, _ = ndimage.label(high)
     lasting = np.bincount(runs)[runs] * SLOT >= np.maximum(SHORTEST_BURST, 2 * found.step)
-    return np.where(sound | (high & lasting), found.flow, np.nan)
+    return np.where(trusted | (high & lasting), found.flow, np.nan)

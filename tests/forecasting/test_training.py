@@ -137,10 +137,18 @@ def test_a_meter_that_is_fitted_backwards_is_refused_and_not_forecast_as_zeros()
         train(metered_zone(slots(14), lambda times: -ordinary(times), HOUR), MONDAY)
 
 
-def test_nights_that_run_backwards_do_not_make_a_model_fail_validation():
-    assert train(
-        metered_zone(slots(35), lambda times: ordinary(times) - 70, HOUR), MONDAY
-    ).passed_validation
+@pytest.mark.parametrize(("taken_off", "passes"), [(45, True), (80, False)])
+def test_a_volume_that_reverse_flow_makes_far_too_high_is_not_called_sound(taken_off, passes):
+    def net(times):
+        return ordinary(times) - taken_off
+
+    data = metered_zone(slots(35), net, HOUR)
+    trained, week = train(data, MONDAY), MONDAY + HOUR * np.arange(168)
+    assert net(week).min() < 0
+    excess = trained.model.predict(data, MONDAY).series[1].mean() / net(week).mean() - 1
+    assert (excess < 0.1) == trained.passed_validation == passes
+    assert ("runs back out" in trained.report["reason"]) != passes
+    assert trained.matches_baseline  # or the zone would keep its first model for ever
 
 
 def test_the_joint_gradient_is_that_of_the_rounded_pinball_loss():
