@@ -88,6 +88,19 @@ def test_the_volumes_are_those_of_the_forecast_that_the_overview_names(
     assert tomorrow_after_the_rounds(now + 2 * MINUTE) != before
 
 
+def test_a_zone_whose_model_failed_validation_is_not_listed_as_normal(api, name, set_clock):
+    set_clock(MIDNIGHT)
+    times, flow = simulated(MIDNIGHT, 21, step=HOUR)
+    ok(api.put(f"/v1/zones/{name}", json=ZONE))
+    post(api, name, times, flow - 80)
+    training.train_zone(api.runtime.database, name)
+    live_round.detect_zone(api.runtime.database, name, MIDNIGHT)
+    hourly_round.update_zones(api.runtime.database, [name], MIDNIGHT)
+    [summary] = ok(api.get("/v1/overview", params={"zone": name}))["zones"]
+    assert summary["state"] == "fault"
+    assert "failed validation" in summary["problem"]
+
+
 def test_the_days_error_outlasts_a_batch_that_is_cut_short(api, name, set_clock, monkeypatch):
     database = api.runtime.database
     times, flow = simulated(MIDNIGHT, 5, step=HOUR)

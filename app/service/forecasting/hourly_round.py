@@ -22,6 +22,8 @@ from app.store.catalog import due
 from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Database
 
+FAILED_VALIDATION = "Do not rely on its forecast: the model failed validation. Its report says why."
+
 
 def update_due(runtime: Runtime, leading: Callable[[], bool]) -> None:
     def find_due() -> list[str]:
@@ -61,7 +63,7 @@ def _volumes(database: Database, zone: Zone, now: Instant) -> dict[str, Any]:
         "today": issued.forecast.volume_today,
         "tomorrow": float(issued.forecast.volume[1]),
         "forecast_start": issued.start,
-        "problem": None,
+        "problem": None if issued.passed_validation else FAILED_VALIDATION,
     }
 
 

@@ -77,6 +77,7 @@ export function notices({ zone, summary, flow, alerts }) {
         actions: trainButton,
       }),
     summary.problem &&
+      sound !== false &&
       summary.today !== null &&
       summary.problem !== training_problem &&
       notice({ tone: "warning", symbol: "alert", text: summary.problem }),
