@@ -1,5 +1,7 @@
 """Filling and reading every table of any schema, so that new tables are tested unasked."""
 
+from itertools import product
+
 import sqlalchemy as sa
 
 from app.core.names import normal_name
@@ -15,6 +17,7 @@ AWKWARD = {
 }
 RENAMED = {
     "watches": "detectors",
+    "series_turns": "series_assignments",
     "yardsticks": "reference_forecasts",
     "horizon": "watermark",
     "watched_at": "detected_at",
@@ -81,6 +84,6 @@ def check_kept(before, after):
     for old_place, values in before.items():
         if DROPPED & {old_place, old_place[0]}:
             continue
-        renamed = tuple(RENAMED.get(name, name) for name in old_place)
-        place = old_place if old_place in after else renamed
+        names = ((name, RENAMED.get(name, name)) for name in old_place)
+        place = next((place for place in product(*names) if place in after), old_place)
         assert after[place] == values, f"{place}: {values} became {after[place]}"

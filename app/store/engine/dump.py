@@ -17,7 +17,8 @@ from app.store.engine.migrate import check_known, maintained, schema_version, up
 Chunk = dict[str, Any]
 ROWS, LARGE_ROWS = 10_000, 50  # in a chunk: a model or a forecast is one large row
 CACHES = ("cached_readings",)  # the service fills them again
-FORMER_TABLES = ("watches", "yardsticks")  # a database or a backup may have an earlier schema
+# A database or a backup may have an earlier schema.
+FORMER_TABLES = ("watches", "yardsticks", "series_turns")
 
 
 def dump(database: Database) -> Generator[Chunk]:
