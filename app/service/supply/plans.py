@@ -7,30 +7,28 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from app.core.errors import BadInput, NotFound, NotReady
+from app.core.errors import NotFound, NotReady
 from app.core.time import DAY, HOUR, SLOT, Instant, instant_of, last_midnight, local_time, moment_of
 from app.core.units import to_m3h
-from app.forecasting.forecast import CONTEXT
-from app.metering.zone import demand
 from app.metering.zone_data import MeterSeries
 from app.service.catalog import meters, zones
 from app.service.catalog.schemas import MeterSettings
 from app.service.forecasting import forecasts
 from app.service.supply import reservoirs, tariffs
+from app.service.supply.demand import outflow_of
 from app.service.supply.reservoirs import Site
 from app.service.supply.schemas import Hours, Outage
 from app.store.engine.database import Database
 from app.store.ingestion import readings
 from app.supply import plan as planning
-from app.supply.config import HORIZON, STEP, STEPS
+from app.supply.config import HORIZON, STEP
 from app.supply.flow_range import FlowRange
 from app.supply.gauges import FRESH, RESOLUTION, Gauges, fresh_for
 from app.supply.pumps import Pumps
-from app.supply.reservoir import Outflow, Reservoir, surge
+from app.supply.reservoir import Outflow, Reservoir
 from app.supply.tariff import minutes_of
 
 MOST_READINGS = 100_000  # a day's, a second apart
-CORRELATED_OVER = 6 * HOUR  # zones' errors of sums go together more than those of slots
 GAUGE_SLACK = 1.0  # m: a level further over the top or under the floor is the gauge's fault
 
 
@@ -83,7 +81,7 @@ def inputs_at(database: Database, site: Site, start: Instant) -> PlanInputs:
     times = np.arange(origin, origin + HORIZON, STEP)
     gauges = _gauges(database, site, start, timezone)
     issued = [_forecast(database, site, name, start) for name in settings.zones]
-    outflow = _demand(database, issued, start)
+    outflow = outflow_of(database, issued, start)
     passed_validation = all(part.passed_validation for part in issued)
     for fed in (inputs_at(database, each, start) for each in site.fed):
         # Its later plans will pass its own errors on.
@@ -157,26 +155,6 @@ def _series(database: Database, site: Site, name: str, start: Instant) -> MeterS
     with database.read() as connection:
         samples = readings.samples(connection, found[0].id, period, MOST_READINGS, ua=ua, last=True)
     return MeterSeries(meter, *samples)
-
-
-def _demand(database: Database, issued: list[forecasts.Issued], start: Instant) -> Outflow:
-    if not issued:
-        return Outflow(*np.zeros((3, STEPS)))
-    try:
-        forecasts.refuse_shared_meters([part.zone for part in issued], start)
-    except BadInput as error:
-        raise NotReady(str(error)) from error
-    ends = 1 + np.arange(HORIZON // SLOT)
-    means = forecasts.summed(database, issued, (0 * ends, ends), CORRELATED_OVER)
-    volumes = np.stack([means.p10, means.flow, means.p90]) * ends * SLOT / HOUR
-    outflow = Outflow.of(np.maximum.accumulate(volumes, axis=1), start % STEP // SLOT)
-    return replace(outflow, surge=max(map(_surge, issued)))
-
-
-def _surge(issued: forecasts.Issued) -> float:
-    """From the flow as measured: what cleaning keeps from a model still left the reservoir."""
-    end = issued.start - issued.start % HOUR
-    return surge(demand(issued.data, end - CONTEXT, end).flow)
 
 
 def _forecast(database: Database, site: Site, name: str, start: Instant) -> forecasts.Issued:
