@@ -51,17 +51,22 @@ def forecast(
     method: Literal["default", "classic"] = "default",
 ) -> None:
     """Print the week after a file's last reading, as CSV. Volumes give flows in m3/h."""
+    from app.core.time import moment_of
     from app.forecasting import forecast, training
     from app.formats.exports import tables, writers
     from app.metering import zone
 
     data = _zone_data(context.params)
-    start = zone.latest(data)
-    assert start is not None  # the record has a usable reading
+    newest, start, timezone = zone.newest(data), zone.latest(data), data.calendar.timezone
+    assert newest and start  # the file has a usable reading
     trained = training.train(data, start, method=method)
+    past = forecast.usable_past(data, newest, start)
+    if start - past.newest_reading > forecast.STALE_AFTER:
+        since = moment_of(past.newest_reading, timezone).date()
+        typer.echo(f"The forecast is stale: the meter is stuck or at zero since {since}.", err=True)
     if not trained.passed_validation:
         typer.echo(f"The model failed validation. {trained.report['reason']}", err=True)
-    week, timezone = forecast.forecast(trained.model, data, start), data.calendar.timezone
+    week = forecast.forecast(trained.model, past.data, start, past.demand)
     table = tables.forecast_table(week.times, week.sums.slots, timezone, flow_unit(data), "5")
     typer.echo(writers.as_csv(table[["time", "flow", "p10", "p90", "p50"]]), nl=False)
 

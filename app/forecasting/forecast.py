@@ -2,12 +2,23 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from app.core.errors import NotReady
-from app.core.time import DAY, HOUR, SLOT, WEEK, Duration, Instant, date_of, midnight, slot_of
+from app.core.time import (
+    DAY,
+    HOUR,
+    SLOT,
+    WEEK,
+    Duration,
+    Instant,
+    date_of,
+    midnight,
+    moment_of,
+    slot_of,
+)
 from app.forecasting import correction, network
 from app.forecasting.days import DAYS_AHEAD, tabulate
 from app.forecasting.features.residuals import ResidualHistory
@@ -23,6 +34,7 @@ if TYPE_CHECKING:
 
 CONTEXT: Duration = 28 * DAY  # of readings, before the newest one
 LONGEST_SILENCE: Duration = 28 * DAY
+STALE_AFTER: Duration = 26 * HOUR
 LEAST_READINGS: Duration = 12 * HOUR  # a single new one must not revive an old model
 
 
@@ -98,6 +110,30 @@ class Forecast(Week):
         slots[:, known] = self.measured[known]
         sums = replace(self.day_sums, slots=Estimate(*slots))
         return replace(self, times=self.day_times, sums=sums)
+
+
+class UsablePast(NamedTuple):
+    data: ZoneData
+    demand: zone.Demand  # up to the start
+    newest_reading: Instant
+
+
+def usable_past(data: ZoneData, newest: Instant, start: Instant) -> UsablePast:
+    """What a forecast from `start` rests on. A meter that is stuck is as good as silent.
+
+    `newest` is the time of the newest reading. If the zone draws nothing, `data` must reach back
+    to when it did.
+    """
+    demand = zone.demand(data, slot_of(min(zone.oldest(data), newest - CONTEXT)), start)
+    if not (stuck := zone.stuck_since(demand)):
+        return UsablePast(data, demand, newest)
+    if start - stuck >= LONGEST_SILENCE:
+        since = moment_of(stuck, data.calendar.timezone).date()
+        raise NotReady(
+            f"A meter has been stuck, or at zero, since {since}: too long to forecast from."
+        )
+    data = data.between(stuck - CONTEXT, stuck)
+    return UsablePast(data, zone.demand(data, stuck - CONTEXT, start), stuck - SLOT)
 
 
 def forecast(

@@ -36,6 +36,15 @@ def test_a_file_gives_the_next_week_and_nothing_is_stored(export, tmp_path):
     assert list(tmp_path.iterdir()) == [export]
 
 
+@pytest.mark.parametrize(("days", "said"), [(3, "stale"), (35, "too long to forecast from")])
+def test_a_file_whose_meter_has_died_at_zero_is_not_forecast_as_zeros(export, days, said):
+    times, flow = simulated(END, 90, step=HOUR)
+    export.write_text(as_csv("inlet", times, flow * (times < END - days * DAY)))
+    run = diurnal("forecast", export, *ZONE)
+    assert said in run.stderr
+    assert run.returncode == 1 or pd.read_csv(io.StringIO(run.stdout))["flow"].min() > 20
+
+
 def test_a_backtest_compares_the_methods(export):
     assert "four-week mean" in diurnal("backtest", export, *ZONE, "--origins", 1).stdout
     result = json.loads(diurnal("backtest", export, *ZONE, "--origins", 1, "--json").stdout)

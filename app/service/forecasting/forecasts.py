@@ -9,18 +9,25 @@ import numpy as np
 
 from app import clock
 from app.core.errors import BadInput, NotReady
-from app.core.time import HOUR, SLOT, WEEK, Duration, Instant, moment_of, slot_of
-from app.forecasting.forecast import CONTEXT, LONGEST_SILENCE, Forecast, forecast, too_old
+from app.core.time import WEEK, Duration, Instant, slot_of
+from app.forecasting.forecast import (
+    CONTEXT,
+    LONGEST_SILENCE,
+    STALE_AFTER,
+    Forecast,
+    forecast,
+    too_old,
+    usable_past,
+)
 from app.forecasting.sums import Estimate
 from app.forecasting.total import total
-from app.metering.zone import demand, oldest, stuck_since
+from app.metering.zone import demand
 from app.metering.zone_data import Weather, ZoneData
 from app.service.catalog.zones import Zone
 from app.service.forecasting import models
 from app.service.ingestion import zone_data
 from app.store.engine.database import Database
 
-STALE_AFTER = 26 * HOUR
 WHOLE = 1.02  # shares of a meter are rounded, as in 0.34 + 0.34 + 0.33
 
 
@@ -53,16 +60,7 @@ def issue(
         if origin - newest > LONGEST_SILENCE:
             raise too_old()
         data = zone_data.load_with_past(connection, zone, newest - CONTEXT, origin)
-    cleaned = demand(data, slot_of(min(oldest(data), newest - CONTEXT)), origin)
-    if stuck := stuck_since(cleaned):  # which is as good as silent
-        data, newest = data.between(stuck - CONTEXT, stuck), stuck - SLOT
-        if origin - newest > LONGEST_SILENCE:
-            since = moment_of(stuck, zone.settings.timezone).date()
-            raise NotReady(
-                f"A meter has been stuck, or at zero, since {since}: too long to forecast from. "
-                "The zone's demand shows it as flat."
-            )
-        cleaned = demand(data, stuck - CONTEXT, origin)
+    data, cleaned, newest = usable_past(data, newest, origin)
     stored, model = models.for_start(database, zone, origin)
     if temperature_offset:
         data = replace(data, weather=_warmer(data.weather, origin, temperature_offset))
