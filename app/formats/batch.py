@@ -8,17 +8,19 @@ from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from app.core.errors import BadInput
 from app.core.names import normal_name
 from app.core.time import Instant
 from app.formats.history import History
-from app.formats.limits import BATCH
+from app.formats.limits import BATCH, MANY
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
 Role = Literal["time", "timezone", "name", "value", "unit", "quality", "ignored"]
 _LONGEST_QUOTE = 60
+_SHORTEST_SERIES, _SWITCHES_A_READING, _ZIGZAG = 3, 0.8, 3
 
 
 class Verdict(IntEnum):
@@ -57,6 +59,7 @@ class Account:
     columns: list[Column] = field(default_factory=list)
     stated_units: dict[str, str] = field(default_factory=dict)  # by meter, the first one stated
     unknown_qualities: set[str] = field(default_factory=set)  # their readings are used
+    stamp: Literal["end"] | None = None  # if the header says that times end their intervals
     # For each meter that a series was given to keep it apart from another, the other's meter.
     separated: dict[str, str] = field(default_factory=dict)
 
@@ -93,6 +96,25 @@ class Batch:
         same = (np.diff(self.meter[order]) == 0) & (np.diff(self.time[order]) == 0)
         pairs = np.column_stack([order[:-1], order[1:]])
         return pairs[same & (np.diff(self.value[order]) != 0)]
+
+    def interleaves(self, label: np.ndarray, *, is_name: bool) -> bool:
+        """Whether some meter's readings alternate between series that have a `label` each.
+
+        Unless the label is known for a name, their total variation must be far less apart than
+        together.
+        """
+        rows = np.flatnonzero(~np.isnan(self.value))
+        rows = rows[np.lexsort((self.time[rows], self.meter[rows]))]
+        table = pd.DataFrame({"meter": self.meter, "label": label, "value": self.value}).iloc[rows]
+        by_meter, by_series = table.groupby("meter"), table.groupby(["meter", "label"])
+        together = by_meter["value"].diff().abs().groupby(table["meter"]).sum()
+        apart = by_series["value"].diff().abs().groupby(table["meter"]).sum()
+        switches = by_meter["label"].diff().abs().gt(0).groupby(table["meter"]).sum()
+        sizes = by_series.size().groupby("meter")
+        others = sizes.sum() - sizes.max()  # readings outside the longest series
+        alternate = (switches >= _SWITCHES_A_READING * others) & (others > MANY * sizes.sum())
+        differ = is_name | ((apart > 0) & (together > _ZIGZAG * apart))
+        return bool((alternate & differ & (sizes.min() >= _SHORTEST_SERIES)).any())
 
     def split(self) -> Iterator["Batch"]:
         """Into batches of a size that one transaction stores."""

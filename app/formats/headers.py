@@ -17,7 +17,8 @@ _WORDS = {
     "stunde tijd tijdstip datumtijd uur tid tidpunkt tidspunkt timme dato heure horodatage "
     "horodate dateheure fecha hora fechahora data ora dataora datahora tempo czas aika дата время "
     "时间 日期 日時 時刻",
-    "timezone": "timezone tz tzid utcoffset utcoffsethours zeitzone tijdzone fuseau 时区",
+    "timezone": "timezone tz tzid utcoffset utcoffsethours gmtoffset wwtimezone zeitzone "
+    "tijdzone fuseau 时区",
     "meter": "meter meterid metername tag tagname tagid varname variable name id sensor sensorid "
     "point pointname item itemid signal channel series station site zone dma device deviceid "
     "measurement entityid zahler messstelle meetpunt naam navn maler compteur capteur nom "
@@ -28,8 +29,9 @@ _WORDS = {
     "valeur valor valore wartosc arvo значение 值 数值 値",
     "unit": "unit units uom unitofmeasure unitofmeasurement engunits unitsabbreviation einheit "
     "eenheid enhet unite unidad unidade unita 单位",
-    "scale": "scale scaler scaling scalefactor scalingfactor factor multiplier metermultiplier "
-    "faktor multiplikator multiplicateur multiplicador",
+    "scale": "scale scaling scalefactor scalingfactor factor multiplier metermultiplier "
+    "divisor faktor multiplikator multiplicateur multiplicador",
+    "exponent": "exponent scaler poweroften poweroftenmultiplier",
     "quality": "quality opcquality dataquality dataintegrity status flag flags marker "
     "merking qualitat kwaliteit kvalitet qualite calidad qualita qualidade jakosc качество 质量",
     "validity": "validity valid isvalid good isgood ok isok",
@@ -38,7 +40,8 @@ _WORDS = {
     "ignored": "comment comments note remark remarks description bemerkung kommentar opmerking "
     "commentaire comentario weekday notes annotated substituted index row no nr 备注",
 }
-DESCRIPTIONS = ("timezone", "unit", "scale", "quality", "validity", "questionable")  # of a reading
+SCALES = {"scale": {0, 1}, "exponent": {0}}  # each with the numbers that leave a value as it is
+DESCRIPTIONS = ("timezone", "unit", *SCALES, *QUALITY_RULES)  # of a reading
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 
 
@@ -69,7 +72,7 @@ def role_of_flag(title: str) -> str | None:
 
 def column_as(name: str, role: str | None) -> Column:
     """A line of a body's account, which has one word for every kind of quality or unit."""
-    role = "quality" if role in QUALITY_RULES else "unit" if role == "scale" else role
+    role = "quality" if role in QUALITY_RULES else "unit" if role in SCALES else role
     return Column(
         name[:MAX_NAME].encode(errors="replace").decode(), cast("Role", role or "ignored")
     )

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from app.formats.batch import Account, Rejection, Verdict, shown
+from app.formats.headers import SCALES
 from app.formats.limits import MAX_NAME
 from app.formats.text import factorize, why_unstorable
 from app.formats.values.numbers import is_blank, number_candidates
@@ -91,8 +92,8 @@ class UnvalidatedReadings:
         texts = [(cell or "").strip() or None for cell in cells]
         if role in QUALITY_RULES:
             self._set_qualities(QUALITY_RULES[role], texts, code, at)
-        elif role == "scale":
-            self._reject_stated(list(map(_why_not_scaled, texts)), code, at)
+        elif role in SCALES:
+            self._reject_stated([text and _why_scaled(text, role) for text in texts], code, at)
         else:
             stated = [None if is_blank(text or "") else text for text in texts]
             column, new = getattr(self, role)[at], np.array(stated, object)[code]
@@ -129,8 +130,8 @@ class UnvalidatedReadings:
         np.copyto(old, new, where=stands)
 
 
-def _why_not_scaled(scale: str | None) -> str | None:
+def _why_scaled(scale: str, role: str) -> str | None:
     """Senders mean a factor, a power of ten or a count of decimals, applied already or not."""
-    if set(number_candidates((scale or "").strip("x×* ")).values()) <= {0, 1}:
+    if set(number_candidates(scale.strip("x×* ")).values()) <= SCALES[role]:
         return None
     return f"the value may or may not be scaled by {shown(scale)}: send it scaled, without a scale"

@@ -375,3 +375,16 @@ def test_imports_download_as_a_row_for_each_meter(api, name):
     [row] = csv.DictReader(reply.text.splitlines())
     assert (row["id"], row["meter"], row["count"]) == (str(receipt["import"]), name, "4")
     assert (at(row["first"]), at(row["last"])) == (TIMES[0], TIMES[-1])
+
+
+def test_a_header_that_says_that_times_end_their_intervals_is_honoured_or_refused(api, name):
+    def load(meter, title):
+        body = f"Hour ending,{title}\n2026-03-02T01:00Z,41"
+        return api.post("/v1/readings", params={"meter": meter}, content=body)
+
+    assert load(name, "Volume").json()["option"] == "unit"
+    for title in "Volume (m3)", "Volume":
+        ok(load(name, title))
+    assert ok(api.get(f"/v1/meters/{name}"))["stamp"] == "end"
+    ok(api.put(f"/v1/meters/{name}.start", json={"unit": "L/s"}))
+    assert "has the stamp start" in load(f"{name}.start", "Flow").json()["detail"]

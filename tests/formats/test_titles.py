@@ -6,7 +6,7 @@ import pytest
 
 from app.core.time import HOUR
 from app.formats.batch import Question, Verdict
-from tests.formats.reading import at, read
+from tests.formats.reading import at, batches_of, read
 
 A = "2026-06-01 12:00"
 
@@ -29,7 +29,18 @@ def test_a_unit_in_a_title_is_converted(title):
 
 
 @pytest.mark.parametrize(
-    "title", ["Q (avg)", "Well/H", "all/flow", "flow_in", "Tank L", "<b>x</b>", "A [2]"]
+    "title",
+    [
+        "Q (avg)",
+        "Flow meter",
+        "Total in",
+        "Well/H",
+        "all/flow",
+        "flow_in",
+        "Tank L",
+        "<b>x</b>",
+        "A [2]",
+    ],
 )
 def test_not_every_title_has_a_unit(title):
     assert flows(title) == [36]
@@ -160,6 +171,33 @@ def test_a_row_with_a_scale_is_rejected(key):
         assert "scaled by '0.1'" in result.rejected[0].reason
 
 
+def test_a_scale_in_a_title_or_as_a_power_of_ten_is_rejected_too():
+    assert read(f"Multiplier,0.1\ntime,a\n{A},36").rejected_rows == [3]
+    rows = [{"meter": "a", "time": A, "value": 36, "exponent": power} for power in (0, 1)]
+    assert read(json.dumps(rows)).rejected_rows == [2]
+
+
+@pytest.mark.parametrize(
+    ("title", "unit"),
+    [("Well 1 Gallons", "gal"), ("Volume ML", "ML"), ("depth in metres", "m"), ("level_m", "m")],
+)
+def test_a_volumes_or_a_levels_unit_needs_no_brackets(title, unit):
+    [batch] = batches_of(f"time,{title}\n{A},36")
+    assert batch.account.stated_units == {title: unit}
+
+
+def test_a_unit_in_a_merged_title_serves_all_its_columns():
+    body = f",Flow (m3/h),,Flow (L/s)\ntime,a,b,c\n{A},36,72,5"
+    values = read(body, units_of=lambda names: dict.fromkeys(names, "L/s")).values
+    assert values == pytest.approx([10, 20, 5])
+
+
+def test_a_loggers_row_of_units_is_not_its_header():
+    body = f"TIMESTAMP,Flow_Avg\nTS,m3/h\n,Avg\n{A},36"
+    result = read(body, units_of=lambda _: {"Flow_Avg": "L/s"})
+    assert result.readings == [("Flow_Avg", at(A), pytest.approx(10))]
+
+
 def test_a_scale_among_other_meters_is_one_of_them():
     assert read(f"time,flow,scale\n{A},36,68.5").values == [36, 68.5]
 
@@ -176,6 +214,9 @@ def test_a_note_that_is_labelled_as_the_unit_is_honoured_or_a_question():
     [
         (f"Time zone: (UTC+00:00) Dublin, Lisbon\ntime,a\n{A},1", 1),
         (f"Time zone: lisbon\ntime,a\n{A},1", 1),
+        (f"time,a,wwTimeZone\n{A},1,Eastern Daylight Time", -4),
+        (f"Local time,UTC time,a\n2026-06-01 08:00,{A},1", 0),
+        (f"created_at,measured,a\n2026-06-02 08:00,{A},1", 2),
         (f"time,utc_offset_hours,a\n{A},5.5,1", 5.5),
         ("Date,Time,AM/PM,a\n2026-06-01,2:00,PM,1", 0),
         (json.dumps({"name": "a", "tags": {"tz": "UTC"}, "fields": {"f": 1}, "timestamp": A}), 0),
@@ -189,6 +230,8 @@ def test_other_places_for_a_clock(body, hours_ahead):
     ("header", "good", "bad"),
     [
         ("Value,vValue,Quality,OPCQuality", "1,0,192", "1,1,24"),
+        ("Value,Q", "192", "24"),
+        ("Value,dataintegrity", "192", "500"),
         ("Value,CommFail", "0", "1"),
         ("Flow,Fault", "False", "True"),
         ("Flow,Gültig", "ja", "nein"),

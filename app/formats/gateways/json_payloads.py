@@ -32,7 +32,7 @@ from app.formats.limits import (
     check_row_count,
     check_size,
 )
-from app.formats.text import decode_chunks, size_of
+from app.formats.text import decode_chunks, factorize, size_of
 from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.validation import validate
 from app.formats.values.quality import QUALITY_RULES, is_opc_quality, is_quality
@@ -80,6 +80,7 @@ def read_document(document: Any, options: ReadOptions) -> Batch:
     keys = _OUR_KEYS if kind == "readings" else _KEPWARE_KEYS
     batch = validate(read_objects(rows, envelope, keys, options), options)
     _refuse_overwriting(batch, rows)
+    _refuse_interleaving(batch, rows)
     return reject_overwritten(batch)
 
 
@@ -237,6 +238,17 @@ def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:
             raise BadInput(
                 f"Rows give one meter different values at one time. The key {shown(key)} tells "
                 "them apart: make it a part of each meter's name, or of the time."
+            )
+
+
+def _refuse_interleaving(batch: Batch, rows: list[Any]) -> None:
+    """Refuse series that take turns in one meter, if a key such as "site" tells them apart."""
+    for key in (key for key in batch.account.ignored if role_of(key) == "meter"):
+        labels, label = factorize([repr(rows[row - 1].get(key)) for row in batch.row.tolist()])
+        if 1 < len(labels) < len(label) / 2 and batch.interleaves(label, is_name=True):
+            raise BadInput(
+                f"A meter's rows alternate between series, which the key {shown(key)} tells apart: "
+                "make it a part of each meter's name."
             )
 
 

@@ -11,7 +11,7 @@ from app.core.time import ALWAYS
 from app.formats.batch import Column, ReadOptions, Rejection
 from app.formats.gateways.assignment import SentSeries, assign_meters
 from app.formats.gateways.messages import Message, on_as_one, read_message
-from app.formats.headers import DESCRIPTIONS, column_as, role_of
+from app.formats.headers import DESCRIPTIONS, SCALES, column_as, role_of
 from app.formats.limits import EARLIEST, MAX_AHEAD, MAX_KEYS, MAX_NAME
 from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.values.quality import QUALITY_RULES
@@ -64,7 +64,7 @@ def _digest(measurement: str, tags: dict[str, Any]) -> str:
 def _describing_role(key: str, value: object) -> str | None:
     """A number under "status" may be a pump's, and a "unit" may be a piece of plant."""
     role = role_of(key)
-    if role == "scale":  # a field of that name may weigh chlorine
+    if role in SCALES:  # a field called "scale" may weigh chlorine
         return role if isinstance(value, str) or key.lower() != "scale" else None
     if isinstance(value, str) and role == "timezone":
         return role

@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from app.core.errors import BadInput
 from app.formats.batch import Column, Question, ReadOptions, shown
-from app.formats.headers import DESCRIPTIONS, column_as, header_key, role_of, role_of_flag, words_of
+from app.formats.headers import (
+    DESCRIPTIONS,
+    SCALES,
+    column_as,
+    header_key,
+    role_of,
+    role_of_flag,
+    words_of,
+)
 from app.formats.limits import MAX_LITERAL, MAX_NAME
 from app.formats.tables import titles
 from app.formats.tables.header_detection import (
@@ -199,7 +207,7 @@ def _role_of_column(table: Table, place: int, has_value: bool) -> str:
     if _owner(title, table.header) is not None:
         role = role_of(_NAME_AND_WORD.sub(r"\2", title))
     # Among other meters, "Scale" may weigh chlorine.
-    if role == "value" or (role == "scale" and (has_value or header_key(title) != "scale")):
+    if role == "value" or (role in SCALES and (has_value or header_key(title) != "scale")):
         return role
     if header_key(title) != "meter" and mostly(is_timezone, cells):
         return "timezone"
@@ -209,6 +217,8 @@ def _role_of_column(table: Table, place: int, has_value: bool) -> str:
     may_be_flag = has_value or (not numbers and len(words_of(title)) == 1)
     if not role and may_be_flag and mostly(is_yes_or_no, cells):
         role = role_of_flag(title)
+    if (has_value or not numbers) and header_key(title) in ("q", "qc", "qual"):  # or else a flow
+        role = "quality"
     are_codes = all(re.fullmatch(r"-?\d+([.,]0*)?", cell) for cell in numbers)
     if role == "timezone" or (role in QUALITY_RULES and are_codes):
         return role
@@ -264,7 +274,7 @@ def _share_filled(cells: list[str]) -> float:
 def _owner(title: str, header: list[str]) -> int | None:
     """The column that a title such as "North quality" or "flow_unit" speaks of."""
     match = _NAME_AND_WORD.fullmatch(title)
-    if not match or role_of(match[2]) not in ("unit", "scale", *QUALITY_RULES):
+    if not match or role_of(match[2]) not in ("unit", *SCALES, *QUALITY_RULES):
         return None
     places = _places_by_title(tuple(header))
     owners = (match[1], *(f"{match[1]}{mark}value" for mark in " _."))

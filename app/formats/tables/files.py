@@ -6,9 +6,7 @@ whatever refuses the file is raised before any reading is given out.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
-from operator import itemgetter
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 
@@ -16,10 +14,11 @@ from app.core.errors import BadInput
 from app.core.time import DAY
 from app.formats.batch import Account, Batch, DateOrder, Question, ReadOptions, shown
 from app.formats.headers import role_of
-from app.formats.limits import MANY, check_meter_count
+from app.formats.limits import check_meter_count
 from app.formats.tables import titles
 from app.formats.tables.column_mapping import ColumnMapping
-from app.formats.tables.header_detection import Table, is_time, mostly
+from app.formats.tables.header_detection import Table, is_time
+from app.formats.tables.mixed_series import TimeSample, refuse_interleaving, refuse_overwriting
 from app.formats.tables.sheet import Block
 from app.formats.text import factorize
 from app.formats.unvalidated import UnvalidatedReadings
@@ -32,7 +31,6 @@ from app.formats.values.units import unit_in_name
 _WINCC_EVENTS = {"$RT_OFF$", "$RT_ON$", "$RT_DIS$", "$RT_ERR$", "$RT_COUNT$"}  # no tags
 _CUSTOMARY_MARKS = {";": ",", ",": "."}  # by separator
 _FOOTNOTES = 5  # rows at a file's end that may be notes
-_SAMPLE_CELLS, _FEWEST_ROWS = 20_000, 50  # in which rows that overwrite others are looked for
 
 
 class Unnamed(Question):
@@ -46,19 +44,21 @@ class Dialect(NamedTuple):
     names: dict[str, int]  # each name cell's row in `places`
     places: np.ndarray  # among the meters, shape (name cells, columns of values)
     units: dict[str, str]  # of name cells such as "North (L/s)"
-    footnotes: dict[str, str | None]  # the unit and the time zone that they state
+    notes: list[tuple[str, str | None]]  # roles, and what notes state of them
 
 
 def read_rows(
     table: Table, mapping: ColumnMapping, options: ReadOptions
 ) -> Iterator[UnvalidatedReadings]:
     dialect, sample = _first_pass(table, mapping, options)
-    names = mapping.name_cells(sample)
-    times = (table.time_cells(sample, place) for place in mapping.time_columns)
-    if any(len(set(zip(names, cells, strict=True))) < len(names) for cells in times):
-        readings = _read_block(sample, table, mapping, dialect, Account())
-        _refuse_overwriting(validate(readings, options, ahead=366 * DAY), sample, table, mapping)
-    account = Account(list(mapping.account(table).values()))
+
+    def read(block: Block) -> Batch:
+        return validate(_read_block(block, table, mapping, dialect, Account()), options, 366 * DAY)
+
+    refuse_overwriting(read, sample, table, mapping)
+    if not (options.name_columns or options.columns):
+        refuse_interleaving(read, sample, table, mapping)
+    account = Account(list(mapping.account(table).values()), stamp=titles.stamp(table))
     for block in table.data.blocks():
         yield _read_block(block, table, mapping, dialect, account)
 
@@ -67,12 +67,12 @@ def _first_pass(
     table: Table, mapping: ColumnMapping, options: ReadOptions
 ) -> tuple[Dialect, Block]:
     """The file's dialect, and a sample of its rows."""
-    dates, marks, sample = DateOrderDetector(), DecimalMarkDetector(), _TimeSample(mapping.width)
+    dates, marks, sample = DateOrderDetector(), DecimalMarkDetector(), TimeSample(mapping.width)
     names: dict[str, None] = {}  # in the order of the rows
     last_rows: list[list[str]] = []
     for block in table.data.blocks():
         last_rows = [cells for _, cells in block.take(slice(-_FOOTNOTES, None)).rows()]
-        _refuse_other_headers(table, block)
+        titles.refuse_other_tables(table, block)
         sample.feed(block, table.time_cells(block))
         for place in () if table.time_format else mapping.time_columns:
             dates.feed(table.time_cells(block, place))
@@ -83,43 +83,9 @@ def _first_pass(
     notes = [row for row in last_rows if not any(map(is_time, row))]
     order = dates.decide(options.date_order, _orders_that_agree(table))
     mark = options.decimal or marks.decide(_CUSTOMARY_MARKS.get(table.data.separator))
-    footnotes = {
-        "timezone": titles.timezone_of_notes(notes, table, options),
-        "unit": titles.unit_of_notes(notes),
-    }
+    stated = titles.stated_in_notes(notes, table, options)
     units = {name: unit for name in names if (unit := unit_in_name(name))}
-    return Dialect(order, mark, *_meters(mapping, names, options), units, footnotes), sample.block
-
-
-def _refuse_other_headers(table: Table, block: Block) -> None:
-    """Exports that were joined end to end may have their meters in different columns."""
-    place = table.time_columns[0]
-    if (title := table.header[place]) and title in block.column(place):
-        for line, cells in block.rows():
-            if cells[place] == title and [*filter(None, cells)] != [*filter(None, table.header)]:
-                raise BadInput(f"Line {line} is another header. Save each table as its own file.")
-
-
-class _TimeSample:
-    """All the rows of some times, however far apart they stand: a bottom-k sketch.
-
-    It keeps the rows whose times hash lowest, which in a small file is every row.
-    """
-
-    def __init__(self, width: int) -> None:
-        self.size = max(_FEWEST_ROWS, _SAMPLE_CELLS // width)
-        self.hashes, self.block = np.zeros(0, np.int64), Block(np.zeros(0, np.int64), [[]] * width)
-
-    def feed(self, block: Block, times: list[str]) -> None:
-        distinct, place = factorize(times)
-        hashes = np.fromiter(map(crc32, map(str.encode, distinct)), np.int64)[place]
-        hashes, lines = np.append(self.hashes, hashes), np.append(self.block.lines, block.lines)
-        columns = [kept + block.column(place) for place, kept in enumerate(self.block.columns)]
-        if len(lines) > self.size:
-            rows = np.sort(np.argsort(hashes, kind="stable")[: self.size])
-            hashes, lines = hashes[rows], lines[rows]
-            columns = list(map(list, map(itemgetter(*rows.tolist()), columns)))
-        self.hashes, self.block = hashes, Block(lines, columns)
+    return Dialect(order, mark, *_meters(mapping, names, options), units, stated), sample.block
 
 
 def _orders_that_agree(table: Table) -> Iterator[DateOrder]:
@@ -131,33 +97,6 @@ def _orders_that_agree(table: Table) -> Iterator[DateOrder]:
             for order in ORDERS if (known := other != NO_TIME).any() else ():
                 if (abs(table.read_times(cells, order).time - other)[known] < DAY).all():
                     yield order
-
-
-def _refuse_overwriting(batch: Batch, sample: Block, table: Table, mapping: ColumnMapping) -> None:
-    """Refuse many rows that overwrite others, and name the column that tells them apart."""
-    if len(clashes := batch.row[batch.overwritten()]) <= MANY * len(batch.time):
-        return
-    pairs = np.searchsorted(sample.lines, np.unique(clashes, axis=0))
-    telling = {}
-    for place, (title, role) in mapping.account(table).items():
-        cells = np.array(sample.column(place), object)
-        is_timelike = role_of(title) == "time" or mostly(is_time, cells.tolist())
-        may_tell = role == "ignored" or (role == "value" and len(mapping.values) > 1)
-        if may_tell and (cells[pairs[:, 0]] != cells[pairs[:, 1]]).mean() >= 1 / 2:
-            telling[title] = (not is_timelike, role == "value", len(set(cells)))
-    first, second = sample.lines[pairs[0]]
-    doubt = f"Rows give one meter different values at one time, as lines {first} and {second} do."
-    if len(pairs) == 1 and not (telling and len(pairs) * 2 == len(sample.lines)):
-        return  # a stray duplicate
-    if not telling:
-        raise BadInput(f"{doubt} Give each row its own time of day, or a column of meters' names.")
-    title = min(telling, key=telling.__getitem__)
-    doubt += f" The column {shown(title)} tells them apart."
-    if telling[title][0]:
-        choices = [*map(table.title, mapping.name_columns), title]
-        raise Question(f"{doubt} Which columns name the meters?", "name_columns", choices)
-    choices = [*map(table.title, table.time_columns), title]
-    raise Question(f"{doubt} Which columns hold the times?", "time_columns", choices)
 
 
 def _meters(
@@ -214,7 +153,7 @@ def _read_block(
         stated: list[tuple[str, Sequence[str | None]]] = [("unit", units[place])]
         stated += [(role, block.column(other)) for role, other in column.described_by]
         stated += [("unit", named_units)]
-        titled = [("unit", column.unit), ("timezone", column.timezone), *dialect.footnotes.items()]
+        titled = [("unit", column.unit), ("timezone", column.timezone), *dialect.notes]
         stated += [(role, [text] * len(block.lines)) for role, text in titled if text]
         for role, texts in stated:
             if texts:
@@ -230,19 +169,28 @@ def _read_block(
         return time_cells[mapping.values[place % width].time][place // width]
 
     readings.reject(time == NO_TIME, lambda place: f"{shown(time_cell(place))} is not a time")
-    _reject_daily_totals(readings, time_cell)
+    _reject_false_midnights(readings, time_cell)
     for place in non_numbers:
         if cells[place]:
             readings.set_text(place, cells[place])
     return readings
 
 
-def _reject_daily_totals(readings: UnvalidatedReadings, time_cell: Callable[[int], str]) -> None:
-    """A bare date is midnight, unless its meter has another value at that day's 00:00."""
+def _reject_false_midnights(readings: UnvalidatedReadings, time_cell: Callable[[int], str]) -> None:
+    """A day's total and its 24:00 may both look like the midnight that began it."""
     midnights = np.flatnonzero(readings.local & readings.present & (readings.time % DAY == 0))
+    if not len(midnights):
+        return
     days = {place: (readings.meter[place], readings.time[place]) for place in midnights.tolist()}
     spelled = {day: readings.value[p] for p, day in days.items() if ":" in time_cell(p)}
     for place, day in days.items():
         differs = day in spelled and spelled[day] != readings.value[place]
         if differs and ":" not in (cell := time_cell(place)):
             readings.reject_one(place, f"{shown(cell)} has no time of day: it may be a total")
+    order = np.argsort(readings.meter, kind="stable")
+    steps = np.diff(readings.time[order])
+    a_day_early = (steps[:-1] > 0) & (steps[:-1] < DAY / 2) & (steps[1:] == steps[:-1] - DAY)
+    a_day_early &= readings.meter[order[:-2]] == readings.meter[order[2:]]
+    for place in days.keys() & order[2:][a_day_early].tolist():
+        reason = "follows the last row of its day: write 24:00 if it is no total"
+        readings.reject_one(place, f"{shown(time_cell(place))} {reason}")

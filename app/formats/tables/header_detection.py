@@ -18,6 +18,7 @@ from app.formats.values.date_formats import MASK, date_format
 from app.formats.values.date_order import ORDERS
 from app.formats.values.numbers import is_blank, is_number, normalise
 from app.formats.values.times import Times, read_formatted, read_times
+from app.formats.values.units import is_flow_unit
 
 _CLOCK = re.compile(
     r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)? *(z|[a-z]{3,4})?([-+][\d:]+)?", re.IGNORECASE
@@ -26,13 +27,16 @@ _HALF_DAY = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
 _PERIOD = re.compile(r"(\d\d:\d\d)(?::00)? ?- ?(\d\d:\d\d)$")
 _EPOCH = re.compile(r"0{9}|0[.,]?e", re.IGNORECASE)  # in a mask: large enough to be one
+# Titles of times that are not those of the readings.
+_OTHER_EVENT = re.compile(r"receiv|creat|insert|updat|upload|modif|ingest|export|max|min$|peak")
 _YEAR_2100 = 4_102_444_800_000
 _OWN_HEADERS = (["meter", "time", "value"], ["meter", "quality", "time", "value"])
 _SAMPLE_ROWS, _SAMPLE_CELLS = 300, 30_000
 _OWN_SAMPLE_ROWS = 10  # a header in our own words leaves nothing to guess
 _TITLE_ROWS = 50  # how far down a time column's title is looked for
 _COVER_SHEET_ROWS = 5  # a cover sheet may hold a few dates
-_Rank = IntEnum("_Rank", "NUMBERS UNITS WORDS NAMES_TIME")  # how much a row is like a header
+# How much a row is like a header.
+_Rank = IntEnum("_Rank", "NUMBERS UNITS WORDS TIME_AND_UNITS NAMES_TIME")
 
 
 class Table(NamedTuple):
@@ -153,12 +157,13 @@ def _detect_table(sheet: Sheet, options: ReadOptions) -> Table | None:
     while start - 1 > above and _lacks_only_time(cells[start - 1], place):
         start -= 1
     sample = [column[start:] for column in columns]
+    header = cells[above] if above >= 0 else [""] * len(columns)
     if not options.time_columns and mostly(_BARE_DATE.match, sample[place]):
         clocks = [p for p, column in enumerate(sample) if mostly(_CLOCK.fullmatch, column)]
+        clocks = [p for p in clocks if not _OTHER_EVENT.search(header_key(header[p]))]
         places += sorted(clocks, key=lambda p: (abs(p - place), -p))[:1]
         after = sample[places[-1] + 1 :][:1]
         places += [places[-1] + 1 for cells in after if mostly(_HALF_DAY.fullmatch, cells)]
-    header = cells[above] if above >= 0 else [""] * len(columns)
     data = sheet.below(rows[start - 1][0] if start else 0)
     return Table(data, places, options.time_format, cells[:start], header, sample)
 
@@ -213,7 +218,7 @@ def _likeliest_times(
     """The column of the readings' times, and which rows have a time in it.
 
     Spelled dates beat numbers, which may be flows. Then a clock counts, then times that vary (an
-    export may repeat its period in each row), then a title, and then the leftmost column.
+    export may repeat its period in each row), then what the titles say, and then the leftmost.
     """
     found = {}
     for place, cells in enumerate(columns):
@@ -228,7 +233,10 @@ def _likeliest_times(
                 timed |= spelled
             clocked = is_spelled and any(":" in date for date in dates)
             varied = len(set(np.array(cells, object)[timed])) > 1
-            found[place] = timed, (is_spelled, clocked, varied, "time" in titles, titled)
+            is_own = not any(map(_OTHER_EVENT.search, titles))
+            in_utc = any(title.startswith("utc") or title.endswith("utc") for title in titles)
+            rank = (is_spelled, clocked, varied, is_own, in_utc, "time" in titles, titled)
+            found[place] = timed, rank
     if not (most := max((timed.sum() for timed, _ in found.values()), default=0)):
         return None
     place = max((p for p in found if found[p][0].sum() * 2 >= most), key=lambda p: found[p][1])
@@ -270,7 +278,9 @@ def _header_row(titles: list[list[str]], first: list[str], place: int, options: 
         if not others or any(map(is_time, cells)):
             continue
         if role_of(cells[place]) == "time" or cells[place] in options.time_columns:
-            ranks[row] = _Rank.NAMES_TIME
+            ranks[row] = (
+                _Rank.TIME_AND_UNITS if any(map(is_flow_unit, others)) else _Rank.NAMES_TIME
+            )
         elif 2 * sum(map(bool, cells)) < sum(map(bool, first)) or cells[place][:1].isdigit():
             continue
         elif not any(map(is_number, others)):

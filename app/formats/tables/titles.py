@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import accumulate, takewhile
+from typing import Literal
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from app.core.errors import BadInput
 from app.core.names import normal_name
 from app.core.time import ALWAYS
 from app.formats.batch import Question, ReadOptions, shown
-from app.formats.headers import is_units_row, role_of
+from app.formats.headers import SCALES, is_units_row, role_of, words_of
 from app.formats.limits import MAX_NAME
-from app.formats.tables.header_detection import Table, mostly
+from app.formats.tables.header_detection import Table, is_time, mostly
 from app.formats.tables.sheet import Block
 from app.formats.text import why_unstorable
 from app.formats.values.timezones import (
@@ -47,10 +48,10 @@ def timezone(table: Table, places: list[int], options: ReadOptions) -> str | Non
         is_own = row is table.header or is_timezone(over) or re.fullmatch(_OWN_CELL, over)
         if is_own and (stated := _clock(over, table, options)):
             return stated
-    return timezone_of_notes(_notes(table), table, options)
+    return _timezone_of_notes(_notes(table), table, options)
 
 
-def timezone_of_notes(rows: list[list[str]], table: Table, options: ReadOptions) -> str | None:
+def _timezone_of_notes(rows: list[list[str]], table: Table, options: ReadOptions) -> str | None:
     """What a title or a footnote such as "All times are UTC" states."""
     for row in reversed(rows):
         text, stated = " ".join(filter(None, row))[:MAX_NAME], None
@@ -98,9 +99,14 @@ def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
     return [[next(filter(None, row[s][::-1]), "") for s in spans] for row in table.title_rows]
 
 
+def _merged(titles: list[str]) -> list[str]:
+    """A merged cell holds its text on the left, and is empty over its other columns."""
+    return list(accumulate(titles, lambda left, title: title or left))
+
+
 def units(table: Table, values: list[int]) -> list[str | None]:
     """What a row of units states, or each column's titles, or else a title of the whole table."""
-    found = [unit_of_notes(_notes(table))] * len(values)
+    found = [_unit_of_notes(_notes(table))] * len(values)
     for row, over in zip(table.title_rows, _titles_over(table, values), strict=True):
         own = [row[place] for place in values]
         cells = own if any(own) else over
@@ -108,7 +114,8 @@ def units(table: Table, values: list[int]) -> list[str | None]:
         is_of_units = row is not table.header and (
             role_of(row[0]) == "unit" or mostly(is_unit, cells)
         )
-        stated = cells if is_of_units else map(unit_in, own)
+        is_merged = not is_of_units and row is not table.header and any(row[1:])
+        stated = cells if is_of_units else map(unit_in, _merged(own) if is_merged else own)
         found = [new or old for new, old in zip(stated, found, strict=True)]
     return found
 
@@ -143,7 +150,35 @@ def _exists(meter: str, options: ReadOptions) -> bool:
     return bool(options.units_of([meter]) or options.history.last_time(meter, ALWAYS[1]))
 
 
-def unit_of_notes(rows: list[list[str]]) -> str | None:
+def stated_in_notes(
+    footnotes: list[list[str]], table: Table, options: ReadOptions
+) -> list[tuple[str, str | None]]:
+    """Roles, and what notes state of them, for readings that state nothing themselves."""
+    scales = [(role, _labelled(row, role)) for row in _notes(table) + footnotes for role in SCALES]
+    timezone = _timezone_of_notes(footnotes, table, options)
+    return [("timezone", timezone), ("unit", _unit_of_notes(footnotes)), *scales]
+
+
+def refuse_other_tables(table: Table, block: Block) -> None:
+    """Exports that were joined end to end may differ in their columns, meter or unit."""
+    place = table.time_columns[0]
+    if (title := table.header[place]) and title in block.column(place):
+        known = [[*filter(None, row)] for row in table.title_rows]
+        for line, row in block.rows():
+            is_note = not is_time(row[place]) and (
+                _labelled(row, "meter") or _labelled(row, "unit")
+            )
+            if (row[place] == title or is_note) and [*filter(None, row)] not in known:
+                raise BadInput(f"Line {line} is another header. Save each table as its own file.")
+
+
+def stamp(table: Table) -> Literal["end"] | None:
+    """What a title such as "Hour ending" or "EndTime" states."""
+    words = {word.lower() for p in table.time_columns for word in words_of(table.header[p])}
+    return "end" if words & {"end", "ending", "endtime", "ende"} else None
+
+
+def _unit_of_notes(rows: list[list[str]]) -> str | None:
     """What a title or a footnote such as "Flows in m3/h" or "Unit: m3" states."""
     for row in rows:
         if (unit := _labelled(row, "unit")) and is_unit(unit):
@@ -166,10 +201,8 @@ def meter_names(table: Table, values: list[int]) -> list[str]:
             continue
         if len(set(own)) == 1 and _distinct(above):
             return above
-        for place in range(1, len(above)):
-            above[place] = above[place] or above[place - 1]  # a merged cell
-        joined = [f"{top}.{name}" for top, name in zip(above, own, strict=True)]
-        if all(above) and all(own) and _distinct(joined):
+        joined = [f"{top}.{name}" for top, name in zip(_merged(above), own, strict=True)]
+        if above[0] and all(own) and _distinct(joined):
             return joined
     if "" in own:
         raise BadInput(

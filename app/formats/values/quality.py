@@ -29,8 +29,10 @@ _BAD = re.compile(
 )
 _OPC = re.compile(r"(?i:good|bad|uncertain)|(Good|Bad|Uncertain)[A-Z_]\w+")
 _HEX = re.compile(r"\b0x([0-9a-f]{1,8})\b")
-_UA_SEVERITY_BITS, _DA_GOOD_BITS, _DA_LARGEST = 0xC000_0000, 0xC0, 0xFFFF
+_UA_SEVERITY_BITS, _DA_STATUS_BITS, _DA_LARGEST = 0xC000_0000, 0xFC, 0xFFFF
+_DA_GOOD = 0xC0, 0xD8  # good, and good by local override
 _TRUE, _FULL_PER_CENT = 1, 100
+_GOOD_CODES = {_TRUE, _FULL_PER_CENT, *range(192, 256)}
 _YES = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "ja", "oui", "si", "sim"], True)
 _YES |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "nein", "nee", "non"], False)
 _VALID = _YES | {"v": True, "i": False, "m": False}  # valid, invalid, missing
@@ -71,7 +73,8 @@ def _of_number(code: int) -> Verdict:
         return Verdict.GOOD_IF_UA
     if not 0 < code <= _DA_LARGEST:
         return Verdict(not code & _UA_SEVERITY_BITS)
-    return Verdict(code & _DA_GOOD_BITS == _DA_GOOD_BITS or code in (_TRUE, _FULL_PER_CENT))
+    # A vendor may use the high byte of a DA code, but Ignition's 500 (stale) is no such code.
+    return Verdict(code & _DA_STATUS_BITS in _DA_GOOD or code in _GOOD_CODES)
 
 
 def _of_validity(code: str) -> Verdict | None:

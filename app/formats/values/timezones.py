@@ -63,6 +63,8 @@ def clock_of(stated: str, named: str | None) -> Duration | str | None:
     """
     if "/" in stated and stated in _names():
         return stated
+    if stated.endswith(" Time"):
+        return _windows_zones().get(stated.replace("Daylight", "Standard"))
     if re.fullmatch(r"[-+]?\d{3}", stated):  # minutes, or hours and minutes
         return None
     if re.fullmatch(r"[-+]?(1[0-4]|\d)[.,](0|5|75)0*", stated):

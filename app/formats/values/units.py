@@ -22,6 +22,11 @@ _ANY_OVER_TIME = re.compile(
 _FACTOR = re.compile(r"(\bx|[×*]) ?10+|10\^\d|\b1,?000 $|thousand|million", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[<{]([^()\[\]<>{}]+)[)\]>}]")
 _WORD_START = re.compile(r"(?:^|(?<=[ _,.:;/-]))(?=\w)|(?<=[a-z]{3})(?=[A-Z])")
+_BEFORE_A_UNIT = re.compile(
+    r"(\b|_)(in|volume|total|usage|consumption|level|depth|x?10+|thousand)[ _,]+$", re.IGNORECASE
+)
+_SPELLED_OUT = re.compile(r"m3|k?gal|[cm]m|ft3?|(?i:\w*(gallon|litre|liter)s?|feet|metres|ccf)")
+_ALSO_WORDS = ("in", "meter", "cum")
 _LONGEST = 4  # words of a unit
 _QUALIFIER = "in|out|avg|average|mean|min|max|sum|total|raw|value|pv"
 _NO_UNIT = re.compile(rf"[\d\W]*|{_QUALIFIER}", re.IGNORECASE)
@@ -82,12 +87,20 @@ def _units_outside_brackets(title: str) -> Iterator[tuple[str, str]]:
         ends = [text[word.start() :] for word in _WORD_START.finditer(text)][-_LONGEST:]
         for written in ends + [word for word in text.split() if "/" in word]:
             unit = re.sub("_(per_)?", "/", written.rstrip("."))
-            is_spelled_out = unit.islower() and unit not in ("in", "m") and written != text
-            is_ratio = _VOLUME_OVER_ANY.fullmatch(written) and written.index("/") > 1
-            is_likely = is_ratio or (is_spelled_out and unit in kinds_of(unit).values())
-            is_in_path = text.endswith((f".{written}", f"/{written}"))
-            if is_flow_unit(unit) or (is_likely and not is_in_path):
+            before = text.rpartition(written)[0]
+            if is_flow_unit(unit) or _is_other_unit(written, before):
                 yield unit, written
+
+
+def _is_other_unit(unit: str, before: str) -> bool:
+    """Whether the end of a title is a volume's or a level's unit, or a flow's that is not known."""
+    if before.endswith((".", "/")):
+        return False
+    if _VOLUME_OVER_ANY.fullmatch(unit):
+        return unit.index("/") > 1
+    if not kinds_of(unit) or (unit.lower(), before) == ("m3", "") or unit.lower() in _ALSO_WORDS:
+        return False
+    return bool(_SPELLED_OUT.fullmatch(unit) or _BEFORE_A_UNIT.search(before))
 
 
 def unclear_in(title: str) -> str | None:

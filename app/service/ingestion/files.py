@@ -65,6 +65,8 @@ def _read_series(
     if not receipt.accepted:
         why = "".join(f" Row {row}: {reason}" for row, reason in receipt.rejected[:1])
         raise BadInput(f"The file holds no reading.{why}")
+    if receipt.account.stamp and "stamp" not in meter.model_fields_set:
+        meter = meter.model_copy(update={"stamp": receipt.account.stamp})
     parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
     for batch in batches:
         values = np.where(is_good(batch.verdict, meter.quality == "ua"), batch.value, np.nan)

@@ -11,7 +11,7 @@ from app.core.errors import BadInput
 from app.core.names import normal_name
 from app.core.time import ALWAYS, Instant
 from app.core.units import conversion, kinds_of
-from app.formats.batch import Batch, ReadOptions
+from app.formats.batch import Batch, Question, ReadOptions
 from app.service.catalog import meters
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion import ingest, undo
@@ -139,6 +139,7 @@ def _declarations(
             summary.receipt.account.stated_units.get(name),
         )
         settings = options.declared.get(name) or options.declared.get(None)
+        said = settings.model_fields_set if settings else ()
         if stated and settings and conversion(stated, settings.unit):
             # The values have been converted to the stored unit, if there is one.
             settings = settings.model_copy(update={"unit": stored.get("unit", stated)})
@@ -148,10 +149,28 @@ def _declarations(
             )
         elif stated:
             settings = None if stored else meters.measuring(stated)
+        has_stamp = not stated or kinds_of(stated)  # a pressure has no settings
+        if summary.receipt.account.stamp and has_stamp and "stamp" not in said:
+            settings = _stamped_at_end(name, stored, settings)
         if settings:
             meters.check_agrees(name, stored, settings)
             declared[name] = settings
     return declared
+
+
+def _stamped_at_end(
+    name: str, stored: dict[str, Any], settings: MeterSettings | None
+) -> MeterSettings | None:
+    """The settings for a meter whose file says that its times end their intervals."""
+    doubt = "The header says that the times end their intervals"
+    if not (stored or settings):
+        raise Question(f"{doubt}. To store that, {name!r} needs a unit. Which is it?", "unit")
+    if stored.get("stamp") == "start" and stored["kind"] in ("flow", "volume"):
+        raise BadInput(
+            f"{doubt}, but {name!r} has the stamp start. Give the meter the stamp end, on the page "
+            "of meters or with PUT /v1/meters/{meter}, or head the column 'time'."
+        )
+    return settings if stored or not settings else settings.model_copy(update={"stamp": "end"})
 
 
 def _tally(summaries: list[MeterSummary], batch: Batch, replaced: np.ndarray) -> None:
