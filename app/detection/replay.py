@@ -20,7 +20,7 @@ from app.forecasting.forecast import CONTEXT
 from app.forecasting.model import Method, Model
 from app.forecasting.training import train
 from app.metering import zone
-from app.metering.throughput import throughput
+from app.metering.throughput import flow_in_supply
 from app.metering.zone_data import ZoneData
 
 NEIGHBOURS_LEAD = CONTEXT + 2 * DAY  # before a replay, for its first residual scale
@@ -54,7 +54,8 @@ def replay(
     @cache
     def load_nights() -> Nights:
         first = max(slot_of(start) - HISTORY * DAY, slot_of(zone.oldest(data)))
-        return Nights.of(first, throughput(data, first, until), data.calendar.timezone)
+        flow = flow_in_supply(zone.metered(data, first, until))
+        return Nights.of(first, flow, data.calendar.timezone)
 
     def loaders(model: Model | None) -> Loaders:
         nights = LoadNights(load_nights, their_nights)

@@ -99,7 +99,7 @@ def training_demand(data: ZoneData, until: Instant) -> zone.Demand:
         raise _too_little(0)
     demand = zone.demand(data, slot_of(zone.oldest(data)), slot_of(min(until, newest + HOUR)))
     if (usable := _usable(demand)) < LEAST_READINGS:
-        raise _too_little(usable, stuck=bool(np.any(demand.flag == zone.Flag.FLAT)))
+        raise _too_little(usable, stuck=bool(np.isin(demand.flag, zone.STILL).any()))
     if np.nanmedian(demand.used) < 0:  # it would be forecast as zeros
         raise NotReady(
             "The zone's demand is negative most of the time. If a meter is fitted backwards or "

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import ndimage
 
 from app.core.arrays import take
 from app.core.time import (
@@ -26,10 +27,11 @@ from app.core.time import (
 from app.detection.night_flow import Nights
 from app.leakage.config import LeakageConfig
 from app.leakage.gaps import filled
-from app.metering.throughput import throughput
+from app.metering.throughput import flow_in_supply, throughput_of
+from app.metering.zone import Flag, metered
 from app.metering.zone_data import ZoneData
 
-FORMAT_VERSION = 2  # raise it when the same readings would give other figures, or other bytes
+FORMAT_VERSION = 3  # raise it when the same readings would give other figures, or other bytes
 BLOCK = 182  # days
 CONTEXT = 28 * DAY  # the readings on each side of a block that bear on it
 
@@ -100,16 +102,25 @@ def _block(
 ) -> np.ndarray:
     """The arrays of `DailyFigures`, shape (6, BLOCK)."""
     times, timezone = np.arange(start, end, SLOT), data.calendar.timezone
-    flow = throughput(data, start, end)
+    found = metered(data, start, end)
+    measured, flow = throughput_of(found), flow_in_supply(found)
     # The pattern within one boundary says nothing of the flow within another.
     edges = [0, *np.searchsorted(times, data.boundary_changes), len(times)]
     parts = [slice(*part) for part in pairwise(edges)]
     whole = np.concatenate([filled(times[at], flow[at], data.calendar, config) for at in parts])
+    # The zone may have been shut. An estimate would then be water that never flowed.
+    estimated = np.where(np.isnan(measured) & ~_in_zero_run(found.flag), whole, np.nan)
 
     days, nights = local_time(times, timezone) // DAY, Nights.of(start, flow, timezone)
     figures = [nights.minimum, nights.mean]
-    for part in flow, np.where(np.isnan(flow), whole, np.nan):
+    for part in measured, estimated:
         for values in np.nan_to_num(part), ~np.isnan(part):
             figures.append(np.bincount(days - nights.first_day, values) * SLOT / HOUR)
     places = first_day - nights.first_day + np.arange(BLOCK)
     return np.array([take(figure, places) for figure in figures])
+
+
+def _in_zero_run(flag: np.ndarray) -> np.ndarray:
+    """The slots of a run at zero whose cause is unknown, and the gaps that touch it."""
+    runs, _ = ndimage.label(np.isin(flag, [Flag.ZERO, Flag.GAP]))
+    return np.isin(runs, runs[flag == Flag.ZERO])

@@ -7,9 +7,9 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from app.core.time import ALWAYS, DAY, SLOT, Instant, slot_of
+from app.core.time import ALWAYS, DAY, SLOT, Instant, Period, slot_of
 from app.metering.boundary import Adjustment, adjusted, adjustments
-from app.metering.cleaning.dead import zero_runs
+from app.metering.cleaning.dead import Cause, zero_runs
 from app.metering.cleaning.extent import usual_peak
 from app.metering.cleaning.flat import flat_runs, is_fixed_draw
 from app.metering.cleaning.outliers import outliers
@@ -35,6 +35,12 @@ class Flag(IntEnum):
     FLAT = 4
     EXCLUDED = 5
     OUTAGE = 6
+    ZERO = 7  # an outage or a dead meter: the readings do not tell which
+
+
+STILL = Flag.FLAT, Flag.OUTAGE, Flag.ZERO  # of readings that do not follow the demand
+# Where a zone's meters differ, the later one holds.
+ZERO_FLAGS = {Cause.OUTAGE: Flag.OUTAGE, Cause.UNKNOWN: Flag.ZERO, Cause.DEAD: Flag.FLAT}
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Demand:
     flag: np.ndarray
     step: np.ndarray  # of the slowest meter, in ms: a whole number of slots
     adjustments: tuple[Adjustment, ...] = ()  # for the zone's boundary changes
-    meter_flag: np.ndarray | None = None  # before outliers and exclusions, if those were flagged
+    meter_flag: np.ndarray | None = None  # as `metered` gives them, if `flag` is for learning
 
     @cached_property
     def times(self) -> np.ndarray:
@@ -67,13 +73,8 @@ def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
     """
     first, last = _extent(data, start, end)
     times = np.arange(first, last, SLOT)
-    excluded = np.zeros(len(times), bool)
-    for since, until in data.excluded:
-        excluded[slice(*np.searchsorted(times, [slot_of(since), until]))] = True
-
-    flow, flag, step = _summed(data.meter_series, first, last)
-    flag[np.isnan(flow)] = Flag.GAP
-    meter_flag = flag.copy()
+    excluded = _during(data.excluded, times)
+    flow, flag, meter_flag, step = _summed(data, first, last)
     unflagged = np.where(excluded | (flag != Flag.USED), np.nan, flow)
     steps = adjustments(unflagged, times, data.boundary_changes, data.calendar.timezone)
     flag[outliers(adjusted(unflagged, times, steps), step, times, data.calendar)] = Flag.OUTLIER
@@ -83,10 +84,9 @@ def demand(data: ZoneData, start: Instant, end: Instant) -> Demand:
 
 
 def metered(data: ZoneData, start: Instant, end: Instant) -> Demand:
-    """As `demand`, with only the gaps and the meters' faults flagged."""
+    """As `demand`, with the flags for reporting: gaps, meters' faults and runs at zero."""
     first, last = _extent(data, start, end)
-    flow, flag, step = _summed(data.meter_series, first, last)
-    flag[np.isnan(flow)] = Flag.GAP
+    flow, _, flag, step = _summed(data, first, last)
     period = slice(*np.searchsorted(np.arange(first, last, SLOT), [start, end]))
     return Demand(start, flow[period], flag[period], step[period])
 
@@ -126,8 +126,8 @@ def draws_nothing(data: ZoneData, start: Instant, end: Instant) -> bool:
 
 
 def stuck_since(found: Demand) -> Instant | None:
-    """If the last flows are flat or an outage, the end of the slot before those."""
-    still = np.isin(found.flag, [Flag.FLAT, Flag.OUTAGE])
+    """If the last flows are flat or at zero, the end of the slot before those."""
+    still = np.isin(found.flag, STILL)
     stuck, moving = found.times[still], found.times[~still & (found.flag != Flag.GAP)]
     return int(moving[-1]) + SLOT if len(stuck) and len(moving) and stuck[-1] > moving[-1] else None
 
@@ -181,25 +181,49 @@ def _extent(data: ZoneData, start: Instant, end: Instant) -> tuple[Instant, Inst
     return min(first, start), max(last, end)
 
 
+def _during(periods: tuple[Period, ...], times: np.ndarray) -> np.ndarray:
+    """Which of the slots that begin at `times` are touched by one of the periods."""
+    inside = np.zeros(len(times), bool)
+    for since, until in periods:
+        inside[slice(*np.searchsorted(times, [slot_of(since), until]))] = True
+    return inside
+
+
 def _summed(
-    meter_series: tuple[MeterSeries, ...], start: Instant, end: Instant
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Flow, flag and step. Spikes and flat runs are sought per meter: a sum hides a stuck inlet."""
+    data: ZoneData, start: Instant, end: Instant
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Flow, the flags for learning, those for reporting, and step.
+
+    Spikes and flat runs are sought per meter: a sum hides a stuck inlet.
+    """
+    meter_series, times = data.meter_series, np.arange(start, end, SLOT)
     parts = zip(meter_series, meter_parts(meter_series, start, end), strict=True)
     meters = [(flow, step, flat_runs(series.meter, flow, step)) for series, (flow, step) in parts]
     # A stuck value must not set the fences.
     peak = max(usual_peak(flow[~flat]) for flow, _, flat in meters)
 
-    flag = np.zeros(len(meters[0][0]), np.uint8)
+    flag, no_water = np.zeros(len(times), np.uint8), _during(data.no_water, times)
     for flow, step, flat in meters:
         stuck = flat & (not is_fixed_draw(flow, flat, peak))
-        flag[spikes(np.where(stuck, np.nan, flow), step, peak=peak)] = Flag.SPIKE
-        flag[stuck] = Flag.FLAT
+        faulty = spikes(np.where(stuck, np.nan, flow), step, peak=peak)
+        flag[faulty], flag[stuck] = Flag.SPIKE, Flag.FLAT
+        flow[no_water & (faulty | stuck | np.isnan(flow))] = 0
     flows, steps, _ = zip(*meters, strict=True)
     total = total_flow(meter_series, flows, start)
 
-    unflagged = flag == Flag.USED
-    for series, flow, step in zip(meter_series, flows, steps, strict=True):
-        dead, outage = zero_runs(series.meter, np.where(unflagged, flow, np.nan), step, total)
-        flag[outage & (flag == Flag.USED)], flag[dead] = Flag.OUTAGE, Flag.FLAT
-    return total, flag, reduce(np.maximum, steps)
+    unflagged = (flag == Flag.USED) & ~no_water
+    causes = np.array(
+        [
+            zero_runs(series.meter, np.where(unflagged, flow, np.nan), step, total)
+            for series, flow, step in zip(meter_series, flows, steps, strict=True)
+        ]
+    )
+    for cause, its_flag in ZERO_FLAGS.items():
+        flag[(causes == cause).any(0)] = its_flag
+    flag[no_water], flag[_during(data.meter_faults, times)] = Flag.OUTAGE, Flag.FLAT
+    flag[np.isnan(total)] = Flag.GAP
+    # Learning follows a holiday, and takes a dropout as an outlier. A report vouches for neither.
+    reported = flag.copy()
+    for cause, its_flag in (Cause.LONG_STOP, Flag.ZERO), (Cause.DROPOUT, Flag.FLAT):
+        reported[(flag == Flag.USED) & (causes == cause).any(0)] = its_flag
+    return total, flag, reported, reduce(np.maximum, steps)

@@ -86,6 +86,9 @@ class ZoneData:
     calendar: Calendar
     weather: Weather = field(default_factory=Weather)
     excluded: tuple[Period, ...] = ()
+    # Those of them in which an operator says that no water flowed, or that a meter was wrong.
+    no_water: tuple[Period, ...] = ()
+    meter_faults: tuple[Period, ...] = ()
     # When the zone gained or lost an area, oldest first. Its demand takes a known step there.
     boundary_changes: tuple[Instant, ...] = ()
 

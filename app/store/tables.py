@@ -185,6 +185,7 @@ exclusions = _table_with_id(
     Column("start", BigInteger, nullable=False),
     Column("end", BigInteger, nullable=False),
     Column("reason", Text, nullable=False),
+    Column("cause", Text),
     Index("exclusions_by_zone", "zone_id"),
 )
 

@@ -232,6 +232,40 @@ def test_excluded_water_stays_in_night_flows_volumes_and_exports(api, name):
     ]
 
 
+def test_an_operator_says_what_weeks_at_zero_were_and_the_figures_follow(api, name):
+    make(api, name, days=90)
+    period = {"start": "2026-05-04", "end": "2026-05-25"}
+
+    def reported():
+        weeks = volumes(api, zone=name, step="week", **period)
+        return [sum(week[key] or 0 for week in weeks) for key in ("total_m3", "coverage")]
+
+    true_total, _ = reported()
+    times = np.arange(END - 28 * DAY, END - 7 * DAY, HOUR)
+    post(api, name, times, 0.0 * times)
+    assert reported() == [0, 0]
+    slots = ok(api.get(f"/v1/zones/{name}/demand", params=period))["points"]
+    assert {slot["flag"] for slot in slots} == {"zero"}
+    path = f"/v1/zones/{name}/exclusions"
+    for cause, expected in ("no_water", [0, 3]), ("meter_fault", [true_total, 0]):
+        exclusion = ok(api.post(path, json=period | {"cause": cause}))
+        assert exclusion["cause"] == cause
+        assert reported() == pytest.approx(expected, rel=0.02)
+        assert ok(api.get(f"/v1/zones/{name}/night-flow", params=period))["nights"] == []
+        ok(api.delete(f"{path}/{exclusion['id']}"))
+        assert reported() == [0, 0]
+    assert api.post(path, json=period | {"cause": "leak"}).status_code == 422
+
+
+def test_an_inlet_that_is_dead_for_many_months_never_passes_for_measured(api, name):
+    times, flow = readings(400)
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"meters": {f"{name}-a": 1, f"{name}-b": 1}}))
+    post(api, f"{name}-a", times, 0.6 * flow * (times < END - 300 * DAY))
+    post(api, f"{name}-b", times, 0.4 * flow)
+    months = volumes(api, zone=name, step="month", start="2025-09-01")
+    assert {month["coverage"] for month in months} == {0}
+
+
 def test_a_total_never_counts_the_same_water_twice(api, name):
     make(api, name, days=30, groups=[name])
     joined = {"groups": [name], "meters": {f"{name}-own": 1, name: {"from": "2026-05-20"}}}

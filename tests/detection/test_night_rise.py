@@ -7,7 +7,8 @@ from app.core.time import DAY, HOUR, SLOT
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import Nights, minimum_night_flows
 from app.detection.night_rise import LoadNights, detect_night_rise
-from app.metering.throughput import throughput
+from app.metering.throughput import flow_in_supply
+from app.metering.zone import metered
 from tests.detection.zones import NOON, TODAY, added, replayed, zone
 from tests.leakage.zones import END, TIMEZONE, readings, zone_data
 
@@ -19,7 +20,8 @@ SUMMER = np.interp(DAYS_AGO % 364, [0, 10, 60, 310, 364], [1, 1, 0, 0, 1])  # it
 
 
 def nights_of(flow):
-    return Nights.of(TIMES[0], throughput(zone_data(TIMES, flow), TIMES[0], END), TIMEZONE)
+    found = metered(zone_data(TIMES, flow), TIMES[0], END)
+    return Nights.of(TIMES[0], flow_in_supply(found), TIMEZONE)
 
 
 def alerts_of(flow, *, days=120, until=END, alerts=None, neighbours=(), **fields):

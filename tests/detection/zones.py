@@ -19,7 +19,7 @@ from app.detection.replay import replay
 from app.forecasting.training import train
 from app.metering import zone as zone_maths
 from app.metering.simulation import simulated_flow
-from app.metering.throughput import throughput
+from app.metering.throughput import flow_in_supply
 from app.metering.zone_data import Meter, MeterSeries, ZoneData
 from tests.support import at
 
@@ -87,7 +87,8 @@ def detect_at(state, data, now, neighbours=()):
     known = data.between(state.needs_from(now, CONFIG), now + 1)
 
     def load_nights():
-        return Nights.of(first, throughput(data.between(first, now), first, now), TIMEZONE)
+        found = zone_maths.metered(data.between(first, now), first, now)
+        return Nights.of(first, flow_in_supply(found), TIMEZONE)
 
     first = slot_of(zone_maths.oldest(data))
     load = Loaders(

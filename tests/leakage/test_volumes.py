@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from app.core.time import DAY, HOUR, SLOT
 from app.leakage.volumes import volume_table
+from app.metering.zone_data import Meter, MeterSeries
 from tests.leakage.zones import END, END_DAY, TIMEZONE, figures_of, readings, zone_data
 
 MAY = range(END_DAY - 31, END_DAY)
@@ -61,7 +62,11 @@ def test_a_gap_is_not_estimated_across_a_change_of_boundary():
 
 
 @pytest.mark.parametrize(
-    ("value", "length"), [(0, 3 * DAY), (55.5, DAY), (65535, SLOT), (-6900, SLOT), (1e9, HOUR)]
+    ("value", "length"),
+    [
+        *((0, length) for length in (SLOT, HOUR, 9 * HOUR, 3 * DAY)),
+        *((55.5, DAY), (65535, SLOT), (-6900, SLOT), (1e9, HOUR)),
+    ],
 )
 @pytest.mark.parametrize("excluded", [(), ((TENTH - DAY, TENTH + 4 * DAY),)])
 def test_a_faulty_meter_is_estimated_even_in_an_excluded_period(value, length, excluded):
@@ -73,13 +78,60 @@ def test_a_faulty_meter_is_estimated_even_in_an_excluded_period(value, length, e
 
 
 @pytest.mark.parametrize("step", [SLOT, HOUR])
-@pytest.mark.parametrize(("hours", "refill"), [(3, 0), (9, 0), (24, 0), (60, 150)])
+@pytest.mark.parametrize(("hours", "refill"), [(3, 100), (9, 100), (24, 100), (60, 150)])
 def test_an_outage_is_measured_as_no_water(step, hours, refill):
     times, flow = readings(70, step)
     flow *= ~during(times, TENTH + 9 * HOUR, hours * HOUR)
     flow += refill * during(times, TENTH + (9 + hours) * HOUR, 2 * HOUR)
     month = may(times, flow)
     assert (month.measured_m3, month.estimated_m3) == (pytest.approx(volume(times, flow)), 0)
+
+
+def counter(times, flow):
+    totals = np.cumsum(flow) * (times[1] - times[0]) / HOUR
+    return MeterSeries(Meter("inlet", "m3", "totalizer"), times[1:], totals[:-1])
+
+
+@pytest.mark.parametrize("step", [SLOT, HOUR])
+@pytest.mark.parametrize("hours", [6, 20])
+def test_a_counter_that_stands_had_no_water_unless_it_catches_up(step, hours):
+    times, flow = readings(70, step)
+    stop = during(times, TENTH, hours * HOUR)
+
+    def tenth(flow):
+        data = replace(zone_data(times, flow), meter_series=(counter(times, flow),))
+        return table(data, range(END_DAY - 22, END_DAY - 21), "day").iloc[0]
+
+    day, shut = during(times, TENTH, DAY), flow * ~stop
+    assert (tenth(shut).total_m3, tenth(shut).coverage) == pytest.approx(
+        (shut[day].sum() * step / HOUR, 1), rel=0.001
+    )
+    late = shut + flow[stop].sum() * (times == TENTH + hours * HOUR)
+    assert tenth(late).total_m3 == pytest.approx(flow[day].sum() * step / HOUR, rel=0.05)
+
+
+@pytest.mark.parametrize("dry_nights", [False, True])
+def test_weeks_at_zero_are_neither_measured_nor_estimated_until_an_operator_says(dry_nights):
+    times, flow = readings(70)
+    flow *= (times % DAY >= 4 * HOUR) | (not dry_nights)
+    period = TENTH - 5 * DAY, TENTH + 15 * DAY
+    zeros = flow * ~during(times, period[0], 20 * DAY)
+    zeros[during(times, TENTH, DAY)] = np.nan  # the logger was off too
+    month = may(times, zeros)
+    assert (month.estimated_m3, month.complete) == (0, False)
+    assert month.coverage == pytest.approx(11 / 31, abs=0.01)
+
+    shut = may(times, zeros, no_water=(period,))
+    assert (shut.total_m3, shut.coverage, shut.complete) == (month.measured_m3, 1, True)
+    dead = may(times, zeros, meter_faults=(period,))
+    assert (dead.measured_m3, dead.complete) == (month.measured_m3, True)
+    assert dead.total_m3 == pytest.approx(volume(times, flow), rel=0.02)
+
+
+def test_a_zone_that_was_shut_has_no_night_flow_to_become_its_best():
+    times, flow = readings(70)
+    data = zone_data(times, flow * (times < TENTH), no_water=((TENTH, TENTH + 30 * DAY),))
+    assert np.isnan(figures_of(data, END_DAY - 22, END_DAY).night_flow).all()
 
 
 def test_hours_at_zero_are_a_dead_meter_while_the_other_inlet_runs_as_ever():

@@ -144,11 +144,32 @@ def near_zero(noise):
 
 @pytest.mark.parametrize("step", [SLOT, HOUR])
 @pytest.mark.parametrize("noise", [0, 0.02])
-@pytest.mark.parametrize(("day", "days"), [(32, 3), (20, 0.5), (20, 1.5), (0, 10), (5, 30)])
-def test_zeros_are_an_outage_for_a_day_and_then_a_dead_meter(flow, step, noise, day, days):
+@pytest.mark.parametrize(
+    ("day", "days", "flag"),
+    [
+        (20, 0.5, Flag.FLAT),
+        (20, 1.5, Flag.FLAT),
+        (32, 3, Flag.ZERO),  # it goes on
+        (0, 10, Flag.ZERO),  # nothing came before
+        (5, 20, Flag.ZERO),  # the zone may have been shut
+    ],
+)
+def test_zeros_are_a_dead_meter_only_if_the_pattern_goes_on(flow, step, noise, day, days, flag):
     dead = at(day, 0, 24 * days)
     flow[dead] = near_zero(noise)[dead]
-    only(flags(flow, step=step), Flag.FLAT if days > 1 else Flag.OUTAGE, dead)
+    only(flags(flow, step=step), flag, dead)
+
+
+@pytest.mark.parametrize("step", [SLOT, HOUR])
+@pytest.mark.parametrize(
+    ("before", "after", "flag"),
+    [(1, 2, Flag.OUTAGE), (0.2, 1, Flag.ZERO), (1, 0.2, Flag.ZERO), (1, 1, Flag.FLAT)],
+)
+def test_the_hours_around_a_run_at_zero_tell_its_cause(flow, step, before, after, flag):
+    flow[at(20, 6, 3)] *= before
+    flow[at(20, 9, 8)] = 0
+    flow[at(20, 17, 3)] *= after
+    assert set(flags(flow, step=step)[at(20, 9, 8)]) == {flag}
 
 
 @pytest.mark.parametrize("noise", [0, 0.02])

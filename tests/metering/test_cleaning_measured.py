@@ -86,10 +86,10 @@ def local_table(path, timezone):
     return table[table.index.notna()]
 
 
-def test_months_of_zeros_in_korea_are_a_dead_meter(measured):
+def test_months_of_zeros_in_korea_are_flagged(measured):
     table = local_table(measured / "korea/outflow.csv", "Asia/Seoul")
     found = cleaned(Calendar("Asia/Seoul", "KR"), series(table["I"]))
-    assert np.mean(found.flag[found.flow == 0] == Flag.FLAT) > 0.99
+    assert np.mean(np.isin(found.flag[found.flow == 0], [Flag.FLAT, Flag.ZERO])) > 0.99
     assert np.mean(found.flag[found.flow > 0] != Flag.USED) < 0.006
 
 

@@ -100,10 +100,12 @@ def test_a_period_is_excluded_and_taken_back(api, burst, visit, expect):
     press(page, "Exclude")
     page.get_by_label("From", exact=True).fill(f"{burst}T16:00")
     page.get_by_label("Reason").fill(MARKUP)
+    page.get_by_label("What happened").select_option("The meter was wrong")
     press(page, "Exclude")
     expect(card(page, "Flow").get_by_text(MARKUP)).to_be_visible()
     expect(card(page, "Flow").locator(".annotation")).to_contain_text(["Excluded"])
     (stored,) = ok(api.get("/v1/zones/hill/exclusions"))["exclusions"]
+    assert stored["cause"] == "meter_fault"
     assert pd.Timestamp(stored["start"]) == pd.Timestamp(f"{burst}T16:00", tz=TIMEZONE)
     for _ in range(2):
         press(page, "Take back")

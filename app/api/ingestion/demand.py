@@ -15,6 +15,7 @@ from app.service.catalog import zones
 from app.service.catalog.schemas import Note, Schema
 from app.service.catalog.zones import Zone
 from app.service.ingestion import demand
+from app.store.catalog.exclusions import Cause
 from app.store.engine.database import Database
 
 router = APIRouter(tags=["demand"])
@@ -38,6 +39,11 @@ class NewExclusion(Schema):
     start: str = Field(examples=["2026-03-02T06:00:00+01:00"])
     end: str = Field(examples=["2026-03-02T10:00:00+01:00"])
     reason: Note = ""
+    cause: Cause | None = Field(
+        None,
+        description="Volumes count `no_water` as zero, and estimate a `meter_fault`. "
+        "Without a cause they keep the readings.",
+    )
 
 
 class Exclusion(BaseModel):
@@ -45,6 +51,7 @@ class Exclusion(BaseModel):
     start: Time
     end: Time
     reason: str
+    cause: Cause | None
 
 
 class ExclusionList(BaseModel):
@@ -89,9 +96,10 @@ def list_exclusions(service: Service, zone: TheZone) -> ExclusionList:
 
 @router.post("/v1/zones/{zone}/exclusions", status_code=201, dependencies=[OPERATE])
 def exclude_period(service: Service, zone: TheZone, period: NewExclusion) -> Exclusion:
-    """Leave a period out of learning, such as a burst or a flushing."""
+    """Leave a period out of learning, such as a burst, a shutdown or a meter's fault."""
     start, end = (instant(text, zone.settings.timezone) for text in (period.start, period.end))
-    return Exclusion(**zones.exclude(service.database, zone, start, end, period.reason)._asdict())
+    stored = zones.exclude(service.database, zone, start, end, period.reason, period.cause)
+    return Exclusion(**stored._asdict())
 
 
 @router.delete("/v1/zones/{zone}/exclusions/{exclusion}", status_code=204, dependencies=[OPERATE])

@@ -18,7 +18,7 @@ from app.forecasting.days import STEPS
 from app.forecasting.forecast import CONTEXT, expect
 from app.forecasting.model import Model
 from app.metering import boundary, zone
-from app.metering.zone import Demand, Flag
+from app.metering.zone import STILL, Demand, Flag
 from app.metering.zone_data import ZoneData
 
 MIN_STD = 1e-6  # m3/h: a zone without flow must not divide by zero
@@ -126,7 +126,7 @@ class ReferenceMaker:
                 during = slice(*np.searchsorted(demand.times, [event.began, event.ended]))
                 flag[during] = demand.flag[during]
         flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
-        return np.where(np.isin(flag, [Flag.FLAT, Flag.OUTAGE, Flag.EXCLUDED]), np.nan, flow)
+        return np.where(np.isin(flag, [*STILL, Flag.EXCLUDED]), np.nan, flow)
 
     def _serves(self, past: Instant, day: Instant, step: Duration) -> bool:
         """Whether that day's reference is there, at this step and within this boundary."""

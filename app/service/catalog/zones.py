@@ -15,7 +15,7 @@ from app.service.catalog.schemas import MeterSettings, ZoneSettings
 from app.store import jobs
 from app.store.catalog import exclusions, zones
 from app.store.catalog import meters as stored_meters
-from app.store.catalog.exclusions import Exclusion
+from app.store.catalog.exclusions import Cause, Exclusion
 from app.store.catalog.meters import StoredMeter
 from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
@@ -178,12 +178,14 @@ def exclusions_of(database: Database, zone: Zone) -> list[Exclusion]:
         return exclusions.of_zone(connection, zone.id)
 
 
-def exclude(database: Database, zone: Zone, start: Instant, end: Instant, reason: str) -> Exclusion:
+def exclude(
+    database: Database, zone: Zone, start: Instant, end: Instant, reason: str, cause: Cause | None
+) -> Exclusion:
     if end <= start:
         raise BadInput("The period's end must be after its start.")
     with database.write() as connection:
         revise(connection, zone, history=True)
-        return exclusions.add(connection, zone.id, start, end, reason)
+        return exclusions.add(connection, zone.id, start, end, reason, cause)
 
 
 def delete_exclusion(database: Database, zone: Zone, exclusion_id: int) -> None:

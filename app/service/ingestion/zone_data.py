@@ -23,29 +23,39 @@ WEATHER_AHEAD = 9 * DAY
 
 def load(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
     """The readings of a period, with the weather of that period and of the week after."""
+    excluded = exclusions.of_zone(connection, zone.id)
     return replace(
         load_readings(connection, zone, start, end),
         weather=weather.between(connection, zone.id, start, end + WEATHER_AHEAD),
-        excluded=tuple((one.start, one.end) for one in exclusions.of_zone(connection, zone.id)),
+        excluded=tuple((one.start, one.end) for one in excluded),
+        no_water=tuple((one.start, one.end) for one in excluded if one.cause == "no_water"),
+        meter_faults=tuple((one.start, one.end) for one in excluded if one.cause == "meter_fault"),
     )
 
 
 def load_readings(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
-    """Without the weather and the excluded periods, which only learning needs."""
+    """Without the weather and the excluded periods."""
     moves = boundary_changes([(meter.coefficient, meter.period) for meter in zone.meters])
     series = tuple(_series(connection, meter, start, end) for meter in zone.meters)
     return ZoneData(series, zone.settings.calendar(), boundary_changes=moves)
 
 
-def load_with_past(connection: Connection, zone: Zone, start: Instant, end: Instant) -> ZoneData:
+def load_with_past(
+    connection: Connection, zone: Zone, start: Instant, end: Instant, *, each_meter: bool = False
+) -> ZoneData:
     """As `load`, but if the zone draws nothing, back to a fortnight of its flow.
 
-    Only those weeks tell a meter that has died at zero from a zone that is off at times.
+    Only those weeks tell a meter that has died at zero from a zone that is off at times. With
+    `each_meter`, it goes back for any one meter that passes nothing.
     """
+
+    def is_off(data: ZoneData, first: Instant) -> bool:
+        parts = [(one,) for one in data.meter_series] if each_meter else [data.meter_series]
+        zones = (replace(data, meter_series=part) for part in parts)
+        return any(zone_maths.draws_nothing(one, first, first + WEEK) for one in zones)
+
     since, data = slot_of(start), load(connection, zone, start, end)
-    while start - since < LONGEST_OFF and zone_maths.draws_nothing(
-        data, since + 2 * WEEK, since + 3 * WEEK
-    ):
+    while start - since < LONGEST_OFF and is_off(data, since + 2 * WEEK):
         since = 2 * since - slot_of(start) - 4 * WEEK  # twice as far each time
         data = load(connection, zone, since, end)
     return data

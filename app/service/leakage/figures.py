@@ -20,7 +20,7 @@ from app.leakage.daily import DailyFigures
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.ingestion import zone_data
-from app.store.catalog import meters
+from app.store.catalog import exclusions, meters
 from app.store.catalog.meters import StoredMeter
 from app.store.catalog.zones import ZoneState
 from app.store.engine.database import Connection, Database
@@ -62,11 +62,11 @@ def update(database: Database, chosen: Sequence[ZoneState]) -> int:
 def _outdated(database: Database, chosen: Sequence[ZoneState]) -> list[str]:
     with database.read() as connection:
         sources = figures.sources(connection, [zone.id for zone in chosen])
-        by_name = _meters(connection, chosen)
+        by_name, hashes = _meters(connection, chosen), _settings_hashes(connection, chosen)
     return [
         zone.name
         for zone in chosen
-        if _changed_since(zone, by_name, sources.get(zone.id)) < _cutoff(zone)
+        if _changed_since(zone, hashes[zone.id], by_name, sources.get(zone.id)) < _cutoff(zone)
     ]
 
 
@@ -78,27 +78,29 @@ def _update_zone(database: Database, name: str) -> None:
             by_name = _meters(connection, [zones.find(connection, name).state])
             zone = zones.find(connection, name)
             old = figures.sources(connection, [zone.id]).get(zone.id)
-            since, cutoff = _changed_since(zone.state, by_name, old), _cutoff(zone.state)
+            settings_hash = _settings_hashes(connection, [zone.state])[zone.id]
+            since = _changed_since(zone.state, settings_hash, by_name, old)
+            cutoff = _cutoff(zone.state)
             if since >= cutoff:
                 return
             record = _record(connection, zone, cutoff)
             # Where the record's end has moved, a gap may have gained or lost its far side.
             since = min(since, record[1], old.until if old else 0)
-            load_period = partial(zone_data.load_with_past, connection, zone)
+            load_period = partial(zone_data.load_with_past, connection, zone, each_meter=True)
             timezone = zone.settings.timezone
             fresh = dict(daily.daily_blocks(load_period, record, timezone, LeakageConfig(), since))
         bookmarks = {name: meter.bookmark for name, meter in by_name.items()}
-        source = Source(zone.id, _settings_hash(zone.state), bookmarks, cutoff, record[1])
+        source = Source(zone.id, settings_hash, bookmarks, cutoff, record[1])
         with database.write() as connection:
             figures.replace(connection, source, daily.first_changed_block(since), fresh, old)
 
 
 def _changed_since(
-    zone: ZoneState, by_name: Mapping[str, StoredMeter], source: Source | None
+    zone: ZoneState, settings_hash: str, by_name: Mapping[str, StoredMeter], source: Source | None
 ) -> Instant:
     """The time of the earliest reading that the stored figures have not taken in."""
     its_meters = [by_name.get(name) for name in zone.settings["meters"]]
-    if not source or source.settings_hash != _settings_hash(zone) or not all(its_meters):
+    if not source or source.settings_hash != settings_hash or not all(its_meters):
         return 0
     times = []
     for meter in filter(None, its_meters):
@@ -127,6 +129,12 @@ def _cutoff(zone: ZoneState) -> Instant:
     return last_midnight(clock.now(), zone.settings["timezone"])
 
 
-def _settings_hash(zone: ZoneState) -> str:
-    described = [daily.FORMAT_VERSION, *(zone.settings.get(name) for name in SETTINGS)]
-    return hashlib.sha256(orjson.dumps(described, option=orjson.OPT_SORT_KEYS)).hexdigest()
+def _settings_hashes(connection: Connection, chosen: Sequence[ZoneState]) -> dict[int, str]:
+    """By zone, of all that operators have said of it that bears on its figures."""
+    excluded, hashes = exclusions.with_cause(connection, [zone.id for zone in chosen]), {}
+    for zone in chosen:
+        described = [daily.FORMAT_VERSION, *(zone.settings.get(name) for name in SETTINGS)]
+        described += [(one.start, one.end, one.cause) for one in excluded[zone.id]]
+        text = orjson.dumps(described, option=orjson.OPT_SORT_KEYS)
+        hashes[zone.id] = hashlib.sha256(text).hexdigest()
+    return hashes

@@ -11,7 +11,8 @@ from app.core.time import DAY, Instant, day_at, slot_of
 from app.detection import night_flow
 from app.detection.night_flow import Nights
 from app.detection.night_rise import HISTORY, LoadNights
-from app.metering.throughput import throughput
+from app.metering.throughput import flow_in_supply
+from app.metering.zone import metered
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.ingestion import demand
@@ -27,7 +28,7 @@ def night_flows(database: Database, zone: Zone, start: Instant, end: Instant) ->
         raise BadInput("Ask for at most three years at a time.")
     nights = night_flow.nights(start, end, zone.settings.timezone)
     first, last = slot_of(start - night_flow.NIGHT), slot_of(end)
-    flow = throughput(demand.around(database, zone, first, last), first, last)
+    flow = flow_in_supply(metered(demand.around(database, zone, first, last), first, last))
     lows = night_flow.minimum_night_flows(first, flow, list(nights.values()))
     return {day: float(low) for day, low in zip(nights, lows, strict=True) if not np.isnan(low)}
 

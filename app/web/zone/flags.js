@@ -10,11 +10,15 @@ const REASONS = {
     label: "Outlier",
     why: "The flow was far outside what is normal for the time of day.",
   },
-  flat: { label: "Flat run", why: "A meter kept to one value for longer than real flow does." },
+  flat: { label: "Flat run", why: "A meter kept to one value, or to zero, while water flowed." },
   outage: { label: "Outage", why: "No water entered the zone. Volumes count it as zero." },
+  zero: {
+    label: "At zero",
+    why: "The zone was shut, or its meter was dead. Exclude the period to say which.",
+  },
   excluded: {
     label: "Excluded",
-    why: "An operator marked the period, as a burst or as planned work.",
+    why: "An operator marked the period, as a burst, planned work or a meter's fault.",
   },
 };
 

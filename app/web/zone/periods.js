@@ -13,8 +13,14 @@ import {
   plainDate,
   SLOT,
 } from "../lib/time.js";
-import { button, field } from "../parts/controls.js";
+import { button, field, select } from "../parts/controls.js";
 import { ask, form, openDialog } from "../parts/dialog.js";
+
+const CAUSES = {
+  "": "The readings are right",
+  no_water: "No water flowed",
+  meter_fault: "The meter was wrong",
+};
 
 const input = (type, name, value) => h("input", { type, name, value, required: true });
 
@@ -48,23 +54,28 @@ export function exclude(zone, range) {
   const sent = (text, side) => (text === shown[side] ? iso(instants[side]) : text);
   ask("Exclude a period from learning", {
     fields: [
-      h("p", "For a burst, a flushing or a test. Its water still counts in volumes and exports."),
+      h("p", "For a burst, a flushing, a shutdown or a meter's fault."),
       h(
         ".pair",
         field("From", input("datetime-local", "start", shown[0])),
         field("Until", input("datetime-local", "end", shown[1])),
       ),
+      field(
+        "What happened",
+        select("cause", Object.entries(CAUSES)),
+        "Volumes keep right readings, count no water as zero, and estimate for a wrong meter.",
+      ),
       field("Reason", h("input", { name: "reason", maxlength: 2000 })),
     ],
     action: "Exclude",
-    submit: ({ start, end, reason }) =>
+    submit: ({ start, end, reason, cause }) =>
       call("POST", zonePath(zone.id, "/exclusions"), {
-        json: { start: sent(start, 0), end: sent(end, 1), reason },
+        json: { start: sent(start, 0), end: sent(end, 1), reason, cause: cause || null },
       }),
   });
 }
 
-export function exclusionLine(zone, { id, start, end, reason }) {
+export function exclusionLine(zone, { id, start, end, reason, cause }) {
   const length = duration(Date.parse(end) - Date.parse(start));
   const period = `${moment(start, zone.timezone)}, for ${length}`;
   const takeBack = () =>
@@ -75,7 +86,12 @@ export function exclusionLine(zone, { id, start, end, reason }) {
     });
   return h(
     "li",
-    h(".words", h("strong", "Excluded"), h("span.quiet", ` · ${period}`), reason && h("p", reason)),
+    h(
+      ".words",
+      h("strong", cause ? CAUSES[cause] : "Excluded"),
+      h("span.quiet", ` · ${period}`),
+      reason && h("p", reason),
+    ),
     mayOperate() && button("Take back", takeBack, { id: `take-back-${id}`, look: "bare" }),
   );
 }
