@@ -33,10 +33,10 @@ def test_a_meter_dead_at_zero_leaves_the_usual_forecast_marked_stale(api, name, 
     assert (profile["stale"], at(profile["newest_reading"])) == (True, END - 3 * DAY - SLOT)
     week = simulated(END + 7 * DAY, 7)[1].sum() / 12
     assert sum(day["volume"] for day in profile["days"]) == pytest.approx(week, rel=0.1)
-    assert {slot["flag"] for slot in demand(api, name, END - 3 * DAY, END)} == {"flat"}
+    assert {slot["flag"] for slot in demand(api, name, END - 3 * DAY, END)} == {"zero"}
 
 
-@pytest.mark.parametrize(("hours_off", "flag", "status"), [(0, "flat", 409), (6, None, 200)])
+@pytest.mark.parametrize(("hours_off", "flag", "status"), [(0, "zero", 409), (6, None, 200)])
 def test_months_at_zero_are_judged_by_the_weeks_before_them(api, name, hours_off, flag, status):
     times, values = simulated(END, 100, step=HOUR)
     off = (times >= END - 70 * DAY) | (times % DAY < hours_off * HOUR)
