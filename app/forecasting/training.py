@@ -19,6 +19,7 @@ LEAST_READINGS = 40 * HOUR  # usable: two days, less what cleaning may take
 LONGEST_DAILY_GAP: Duration = 4 * HOUR  # up to which the profile is interpolated
 LEAST_REGULAR_DAYS = 3
 RARELY = 0.1  # of the days on which the best known time of day has a reading
+COUNTER_RISES = 15  # to each fall
 FAR_BETTER = ", which is far better"
 RUNS_BACKWARDS = (
     " Water runs back out of the zone at some hours, and a forecast is never below zero. "
@@ -105,7 +106,20 @@ def training_demand(data: ZoneData, until: Instant) -> zone.Demand:
             "The zone's demand is negative most of the time. If a meter is fitted backwards or "
             "measures an outflow, change the sign of its coefficient in the zone's `meters`."
         )
+    _refuse_counters(data)
     return demand
+
+
+def _refuse_counters(data: ZoneData) -> None:
+    """Raise `NotReady` if a running total is taken for flows or volumes. It may be reset daily."""
+    for series in data.meter_series:
+        changes = np.diff(series.values)
+        only_rises = np.sum(changes > 0) > COUNTER_RISES * (1 + np.sum(changes < 0))
+        if only_rises and series.meter.kind in ("flow", "volume"):
+            raise NotReady(
+                f"The readings of {series.meter.id!r} hardly ever fall, as those of a running "
+                f"total. Give it the kind `totalizer`, and not `{series.meter.kind}`."
+            )
 
 
 def _usable(demand: zone.Demand) -> Duration:

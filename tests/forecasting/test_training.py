@@ -137,6 +137,12 @@ def test_a_meter_that_is_fitted_backwards_is_refused_and_not_forecast_as_zeros()
         train(metered_zone(slots(14), lambda times: -ordinary(times), HOUR), MONDAY)
 
 
+@pytest.mark.parametrize("reset_after", [DAY, 100 * DAY])
+def test_a_running_total_is_refused_and_not_forecast_as_a_flow(reset_after):
+    with pytest.raises(NotReady, match="kind `totalizer`"):
+        train(metered_zone(slots(14), lambda times: times % reset_after / HOUR, HOUR), MONDAY)
+
+
 @pytest.mark.parametrize(("taken_off", "passes"), [(45, True), (80, False)])
 def test_a_volume_that_reverse_flow_makes_far_too_high_is_not_called_sound(taken_off, passes):
     def net(times):
