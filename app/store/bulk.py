@@ -47,6 +47,23 @@ def latest_watermark(connection: Connection, names: Sequence[str]) -> int:
     return _run(connection, select, _json(names))[0][0] or 0
 
 
+def meter_settings(connection: Connection, names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """By name, for those that exist."""
+    select = f"SELECT name, CAST(settings AS TEXT) FROM meters WHERE name IN {_texts(connection)}"
+    return {name: orjson.loads(text) for name, text in _run(connection, select, _json(names))}
+
+
+def undo_log_spans(connection: Connection, rows: np.ndarray) -> list[tuple[int, int, int, int]]:
+    """The id, meter, first and last time of entries that may hold instants of these readings."""
+    times, meter_ids = rows["time"], np.unique(rows["meter_id"]).tolist()
+    return _run(
+        connection,
+        f"SELECT id, meter_id, first, last FROM undo_log WHERE meter_id IN {_numbers(connection)} "
+        f"AND last >= {times.min():d} AND first <= {times.max():d}",
+        _json(meter_ids),
+    )
+
+
 def note_writes(
     connection: Connection, ids: np.ndarray, watermarks: np.ndarray, history_changed: np.ndarray
 ) -> None:
@@ -229,7 +246,12 @@ def _texts(connection: Connection) -> str:
     """A subquery of the texts in a parameter of JSON."""
     if _on_sqlite(connection):
         return "(SELECT value FROM json_each(?))"
-    return "(SELECT json_array_elements_text(%s::json))"
+    return "(SELECT json_array_elements_text(%s::json) AS value)"
+
+
+def _numbers(connection: Connection) -> str:
+    """As `_texts`, of whole numbers."""
+    return f"(SELECT CAST(value AS INT) FROM {_texts(connection)} AS sent)"
 
 
 def _cursor(connection: Connection) -> Any:

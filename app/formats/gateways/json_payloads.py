@@ -79,8 +79,8 @@ def read_document(document: Any, options: ReadOptions) -> Batch:
         return reject_overwritten(validate(readings, options))
     keys = _OUR_KEYS if kind == "readings" else _KEPWARE_KEYS
     batch = validate(read_objects(rows, envelope, keys, options), options)
-    _refuse_overwriting(batch, rows)
-    _refuse_interleaving(batch, rows)
+    if batch.account.ignored:
+        _refuse_mixed_series(batch, rows)
     return reject_overwritten(batch)
 
 
@@ -108,7 +108,8 @@ def read_objects(
 
 def _describe_all(readings: UnvalidatedReadings, envelope: dict[str, Any]) -> None:
     """Take what the keys beside a list of rows state of them all."""
-    if len(envelope := _flat(envelope)) > MAX_KEYS:
+    _flatten(envelope)
+    if len(envelope) > MAX_KEYS:
         raise TooLarge(f"The JSON has more than {MAX_KEYS} keys beside its rows. Send fewer.")
     for key, value in envelope.items():
         outer, _, inner = key.partition(".")
@@ -152,7 +153,8 @@ def _message(rows: list[Any], name: str, time: str, value: str) -> Message:
     keys = set().union(*rows)
     objects = filter(_may_describe, islice(keys, MAX_KEYS))
     if any(type(row.get(key)) is dict for key in objects for row in rows):
-        rows = list(map(_flat, rows))
+        for row in rows:
+            _flatten(row)
         keys = set().union(*rows)
     if len(keys) > MAX_KEYS:
         raise TooLarge(f"The rows have more than {MAX_KEYS} different keys. Send fewer.")
@@ -183,13 +185,10 @@ def _may_describe(key: str) -> bool:
     return role_of(key) in DESCRIPTIONS or key.lower() in _OF_THE_READING
 
 
-def _flat(row: dict[str, Any]) -> dict[str, Any]:
+def _flatten(row: dict[str, Any]) -> None:
     """The keys of such an object become the row's own, as in "meta.unit"."""
-    flat: dict[str, Any] = {}
-    for key, value in row.items():
-        is_nested = isinstance(value, dict) and _may_describe(key)
-        flat |= {f"{key}.{inner}": value[inner] for inner in value} if is_nested else {key: value}
-    return flat
+    for key in [key for key in row if isinstance(row[key], dict) and _may_describe(key)]:
+        row |= {f"{key}.{inner}": value for inner, value in row.pop(key).items()}
 
 
 def _describing_role(key: str, said: list[Any]) -> str | None:
@@ -220,35 +219,27 @@ def _stated(role: str, value: Any) -> Any:
     return value
 
 
-def _refuse_overwriting(batch: Batch, rows: list[Any]) -> None:
-    """Refuse many rows that overwrite others, if a key that was ignored tells them apart.
+def _refuse_mixed_series(batch: Batch, rows: list[Any]) -> None:
+    """Refuse rows of one meter that overwrite each other or alternate, by a key that was ignored.
 
     A gateway drops a refused batch, so a key that may merely number the rows counts only if half
     of them would be lost.
     """
-    pairs = batch.row[batch.overwritten()].tolist()
-    if len(pairs) <= max(1, MANY * len(batch.time)):
-        return
+    pairs, count = batch.overwritten(), len(batch.time)
+    are_many = len(pairs) > max(1, MANY * count)
     for key in batch.account.ignored:
-        differing = sum(rows[one - 1].get(key) != rows[other - 1].get(key) for one, other in pairs)
-        distinct = len({repr(rows[row - 1].get(key)) for row in batch.row.tolist()})
-        if 2 * differing >= len(pairs) and (
-            2 * distinct <= len(batch.time) or 2 * len(pairs) >= len(batch.time)
+        is_name = role_of(key.rpartition(".")[2]) == "meter"
+        if not (are_many or is_name):
+            continue
+        labels, label = factorize([repr(rows[row - 1].get(key)) for row in batch.row.tolist()])
+        are_few = 1 < len(labels) <= count / 2
+        overwrite = are_many and np.mean(label[pairs[:, 0]] != label[pairs[:, 1]]) >= 1 / 2
+        if (overwrite and (are_few or len(pairs) >= count / 2)) or (
+            is_name and are_few and batch.interleaves(label, is_name=True)
         ):
             raise BadInput(
-                f"Rows give one meter different values at one time. The key {shown(key)} tells "
+                f"Rows give one meter the values of several series. The key {shown(key)} tells "
                 "them apart: make it a part of each meter's name, or of the time."
-            )
-
-
-def _refuse_interleaving(batch: Batch, rows: list[Any]) -> None:
-    """Refuse series that take turns in one meter, if a key such as "site" tells them apart."""
-    for key in (key for key in batch.account.ignored if role_of(key) == "meter"):
-        labels, label = factorize([repr(rows[row - 1].get(key)) for row in batch.row.tolist()])
-        if 1 < len(labels) < len(label) / 2 and batch.interleaves(label, is_name=True):
-            raise BadInput(
-                f"A meter's rows alternate between series, which the key {shown(key)} tells apart: "
-                "make it a part of each meter's name."
             )
 
 

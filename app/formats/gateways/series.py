@@ -18,7 +18,7 @@ from app.formats.values.quality import QUALITY_RULES
 from app.formats.values.units import is_flow_unit, is_unit, unit_in, unit_in_name
 
 _DIGEST_BYTES = 8
-_KEY_LENGTH = 2 * _DIGEST_BYTES + 1
+_KEY_LENGTH = 2 * _DIGEST_BYTES + 1  # in a reading's name, the field follows it
 
 
 class Series(NamedTuple):
@@ -35,19 +35,22 @@ def series_of(measurement: str, pairs: tuple[tuple[str, Any], ...]) -> Series:
     measurement, tags = measurement.strip(), {key: str(value) for key, value in sorted(pairs)}
     naming = ["meter"] if "meter" in tags else [key for key in tags if key != "host"]
     # A quality changes from line to line, so it does not tell one series from another.
-    telling = {key: tags[key] for key in tags if key in naming or role_of(key) not in QUALITY_RULES}
-    digest, source = _digest(measurement, telling), _digest(measurement, telling | {"host": None})
+    identity = {
+        key: tags[key] for key in tags if key in naming or role_of(key) not in QUALITY_RULES
+    }
+    digest, source = _digest(measurement, identity), _digest(measurement, identity | {"host": None})
     parts = [measurement] * ("meter" not in tags) + [tags[key] for key in naming]
-    others = [measurement] * ("meter" in tags) + [tags[key] for key in telling if key not in naming]
+    others = [measurement] * ("meter" in tags) + [
+        tags[key] for key in identity if key not in naming
+    ]
     # Cut short, a name is still too long, but is cheap to repeat for each field.
     names = [".".join(parts + more)[: MAX_NAME + 1] for more in ([], others, [digest])]
     stated = [(role, key, tags[key]) for key in tags if (role := _describing_role(key, tags[key]))]
-    units = [unit_in(measurement), *(unit_in_name(tags[key]) for key in tags if key != "host")]
+    in_tags = (unit_in_name(tags[key]) for key in tags if key != "host")
+    unit = unit_in(measurement) or next(filter(None, in_tags), None)
     roles = dict.fromkeys(naming, "name") | {key: role for role, key, _ in stated}
     columns = _columns(tuple((key, roles.get(key)) for key in tags))
-    return Series(
-        f"{digest} ", f"{source} ", names, stated, columns, next(filter(None, units), None)
-    )
+    return Series(f"{digest} ", f"{source} ", names, stated, columns, unit)
 
 
 @lru_cache(maxsize=1024)
@@ -88,8 +91,7 @@ class Metrics:
         self.plain: set[str] = set()  # fields that describe nothing, whatever they hold
 
     def add(self, row: int, field: str, time: Any, value: Any) -> None:
-        role = "quality" if field == "Quality" else _describing_role(field, value)
-        if role:
+        if role := _describing_role(field, value):
             self.statements[role, field][row] = value
         elif field != "DataType":
             role = "value"
@@ -119,8 +121,6 @@ class Metrics:
         """The unit in each of the readings' names: its field's, or else its series'."""
         of_fields = {field: unit for field in self.roles if (unit := unit_in(field))}
         of_series = {series.key: series.unit for series in self.series.values() if series.unit}
-        if not (of_fields or of_series):
-            return of_fields.get
         return lambda name: of_fields.get(name[_KEY_LENGTH:]) or of_series.get(name[:_KEY_LENGTH])
 
     def _meters(self, readings: UnvalidatedReadings, options: ReadOptions) -> list[str]:
@@ -134,8 +134,7 @@ class Metrics:
         sent = []
         by_key = {series.key: series for series in self.series.values()}
         for key, name in zip(keys, readings.meters, strict=True):
-            digest, field = name.split(" ", 1)
-            series = by_key[f"{digest} "]
+            series, field = by_key[name[:_KEY_LENGTH]], name[_KEY_LENGTH:]
             ids = options.meter_names([f"{start}.{field}" for start in series.names])
             sent.append(SentSeries(key, prefix + series.source + field, ids, {}))
         columns = (one[plausible].tolist() for one in (readings.meter, time, readings.value))

@@ -165,10 +165,8 @@ def refuse_other_tables(table: Table, block: Block) -> None:
     if (title := table.header[place]) and title in block.column(place):
         known = [[*filter(None, row)] for row in table.title_rows]
         for line, row in block.rows():
-            is_note = not is_time(row[place]) and (
-                _labelled(row, "meter") or _labelled(row, "unit")
-            )
-            if (row[place] == title or is_note) and [*filter(None, row)] not in known:
+            is_title = row[place] == title or _labelled(row, "meter") or _labelled(row, "unit")
+            if is_title and not is_time(row[place]) and [*filter(None, row)] not in known:
                 raise BadInput(f"Line {line} is another header. Save each table as its own file.")
 
 

@@ -74,7 +74,7 @@ def periods(database: Database, among: list[StoredMeter]) -> dict[int, tuple[Ins
 def settings_of(database: Database, names: Collection[str]) -> dict[str, dict[str, Any]]:
     """By name, for those that exist. A meter that nobody has described has none."""
     with database.read() as connection:
-        return meters.settings_of(connection, names)
+        return bulk.meter_settings(connection, list(names))
 
 
 def timezones(database: Database, names: list[str]) -> dict[str, str]:

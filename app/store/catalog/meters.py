@@ -63,12 +63,6 @@ def named(connection: Connection, names: Collection[str] | None = None) -> list[
     return all_of(StoredMeter, connection.execute(query))
 
 
-def settings_of(connection: Connection, names: Collection[str]) -> dict[str, dict[str, Any]]:
-    """By name, for those that exist. Far quicker than `named`, for a batch of many meters."""
-    query = sa.select(meters.c.name, meters.c.settings)
-    return dict(connection.execute(query.where(bulk.among(connection, meters.c.name, names))).all())
-
-
 def in_zones(connection: Connection, zone_names: Collection[str] | None) -> set[str]:
     """The meters that feed the named zones, or any zone."""
     query = sa.select(meters.c.name).select_from(zones.join(zone_meters).join(meters))

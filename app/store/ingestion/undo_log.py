@@ -13,7 +13,7 @@ import orjson
 import sqlalchemy as sa
 
 from app.core.time import Instant
-from app.store.bulk import READING, among, insert
+from app.store.bulk import READING, among, insert, undo_log_spans
 from app.store.engine.database import Connection
 from app.store.tables import meters, undo_log
 
@@ -67,17 +67,9 @@ def sharing(
     connection: Connection, rows: np.ndarray
 ) -> Iterator[tuple[Entry, np.ndarray, np.ndarray]]:
     """Entries that have instants of `rows`, oldest first, with their places in each of the two."""
-    if not len(rows):
+    if not len(rows) or not (spans := undo_log_spans(connection, rows)):
         return
-    times = rows["time"]
-    query = sa.select(*undo_log.c["id", "meter_id", "first", "last"]).where(
-        among(connection, undo_log.c.meter_id, np.unique(rows["meter_id"]).tolist()),
-        undo_log.c.last >= int(times.min()),
-        undo_log.c.first <= int(times.max()),
-    )
-    if not (spans := connection.execute(query).all()):
-        return
-    parts = _by_meter(rows)
+    times, parts = rows["time"], _by_meter(rows)
     ids = [
         id
         for id, meter_id, first, last in spans

@@ -36,9 +36,10 @@ def test_under_a_word_for_a_name_the_series_may_be_alike():
     rows = series("north", 40, 0) + series("south", 40, 7)
     assert len(read(table("Reason", rows)).readings) == 40
     document = [{"meter": "a", "time": str(t), "value": v, "site": site} for t, v, site in rows]
-    for body in table("site", rows), json.dumps(document):
-        with pytest.raises(BadInput, match="'site' tells apart"):
-            read(body)
+    nested = [{"tags": {"site": site}, "time": str(t), "value": v} for t, v, site in rows]
+    for body in table("site", rows), json.dumps(document), json.dumps(nested):
+        with pytest.raises(BadInput, match="site' tells"):
+            read(body, meter="a")
 
 
 @pytest.mark.parametrize("count", [200, 60_000])
