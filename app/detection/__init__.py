@@ -7,7 +7,7 @@ back. A residual is always measured less forecast flow, in m3/h. Read in this or
 1. `alert`: what is raised, and the states that it goes through.
 2. `detector`: `detect` runs every check on what has arrived. `replay` runs them over the past.
 3. `measured`: the flow that the checks see. `late_readings`: what happens when it changes.
-   `deliveries`: how far the silence of a meter that reports on change is believed.
+   `deliveries` and `held_values`: how far the silence of an on-change meter is believed.
 4. `flow`: high and low flow, against each day's reference forecast.
 5. `night_flow`, `night_rise` and `meter_faults`: the other checks, which need no forecast.
 

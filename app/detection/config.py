@@ -132,6 +132,8 @@ class DetectionConfig:
     """How often a meter is checked for being stuck."""
     stuck_tolerance: float = 0.02
     """A meter that moves by more than this share of its value is not stuck."""
+    seldom_repeats: float = 0.05
+    """A meter that repeats under this share of its readings may be stuck from its first repeat."""
     ordinary_tails: float = 0.01
     """A stuck value is ordinary if more than this share of the meter's flows lay on either side."""
     ordinary_history: Duration = 2 * WEEK
@@ -154,6 +156,12 @@ class DetectionConfig:
     """A change that is first seen after this long came late. Rounds are up to a slot apart."""
     deliveries_kept: int = 12
     """How many of a meter's last deliveries show how late it is."""
+    like_days_history: Duration = 3 * WEEK
+    """The days of this last time show which change a silent meter may have missed."""
+    negligible_share: float = 0.3
+    """The zone's departure waits for that meter if the change is more than this share of it."""
+    negligible_quantile: float = 0.75
+    """The change must also pass this quantile of the zone's differences from day to day."""
 
     # A replay
     replay_retraining: Duration = 200 * DAY

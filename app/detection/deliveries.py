@@ -52,3 +52,13 @@ def late_meters(
             lag = sorted(one.arrived - one.newest for one in past)[-2]
             heard_until[meter] = max(now - delay, past[-1].arrived - lag)
     return heard_until
+
+
+def unproven_meters(deliveries: Deliveries, now: Instant, config: DetectionConfig) -> set[str]:
+    """Those not known to be punctual: with only a history, late last time, or late by habit."""
+    doubted = {
+        meter
+        for meter, past in deliveries.items()
+        if len(past) == 1 or past[-1].arrived - past[-1].oldest > config.late_change
+    }
+    return doubted | late_meters(deliveries, now, config).keys()

@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 from app.core.time import DAY, HOUR, SLOT, Duration, Instant, Period, slot_of
 from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
-from app.detection.deliveries import Deliveries, late_meters, with_new
+from app.detection.deliveries import Deliveries, late_meters, unproven_meters, with_new
 from app.detection.flow import baseline
 from app.detection.flow.events import FlowDetector
 from app.detection.flow.neighbours import LoadNeighbours, no_neighbours
 from app.detection.flow.reference import LEAD, References, day_of
 from app.detection.flow.reference_maker import LoadModel, LoadPeriod, ReferenceMaker
+from app.detection.held_values import without_doubtful_silences
 from app.detection.late_readings import (
     Checksums,
     checksums_of,
@@ -27,7 +28,13 @@ from app.forecasting.forecast import CONTEXT
 from app.metering.zone_data import ZoneData
 
 Unchecked = Literal[
-    "no_readings", "meter_silent", "meter_stuck", "boundary_moved", "no_model", "too_little_history"
+    "no_readings",
+    "meter_silent",
+    "meter_stuck",
+    "meter_late",
+    "boundary_moved",
+    "no_model",
+    "too_little_history",
 ]
 
 
@@ -68,7 +75,6 @@ class Loaders(NamedTuple):
 class Outcome(NamedTuple):
     measured: MeasuredFlow | None  # up to the newest reading
     unchecked: Unchecked | None  # why a burst would not be found at present
-    revised_from: Instant | None = None  # the first hour whose flow is not as it was checked
 
 
 def detect(
@@ -101,16 +107,19 @@ def detect(
     if not (state.references or advanced or until > now - config.ongoing_within):
         load = load._replace(model=lambda: None)
     since, undone = min(max(state.watermark, oldest), until), []
-    measured = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
+    unproven = unproven_meters(state.deliveries, now, config)
+    assumed = MeasuredFlow.of(data, min(state.needs_from(now, config), since - DAY), until)
+    measured = without_doubtful_silences(assumed, unproven, now, config)
     seen = max(since, state.watermark)  # it is past `until` if the newest readings were deleted
     changed = _first_to_repeat(state, measured, oldest, until)
     # A model is needed unless the day's reference was made before all that is to be checked.
     reference = state.references.get(day_of(until - 1, measured.timezone))
-    able = bool((reference and reference.made <= changed) or load.model())
-    if changed < seen and able:
+    can_recheck = bool((reference and reference.made <= changed) or load.model())
+    if changed < seen and can_recheck:
         if changed - CONTEXT < measured.start - DAY:
             data = without_error_codes(load.period(changed - CONTEXT, now + 1), config)
-            measured = MeasuredFlow.of(data, changed - CONTEXT, until)
+            assumed = MeasuredFlow.of(data, changed - CONTEXT, until)
+            measured = without_doubtful_silences(assumed, unproven, now, config)
         since = min(since, changed)
         undone = rewind(state.alerts, state.references, measured, since)
 
@@ -122,11 +131,14 @@ def detect(
     withdraw_false(lost, state.alerts, state.references, measured, now)
     state.alerts += lost
     checksums = checksums_of(measured, oldest, until)
-    if not able:  # the hours are left for a later round to go back to
+    if not can_recheck:  # the hours are left for a later round to go back to
         checksums = {hour: state.checksums.get(hour, 0) for hour in checksums}
-    revised_from = changed if able and changed < min(state.watermark, until) else None
     state.checksums, state.watermark = checksums, until
-    return Outcome(measured, _why_unchecked(state, measured, load, now, config), revised_from)
+    unchecked = _why_unchecked(state, assumed, load, now, config)
+    recent = until - config.present_window, until
+    if not unchecked and 2 * measured.known_time(*recent) < assumed.known_time(*recent):
+        unchecked = "meter_late"
+    return Outcome(assumed, unchecked)
 
 
 def check(

@@ -35,6 +35,10 @@ class MeasuredFlow:
     def timezone(self) -> str:
         return self.data.calendar.timezone
 
+    @property
+    def times(self) -> np.ndarray:
+        return self.start + SLOT * np.arange(len(self.flow))
+
     def slots(self, start: Instant, end: Instant) -> slice:
         return slice(*(max((time - self.start) // SLOT, 0) for time in (start, end)))
 

@@ -140,13 +140,16 @@ def _stuck_at(
     return Alert("meter_stuck", began, measured.decided_at(end), meter=meter.id, normal=level)
 
 
-def is_ordinary(stuck: Alert, measured: MeasuredFlow, config: DetectionConfig) -> bool:
-    """Whether it stuck within its usual flows. A meter is pegged only at the end of its range."""
+def explains(stuck: Alert, event: Alert, measured: MeasuredFlow, config: DetectionConfig) -> bool:
+    """Whether the meter stuck within its usual flows, and these span the event's size.
+
+    A meter is pegged only at the end of its range.
+    """
     slots = measured.slots(stuck.began - config.ordinary_history, stuck.began)
     for series, flow in zip(measured.data.meter_series, measured.meter_flows, strict=True):
         if series.meter.id == stuck.meter:
             low, high = box(flow[slots], config.ordinary_tails)
-            return low < (stuck.normal or 0) < high
+            return low < (stuck.normal or 0) < high and abs(event.first_size or 0) < high - low
     return False
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT
 from app.metering.simulation import simulated_flow
-from tests.alerts.simulation import START, through_scheduler
+from tests.alerts.simulation import SETTINGS, START, through_scheduler
 from tests.support import ZONE, at, iso, ok, post
 
 pytestmark = through_scheduler
@@ -67,6 +67,21 @@ def test_changes_that_come_in_batches_raise_nothing(zone):
     ok(zone.api.put(f"/v1/meters/{zone.name}", json={"unit": "L/s", "on_change": True}))
     for _ in range(4):
         assert zone.wait(3 * HOUR) == zone.run(HOUR) == []
+
+
+def test_a_rise_that_a_late_pump_could_explain_waits_for_it_and_the_zone_says_so(zone):
+    pump = f"{zone.name}-pump"
+    ok(zone.api.put(f"/v1/meters/{pump}", json={"unit": "L/s", "on_change": True}))
+    times = np.arange(START - 11 * DAY, START + 1, 12 * HOUR)
+    post(zone.api, pump, times - HOUR, np.zeros(len(times)))
+    post(zone.api, pump, times - 2 * HOUR, np.full(len(times), 40))
+    ok(zone.api.put(zone.path, json=SETTINGS | {"meters": {zone.name: 1, pump: -1}}))
+    zone.detect()
+    assert zone.run(HOUR, extra=40) == []
+    assert zone.summary()["unchecked"]["reason"] == "meter_late"
+    post(zone.api, pump, [zone.now], [0])  # it had not started
+    assert events(zone.run(SLOT, extra=40)) == [("high_flow", True)]
+    assert zone.summary()["unchecked"] is None
 
 
 def test_a_meter_that_slows_its_step_is_checked_on(zone):

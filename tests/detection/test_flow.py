@@ -162,25 +162,44 @@ def with_low_shift(days):
     return added(zone(days=days), NOON, NOON + days * DAY, -40)
 
 
-@pytest.mark.parametrize("size", [15, 25, 70])  # under half way back, over it, and past the level
+@pytest.mark.parametrize("size", [15, 25])  # under half way back, and over it
+@pytest.mark.parametrize("hours", [4, 48])
 @pytest.mark.parametrize("hour", [0, 13])
-def test_a_burst_during_a_low_shift_is_raised_and_is_no_repair(size, hour):
+def test_a_rise_that_stays_under_the_level_before_a_low_shift_is_the_same_alert(size, hours, hour):
     start = NOON + 2 * DAY + hour * HOUR
-    shift, burst = replayed(added(with_low_shift(4), start, start + 4 * HOUR, size), 4)
+    [unrepaired] = replayed(with_low_shift(5), 4.5)
+    [shift] = replayed(added(with_low_shift(5), start, start + hours * HOUR, size), 4.5)
+    made_up = size if hours == 48 else 0
+    assert (shift.kind, shift.stands) == ("level_shift", True)
+    assert shift.present_size == pytest.approx(unrepaired.present_size + made_up)
+    assert shift.volume > unrepaired.volume
+
+
+@pytest.mark.parametrize("repaired", [0, 22])
+@pytest.mark.parametrize("hour", [0, 13])
+def test_a_burst_past_the_level_before_a_low_shift_is_raised_and_is_no_repair(repaired, hour):
+    start = NOON + 2 * DAY + hour * HOUR
+    data = added(with_low_shift(4), start - 5 * HOUR, NOON + 4 * DAY, repaired)
+    shift, burst = replayed(added(data, start, start + 4 * HOUR, 70 - repaired), 4)
     assert (shift.kind, shift.stands, burst.kind) == ("level_shift", True, "high_flow")
     assert start < burst.raised <= start + HOUR
     assert start + 4 * HOUR < burst.ended <= start + 7 * HOUR
 
 
-@pytest.mark.parametrize("hours", [6, 30])  # the rise is a high flow, or a level shift too
-def test_a_low_shift_that_is_repaired_in_two_steps_shows_what_is_left_and_then_ends(hours):
+def test_a_repair_that_overshoots_is_raised_and_both_end_at_the_old_level():
+    repair = NOON + 2 * DAY
+    data = added(added(zone(days=4), NOON, repair, -40), repair, repair + 3 * HOUR, 30)
+    shift, burst = replayed(data, 4)
+    assert repair + 3 * HOUR < shift.ended <= repair + 9 * HOUR
+    assert repair + 3 * HOUR < burst.ended <= shift.ended
+
+
+@pytest.mark.parametrize("hours", [6, 30])
+def test_a_low_shift_that_is_repaired_in_two_steps_is_one_alert(hours):
     first, second = NOON + 2 * DAY, NOON + 2 * DAY + hours * HOUR
     data = added(with_low_shift(6), first, second + 4 * DAY, 22)
-    [unrepaired] = replayed(with_low_shift(6), 2.5 + hours / 24)
-    shift, _ = replayed(data, 2.5 + hours / 24)
-    assert (shift.stands, shift.present_size) == (True, pytest.approx(unrepaired.present_size + 22))
-    shift, rise = replayed(added(data, second, second + 4 * DAY, 18), 6)
-    assert second < shift.ended == rise.ended <= second + 8 * HOUR
+    [shift] = replayed(added(data, second, second + 4 * DAY, 18), 6)
+    assert second < shift.ended <= second + 8 * HOUR
 
 
 def test_a_supply_that_is_partly_restored_is_no_burst_and_is_not_back_at_night():

@@ -1,5 +1,7 @@
 """Detection as readings arrive, beside the replay."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ from app.detection.late_readings import withdraw_false
 from app.detection.measured import MeasuredFlow
 from app.detection.night_flow import minimum_night_flows
 from app.detection.replay import replay
+from app.metering.zone_data import Meter, MeterSeries
 from tests.detection.zones import (
     NOON,
     START,
@@ -114,6 +117,84 @@ def test_changes_that_come_late_raise_no_false_flow_alert_and_hide_no_true_one(m
     for now in range(START, end, pause):
         detect_at(state, data.between(0, delivered(now) + 1), now)
     assert [(a.kind, a.began) for a in state.alerts if not a.meter] == [("low_flow", lost)]
+
+
+def with_on_change_meter(data, kind):
+    """The same demand, of which a meter that reports on change measures a part."""
+    [inlet] = data.meter_series
+    hours = inlet.times % DAY // HOUR
+    part = {
+        "second inlet": np.round(inlet.values / 4) * 2,
+        "pump on a clock": -40.0 * ((hours >= 10) & (hours < 14) | (hours >= 20)),
+        "pump at no set hour": -40.0 * (np.sin(inlet.times / (1.37 * HOUR)) > 0),
+    }[kind]
+    moves = np.diff(part, prepend=np.nan) != 0
+    other = MeterSeries(Meter("other", "m3/h", on_change=True), inlet.times[moves], part[moves])
+    return replace(data, meter_series=(replace(inlet, values=inlet.values - part), other))
+
+
+def delivered(data, arrivals, now):
+    inlet, other = data.meter_series
+    rows = arrivals <= now
+    other = replace(other, times=other.times[rows], values=other.values[rows])
+    return replace(data, meter_series=(inlet, other))
+
+
+def with_outage(times, rng):
+    """On time but for some hours, whose readings come half an hour after the link is back."""
+    start = START + rng.integers(3 * HOUR, 12 * HOUR)
+    back = np.min(times[times > start + rng.integers(2 * HOUR, 5 * HOUR)])
+    return np.where((times > start) & (times < back), back + HOUR // 2, times)
+
+
+DELAYS = {
+    "daily": ARRIVALS["daily"],
+    "every four hours": lambda times, rng: times + (rng.integers(DAY) - times) % (4 * HOUR),
+    "hours late": lambda times, rng: times + rng.integers(HOUR, 5 * HOUR),
+    "an outage": with_outage,
+}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("kind", "manner"),
+    [(kind, manner) for kind in ("second inlet", "pump on a clock") for manner in DELAYS]
+    + [("pump at no set hour", manner) for manner in DELAYS if manner != "an outage"],
+)
+def test_from_its_first_late_delivery_a_meter_decides_nothing_that_the_replay_does_not(
+    kind, manner, seed
+):
+    rng = np.random.default_rng([seed, len(kind), len(manner)])
+    start, end = START + int(rng.integers(DAY)), TODAY + 2 * DAY
+    data = added(zone(), start, start + 4 * HOUR, rng.choice([-30, 30, 60]))
+    data, state = with_on_change_meter(data, kind), as_the_replay_begins()
+    times, replay = data.meter_series[1].times, replayed(data)
+    arrivals = np.where(times < START, 0, DELAYS[manner](times, rng))
+    rounds = np.arange(START, start + 6 * HOUR, HOUR)
+    for now in np.union1d(rounds, times[arrivals == times][:20]).tolist():
+        for alert in detect_at(state, delivered(data, arrivals, now), now):
+            if not alert.meter:
+                [real] = [one for one in replay if one.is_same_event(alert)]
+                assert not alert.withdrawn
+                assert alert.ended in (None, real.ended)
+    detect_at(state, data, end - 1)
+    assert facts(alert for alert in state.alerts if not alert.meter) == facts(replay)
+
+
+@pytest.mark.parametrize("kind", ["second inlet", "pump on a clock", "pump at no set hour"])
+def test_a_punctual_meter_that_reports_on_change_delays_no_burst(kind):
+    start = NOON + 3 * HOUR
+    data = with_on_change_meter(added(zone(), start, start + DAY, 30), kind)
+    last_change = data.meter_series[1].between(0, start).times[-1]
+    [alert] = live(data, [last_change - SLOT, last_change, start + 3 * SLOT]).alerts
+    assert (alert.began, alert.raised) == (start, start + 2 * SLOT)
+
+
+def test_a_burst_that_a_meter_with_only_a_history_could_not_explain_does_not_wait_for_it():
+    start = NOON + HOUR
+    data = with_on_change_meter(added(zone(), start, start + DAY, 200), "pump on a clock")
+    [alert] = live(data, [NOON, start + 3 * SLOT]).alerts
+    assert (alert.began, alert.raised) == (start, start + 2 * SLOT)
 
 
 def test_one_late_delivery_is_no_habit():

@@ -108,6 +108,29 @@ def beside(data, meter, values, coefficient):
     return replace(data, meter_series=(inlet, MeterSeries(meter, inlet.times, values, coefficient)))
 
 
+def shared_with(data, other):
+    """The same demand, of which another meter measures that much."""
+    inlet = changed(data, 0, TODAY + 9 * DAY, lambda values: values - other)
+    return beside(inlet, Meter("other", "m3/h"), other, 1)
+
+
+@pytest.mark.parametrize("hour", [3, 6, 20])
+@pytest.mark.parametrize("hours", [1.5, 3])
+def test_an_inlet_that_freezes_inside_a_sum_raises_no_flow_alert(hour, hours):
+    data = shared_with(zone(), 0.3 * zone(seed=1).meter_series[0].values)
+    start = TODAY + DAY + hour * HOUR
+    [value] = data.meter_series[0].between(start, start + 1).values
+    alerts = replayed(changed(data, start, start + hours * HOUR, lambda _: value))
+    assert [alert.kind for alert in alerts] == ["meter_stuck"] * (hours > 2)
+
+
+def test_a_small_meter_that_sticks_as_a_large_burst_begins_does_not_withdraw_it():
+    data = added(zone(), NOON, NOON + 5 * HOUR, 80)
+    data = shared_with(data, data.meter_series[0].values - zone().meter_series[0].values / 10)
+    burst, stuck = replayed(changed(data, NOON, NOON + 3 * HOUR, lambda _: 10))
+    assert (burst.kind, burst.withdrawn, stuck.kind) == ("high_flow", False, "meter_stuck")
+
+
 def test_a_fixed_draw_that_pauses_is_not_stuck_and_hides_no_burst():
     data = added(zone(), NOON + DAY, NOON + DAY + 2 * HOUR, 60)
     paused = (data.meter_series[0].times - NOON) // HOUR == 0

@@ -3,6 +3,7 @@
 Flows and residuals are in m3/h, and all arrays are by step.
 """
 
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from app.core.arrays import medians
-from app.core.time import DAY, SLOT, Duration, local_time
+from app.core.time import DAY, SLOT, WEEK, Duration, local_time
 from app.detection.alert import FLOW_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
 from app.detection.flow import baseline
@@ -20,18 +21,31 @@ from app.metering.cleaning.flat import longest_rest
 
 
 def rest_starts(
-    flows: np.ndarray, step: Duration, measured: MeasuredFlow, config: DetectionConfig
+    edges: np.ndarray, step: Duration, measured: MeasuredFlow, config: DetectionConfig
 ) -> np.ndarray:
-    """For each step, the first of the run of equal flows that it lies in.
+    """For each of the steps that begin at `edges`, the first of the run of repeats that it lies in.
 
     While a value repeats, only the forecast moves: the meter may be stuck, or its changes late.
-    So that can neither raise an alert nor end one. Zero is believed, and so is a rest that has
-    outlasted the check for a stuck meter: such a step counts as a run of its own.
+    So that can neither raise an alert nor end one. In a sum, the same holds for a meter that seldom
+    repeats. Zero is believed, and so is a rest that has outlasted the check for a stuck meter: such
+    a step counts as a run of its own.
     """
+    repeats = _repeats(measured.means(edges, step))
+    if len(measured.meter_flows) > 1:
+        week_before = np.arange(edges[0] - WEEK, edges[0], step)
+        for part in (replace(measured, flow=flow) for flow in measured.meter_flows):
+            past = part.means(week_before, step)
+            if _repeats(past).sum() < config.seldom_repeats * np.count_nonzero(np.abs(past) > 0):
+                repeats |= _repeats(part.means(edges, step))
     longest = max(longest_rest(series.meter, step) for series in measured.data.meter_series)
-    steps, repeats = np.arange(len(flows)), np.abs(np.diff(flows)) < 1e-9 * np.abs(flows[1:])
-    starts = np.maximum.accumulate(np.where(np.append(False, repeats), 0, steps))
+    steps = np.arange(len(edges))
+    starts = np.maximum.accumulate(np.where(repeats, 0, steps))
     return np.where((steps - starts) * step > longest + config.stuck_check_interval, steps, starts)
+
+
+def _repeats(flows: np.ndarray) -> np.ndarray:
+    """Where a flow other than zero is that of the step before."""
+    return np.abs(np.diff(flows, prepend=np.nan)) < 1e-9 * np.abs(flows)
 
 
 def without_habits(
@@ -86,7 +100,7 @@ def repairs(
     timezone: str,
     config: DetectionConfig,
 ) -> Repairs:
-    """Any fall from a high shift is its repair. A rise from a low one may be a burst."""
+    """Any move towards the level before a shift is its repair, in part or in full."""
     expected, step = reference.expected, reference.resolution.step
     if not (shifts := standing(alerts, "level_shift")):
         return Repairs(np.array([expected] * 2), np.zeros((2, len(expected))), 0 * expected)
@@ -100,30 +114,10 @@ def repairs(
             highest = np.fmax(highest, before)
     drift = reference.scale_at(reference.edges, timezone).drift
     down, up = expected - lowest, highest - expected
-    supply_off = np.abs(expected) < config.recovery_cap_share * highest  # then any flow is welcome
-    up *= supply_off | _is_return(residuals, up, drift, step, config)
     fall = -medians(_trailing(residuals, config.repair_window // step))[:, 0]
     done = np.where(fall > config.growth_drifts * drift, np.minimum(fall, down), 0)
     down -= np.fmin.reduce(_trailing(done, LEAD // step), 1)  # once no window holds the fall itself
     return Repairs(np.array([lowest, highest]), np.array([down, up]), done)
-
-
-def _is_return(
-    residuals: np.ndarray,
-    way_back: np.ndarray,
-    drift: np.ndarray,
-    step: Duration,
-    config: DetectionConfig,
-) -> np.ndarray:
-    """Where a rise from a low level shift is its repair, which must go all the way, and soon.
-
-    One that stays under half way, or stalls beyond it, may be a burst.
-    """
-    span = max(config.present_window // step, config.present_readings)
-    shortfall = _trailing(way_back - residuals, span + 1)
-    under_way = shortfall[:, 0] < way_back / 2
-    stalled = under_way & (np.median(shortfall, 1) > config.recovery_cap * drift)
-    return (residuals > way_back / 2) & ~stalled
 
 
 def _trailing(values: np.ndarray, steps: int) -> np.ndarray:

@@ -75,9 +75,6 @@ def measure(
     # It lasted until it ended, less the readings that showed that.
     end = max(until, (event.ended or 0) - 2 * measured.step_before(until))
     event.size = event.volume * HOUR / max(end - event.began, SLOT)
-    if event.sign < 0:  # a rise on top of it may be a partial repair, which leaves this much
-        left = excess(event, [one for one in alerts if one.sign < 0], measured, start, until)
-        flows = np.where(left < 0, left, flows)
     if len(known := flows[~np.isnan(flows)]):
         span = max(config.present_window, config.present_readings * measured.step_before(until))
         event.present_size = float(np.median(known[-span // SLOT :]))

@@ -46,7 +46,11 @@ def find_onset(
     predicted = recent - unexplained + shared
     sign = np.sign(recent - predicted)
     excess = np.minimum(sign * (recent - predicted), sign * recent / config.share_beyond_forecast)
-    excess -= np.where(sign > 0, allowance[1, tested], allowance[0, tested])
+    # What a repair made up before the window is in `predicted`, and is not allowed twice.
+    made_up = np.where(predicted > config.growth_drifts * scale.drift, predicted, 0)
+    excess -= np.where(
+        sign > 0, np.maximum(allowance[1, tested] - made_up, 0), allowance[0, tested]
+    )
 
     # The noise is widened where the time before a window was far off, or was not measured.
     disturbance = np.minimum(np.abs(prior[..., 1:]).mean(-1) / scale.drift, config.max_disturbance)

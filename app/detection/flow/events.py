@@ -14,7 +14,7 @@ from app.detection.flow.recovery import first_recovery
 from app.detection.flow.reference import ReferenceForecast
 from app.detection.flow.reference_maker import ReferenceMaker
 from app.detection.measured import MeasuredFlow
-from app.detection.meter_faults import is_ordinary
+from app.detection.meter_faults import explains
 
 
 @dataclass(frozen=True)
@@ -113,5 +113,5 @@ class FlowDetector:
         for stuck in of_kind(self.alerts, "meter_stuck"):
             for event in of_kind(self.alerts, *FLOW_KINDS):
                 caused = stuck.began <= event.raised <= stuck.raised <= time < stuck.raised + DAY
-                if caused and is_ordinary(stuck, self.measured, self.config):
+                if caused and explains(stuck, event, self.measured, self.config):
                     event.withdraw(stuck.raised)

@@ -63,9 +63,8 @@ def _residuals(
 ) -> np.ndarray:
     """NaN where a meter was stuck, and in events that are over: a burst's end is no low flow."""
     edges, step = reference.edges, reference.resolution.step
-    flows = measured.means(edges, step)
-    residuals = flows - reference.expected
-    at_rest = residuals[allowances.rest_starts(flows, step, measured, config)]
+    residuals = reference.residuals(measured)
+    at_rest = residuals[allowances.rest_starts(edges, step, measured, config)]
     residuals = residuals.clip(np.minimum(at_rest, 0), np.maximum(at_rest, 0))
     for alert in of_kind(alerts, *EVENT_KINDS, "meter_stuck"):
         if alert.ended and alert.raised <= since and not alert.accepted:

@@ -30,7 +30,7 @@ def first_recovery(
 ) -> Recovery | None:
     """That of the newest of the standing `events`, within the period.
 
-    A rise that goes on to the level before a low shift was a part of its repair, and both end.
+    A high flow on top of a low shift may fall back to the level before both, and then both end.
     """
     choices = [events[-1:]]
     if len(events) > 1 and events[-2].sign < 0 < events[-1].sign:
@@ -57,9 +57,9 @@ def _recovery(
     by_slot = baseline.excess(event, others, measured, edges[0], edges[-1] + step)
     excess = event.sign * by_slot.reshape(len(edges), -1).mean(-1)
     size = np.full(len(edges), abs(event.first_size or 0))
-    for rise in on_top:  # it has made up a part, and a flow beyond the baseline is not back either
-        size, excess = np.maximum(size - (rise.first_size or 0), size / 2), np.abs(excess)
-    at_rest = excess[rest_starts(measured.means(edges, step), step, measured, config)]
+    if on_top:  # a flow beyond the baseline is not back either
+        size, excess = np.minimum(size, abs(on_top[0].first_size or 0)), np.abs(excess)
+    at_rest = excess[rest_starts(edges, step, measured, config)]
     excess = np.where(at_rest > excess, at_rest, excess)
     excess[edges < events[-1].raised] = np.nan  # the steps that raised it
 

@@ -31,6 +31,7 @@ UNCHECKED = {
     "no_readings": "No recent readings give its flow. Each of its meters must report.",
     "meter_silent": "One of its meters is silent.",
     "meter_stuck": "One of its meters is stuck on one value.",
+    "meter_late": "A meter that reports on change may be late. Its next reading will tell.",
     "boundary_moved": "Its boundary has moved, and the new flow takes up to 54 hours to learn.",
     "no_model": "It has no model yet. Training needs two days of readings.",
     "too_little_history": "Its usual error is not known yet, which takes four days of readings.",

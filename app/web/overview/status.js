@@ -13,6 +13,7 @@ const UNCHECKED = {
   no_readings: { label: "No recent readings", old: true },
   meter_silent: { label: "A meter is silent", old: true },
   meter_stuck: { label: "A meter is stuck", old: true },
+  meter_late: { label: "A meter may be late", old: true },
   boundary_moved: { label: "Its boundary has moved" },
   no_model: { label: "No model yet" },
   too_little_history: { label: "Too few days of readings" },
