@@ -17,8 +17,8 @@ _WORDS = {
     "stunde tijd tijdstip datumtijd uur tid tidpunkt tidspunkt timme dato heure horodatage "
     "horodate dateheure fecha hora fechahora data ora dataora datahora tempo czas aika дата время "
     "时间 日期 日時 時刻",
-    "timezone": "timezone tz tzid utcoffset utcoffsethours gmtoffset wwtimezone zeitzone "
-    "tijdzone fuseau 时区",
+    "timezone": "timezone tz tzid tzcd utcoffset utcoffsethours gmtoffset wwtimezone "
+    "zeitzone tijdzone fuseau 时区",
     "meter": "meter meterid metername tag tagname tagid varname variable name id sensor sensorid "
     "point pointname item itemid signal channel series station site zone dma device deviceid "
     "measurement entityid zahler messstelle meetpunt naam navn maler compteur capteur nom "
@@ -68,6 +68,11 @@ def role_of_flag(title: str) -> str | None:
     if Verdict.GOOD in (verdict_of(words[-1]), verdict_of(" ".join(words[-2:]))):
         return "validity"
     return "questionable" if is_state(words[-1]) else None
+
+
+def is_direction(cell: str) -> bool:
+    """Such a word is a scale too: it gives a flow's sign."""
+    return cell.lower() in ("forward", "fwd", "reverse", "rev")
 
 
 def column_as(name: str, role: str | None) -> Column:

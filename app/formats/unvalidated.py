@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from app.formats.batch import Account, Rejection, Verdict, shown
-from app.formats.headers import SCALES
+from app.formats.headers import SCALES, is_direction
 from app.formats.limits import MAX_NAME
 from app.formats.text import factorize, why_unstorable
 from app.formats.values.numbers import is_blank, number_candidates
@@ -132,6 +132,8 @@ class UnvalidatedReadings:
 
 def _why_scaled(scale: str, role: str) -> str | None:
     """Senders mean a factor, a power of ten or a count of decimals, applied already or not."""
+    if is_direction(scale) and scale.lower().startswith("rev"):
+        return "the flow is in reverse: send it as a negative value, without a direction"
     if set(number_candidates(scale.strip("x×* ")).values()) <= SCALES[role]:
         return None
     return f"the value may or may not be scaled by {shown(scale)}: send it scaled, without a scale"

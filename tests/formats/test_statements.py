@@ -198,6 +198,14 @@ def test_a_loggers_row_of_units_is_not_its_header():
     assert result.readings == [("Flow_Avg", at(A), pytest.approx(10))]
 
 
+def test_a_flow_in_reverse_is_not_stored_as_one_forwards():
+    ways = {"a": "Forward", "b": "Reverse"}
+    rows = [{"meter": m, "time": A, "value": 36, "dir": way} for m, way in ways.items()]
+    table = "meter,time,value,dir\n" + "".join(f"{m},{A},36,{way}\n" for m, way in ways.items())
+    for result in read(json.dumps(rows)), read(table):
+        assert (result.readings, len(result.rejected)) == ([("a", at(A), 36)], 1)
+
+
 def test_a_scale_among_other_meters_is_one_of_them():
     assert read(f"time,flow,scale\n{A},36,68.5").values == [36, 68.5]
 

@@ -21,7 +21,14 @@ from app.formats.gateways.messages import (
     spelled,
 )
 from app.formats.gateways.series import Metrics, series_of
-from app.formats.headers import DESCRIPTIONS, column_as, role_of, role_of_flag, words_of
+from app.formats.headers import (
+    DESCRIPTIONS,
+    column_as,
+    is_direction,
+    role_of,
+    role_of_flag,
+    words_of,
+)
 from app.formats.limits import (
     MANY,
     MAX_DIGITS,
@@ -208,7 +215,12 @@ def _describing_role(key: str, said: list[Any]) -> str | None:
         return "timezone" if is_utc_flag else role_of_flag(inner)
     texts = {one[:MAX_NAME] for one in sample if isinstance(one, str) and one}
     is_code = is_quality if words_of(inner)[-1].lower() in ("state", "status") else is_opc_quality
-    tests = {"timezone": is_timezone, "unit": is_flow_unit, "quality": is_code}
+    tests = {
+        "timezone": is_timezone,
+        "unit": is_flow_unit,
+        "scale": is_direction,
+        "quality": is_code,
+    }
     return next((role for role, test in tests.items() if texts and all(map(test, texts))), None)
 
 

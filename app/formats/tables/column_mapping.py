@@ -1,7 +1,7 @@
 """Column mapping: which columns hold meters' values, which name them, and which describe them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from app.formats.headers import (
     SCALES,
     column_as,
     header_key,
+    is_direction,
     role_of,
     role_of_flag,
     words_of,
@@ -85,7 +86,8 @@ class ColumnMapping(NamedTuple):
         """How each column is read, by its place."""
         roles: dict[int, str] = dict.fromkeys(self.name_columns, "name")
         for column in self.values:
-            roles |= dict.fromkeys([column.time] if column.time else table.time_columns, "time")
+            times = table.time_columns if column.time is None else [column.time]
+            roles |= dict.fromkeys(times, "time")
             roles[column.place] = "value"
             roles |= {place: role for role, place in column.described_by}
         return {
@@ -112,18 +114,27 @@ def map_columns(
         values, names = _values_and_names(table, roles, values, names)
     own_names = known.values() if known else titles.meter_names(table, values)
     described = _descriptions(values, roles, header)
-    dates = [p for p in roles if values[0] < p < values[-1] and mostly(is_date, sample[p])]
+    own_times = {} if names else _own_times(table, values, roles)
     shared_timezone = titles.timezone(table, table.time_columns, options)
     columns = []
     for place, name, stated in zip(values, own_names, titles.units(table, values), strict=True):
         [meter] = options.meter_names([options.meter or ("" if names else name)])
         unit = stated if known else titles.checked_unit(table, place, stated, meter, options)
-        time = max((p for p in dates if p < place and not names), default=None)
-        timezone = titles.timezone(table, [time], options) if time else shared_timezone
+        time = own_times.get(place)
+        timezone = shared_timezone if time is None else titles.timezone(table, [time], options)
         in_cells = any(_number_and_unit(cell)[1] for cell in set(sample[place]))
         columns.append(ValueColumn(place, name, described[place], time, timezone, unit, in_cells))
     used = [p for p, cells in enumerate(sample) if header[p] or _share_filled(cells) > _SPARSE]
     return ColumnMapping(columns, names, max(*used, *values, *table.time_columns) + 1)
+
+
+def _own_times(table: Table, values: list[int], others: Iterable[int]) -> dict[int, int]:
+    """The times on the left of each value column, where times stand between those columns."""
+    main = table.time_columns[0]
+    start = -1 if values[0] < main < values[-1] else values[0]
+    dates = [p for p in others if start < p < values[-1] and mostly(is_date, table.sample[p])]
+    nearest = {v: max((p for p in (main, *dates) if p < v), default=main) for v in values}
+    return {value: time for value, time in nearest.items() if time != main}
 
 
 def _chosen(table: Table, options: ReadOptions, option: str) -> list[int]:
@@ -235,6 +246,8 @@ def _role_of_text(title: str, cells: list[str], has_value: bool) -> str:
     has_no_reading = title and all(is_blank(cell) or _is_state(cell) for cell in cells)
     if has_no_reading and not (has_value and mostly(is_opc_quality, cells)):
         return "number"  # a meter that starts late, or is out of order
+    if mostly(is_direction, cells):
+        return "scale"
     if mostly(lambda cell: cell.lower() in _ON_OFF, cells):
         return "ignored"
     if mostly(lambda cell: is_quality(cell) or _is_state(cell), cells):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import accumulate, takewhile
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -101,7 +101,10 @@ def _titles_over(table: Table, values: list[int]) -> list[list[str]]:
 
 def _merged(titles: list[str]) -> list[str]:
     """A merged cell holds its text on the left, and is empty over its other columns."""
-    return list(accumulate(titles, lambda left, title: title or left))
+    filled = list(titles)
+    for place in range(1, len(filled)):
+        filled[place] = filled[place] or filled[place - 1]
+    return filled
 
 
 def units(table: Table, values: list[int]) -> list[str | None]:

@@ -175,3 +175,8 @@ def test_a_meter_called_west_is_no_time_zone(header, west):
 
 def test_west_as_a_time_zone():
     assert read(f"time,tz,a\n{A},WEST,1\n").readings == [("a", at(f"{A}+01:00"), 1)]
+
+
+def test_a_meter_keeps_its_own_times_whichever_column_is_likeliest():
+    body = "Export time,Export,Inlet time,Inlet\n2024-03-13 10:00,1,2024-03-13 11:00,2"
+    assert read(body).times == [at("2024-03-13 10:00"), at("2024-03-13 11:00")]
