@@ -20,6 +20,7 @@ LONGEST_DAILY_GAP: Duration = 4 * HOUR  # up to which the profile is interpolate
 LEAST_REGULAR_DAYS = 3
 RARELY = 0.1  # of the days on which the best known time of day has a reading
 COUNTER_RISES = 15  # to each fall
+COUNTER_RESET = 0.1  # of its reading: the most that is left just after
 FAR_BETTER = ", which is far better"
 RUNS_BACKWARDS = (
     " Water runs back out of the zone at some hours, and a forecast is never below zero. "
@@ -113,13 +114,20 @@ def training_demand(data: ZoneData, until: Instant) -> zone.Demand:
 def _refuse_counters(data: ZoneData) -> None:
     """Raise `NotReady` if a running total is taken for flows or volumes. It may be reset daily."""
     for series in data.meter_series:
-        changes = np.diff(series.values)
-        only_rises = np.sum(changes > 0) > COUNTER_RISES * (1 + np.sum(changes < 0))
-        if only_rises and series.meter.kind in ("flow", "volume"):
+        if series.meter.kind in ("flow", "volume") and _is_running_total(series.values):
             raise NotReady(
                 f"The readings of {series.meter.id!r} hardly ever fall, as those of a running "
                 f"total. Give it the kind `totalizer`, and not `{series.meter.kind}`."
             )
+
+
+def _is_running_total(values: np.ndarray) -> bool:
+    """A flow may climb all day too, but it then falls back to a base, and not to nothing."""
+    changes = np.diff(values)
+    rises, falls = changes[changes > 0], -changes[changes < 0]
+    if len(rises) <= COUNTER_RISES * (1 + len(falls)):
+        return False
+    return falls.sum() < rises.sum() / 2 or np.nanmin(values) < COUNTER_RESET * np.nanmax(values)
 
 
 def _usable(demand: zone.Demand) -> Duration:

@@ -143,6 +143,11 @@ def test_a_running_total_is_refused_and_not_forecast_as_a_flow(reset_after):
         train(metered_zone(slots(14), lambda times: times % reset_after / HOUR, HOUR), MONDAY)
 
 
+def test_a_flow_that_climbs_from_its_base_each_day_is_no_running_total():
+    sawtooth = metered_zone(slots(14), lambda times: 40 + times % DAY / HOUR, HOUR)
+    assert train(sawtooth, MONDAY).passed_validation
+
+
 @pytest.mark.parametrize(("taken_off", "passes"), [(45, True), (80, False)])
 def test_a_volume_that_reverse_flow_makes_far_too_high_is_not_called_sound(taken_off, passes):
     def net(times):
