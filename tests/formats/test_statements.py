@@ -143,12 +143,30 @@ def named(name):
     [
         *((name, 10) for name in ("flow_m3h", "flow_m3h_mean", "Plant.Flow_M3H.PV", "a/b/q_m3ph")),
         *((name, 36) for name in ("plant.m3", "plant/m3/flow", "LPS.Flow", "flow_in")),
+        *((name, 36) for name in ("FLOW_SP_CMD", "pumpCmd", "inlet_150_mm", "Tank 500 m3")),
     ],
 )
 def test_a_unit_in_a_name_is_read_as_in_a_title(name, value):
     for body in named(name):
         result = read(body, units_of=lambda names: dict.fromkeys(names, "L/s"))
         assert result.values == pytest.approx([value]), body
+
+
+def test_a_clock_in_digits_beside_dates_is_no_meter_though_each_day_has_one_row():
+    body = "Date,Time,Flow\n2024-03-13,130,41\n2024-03-14,145,42\n"
+    with pytest.raises(Question, match="'Time' may hold times"):
+        read(body)
+    answered = read(body, time_columns=("Date", "Time"), time_format="%Y-%m-%d %H%M")
+    assert answered.times == [at("2024-03-13 01:30"), at("2024-03-14 01:45")]
+
+
+def test_numbers_for_times_have_lost_their_leading_zeros():
+    body = "Date,Time,Flow\n" + "".join(f"1032024,{clock},1\n" for clock in (5, 130, 1300))
+    columns = {"time_columns": ("Date", "Time")}
+    with pytest.raises(Question, match="format"):
+        read(body, **columns)
+    wanted = [at(f"2024-03-01 {clock}") for clock in ("00:05", "01:30", "13:00")]
+    assert read(body, **columns, time_format="%d%m%Y %H%M").times == wanted
 
 
 def test_a_rows_own_unit_goes_before_that_in_its_name():

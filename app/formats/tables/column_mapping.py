@@ -44,6 +44,7 @@ _ON_OFF = ("on", "off", "true", "false", "open", "closed", "running", "stopped",
 _WITH_UNIT = re.compile(r" *([-+]?\d[\d.,' ]*?) *([^\d.,' ].*)")
 _NAME_AND_WORD = re.compile(rf"(.{{1,{MAX_NAME}}}?)[ _.:(\[-]+([^\W_]+(?i:[ _]code)?)[)\]]?")
 _SPEAKS_OF_QUALITY = re.compile(r"(validity)|quality", re.IGNORECASE)
+_DIGITS_OF_A_CLOCK = re.compile(r"\d{1,6}").fullmatch
 _SPARSE, _FULL = 0.5, 0.9  # shares of a column's cells that are filled
 _MOST_DISTINCT_TIMES = 0.75  # as a share of the rows, in a long table
 
@@ -112,6 +113,8 @@ def map_columns(
     }
     if not known:
         values, names = _values_and_names(table, roles, values, names)
+    if not (known or options.columns or options.time_columns):
+        _refuse_clock_as_meter(table, values)
     own_names = known.values() if known else titles.meter_names(table, values)
     described = _descriptions(values, roles, header)
     own_times = {} if names else _own_times(table, values, roles)
@@ -126,6 +129,19 @@ def map_columns(
         columns.append(ValueColumn(place, name, described[place], time, timezone, unit, in_cells))
     used = [p for p, cells in enumerate(sample) if header[p] or _share_filled(cells) > _SPARSE]
     return ColumnMapping(columns, names, max(*used, *values, *table.time_columns) + 1)
+
+
+def _refuse_clock_as_meter(table: Table, values: list[int]) -> None:
+    """Beside dates alone, 130 under a word such as "time" may be half past one."""
+    if any(":" in cell for place in table.time_columns for cell in table.sample[place]):
+        return
+    for place in values:
+        if role_of(table.header[place]) == "time" and mostly(
+            _DIGITS_OF_A_CLOCK, table.sample[place]
+        ):
+            choices = list(map(table.title, [*table.time_columns, place]))
+            doubt = f"The column {shown(table.title(place))} may hold times of day."
+            raise Question(f"{doubt} Which columns hold the times?", "time_columns", choices)
 
 
 def _own_times(table: Table, values: list[int], others: Iterable[int]) -> dict[int, int]:

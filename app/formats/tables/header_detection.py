@@ -23,6 +23,7 @@ from app.formats.values.units import is_flow_unit
 _CLOCK = re.compile(
     r"\d\d?[:h]\d\d(:\d\d([.,]\d+)?)? *([ap]\.?m\.?)? *(z|[a-z]{3,4})?([-+][\d:]+)?", re.IGNORECASE
 )
+_PACKED_CLOCK = re.compile(r"\d{3,6}").fullmatch  # 130 for half past one
 _HALF_DAY = re.compile(r"[ap]\.?m\.?", re.IGNORECASE)
 _BARE_DATE = re.compile(r"[^:]*?(?=([ T]0?0:00(:00)?)?$)")
 _PERIOD = re.compile(r"(\d\d:\d\d)(?::00)? ?- ?(\d\d:\d\d)$")
@@ -207,6 +208,8 @@ def _named_times(
     if not (places := next(filter(None, matches), None)):
         doubt = f"No row has the header {shown(' and '.join(options.time_columns))}."
         raise Question(f"{doubt} Which columns hold the times?", "time_columns", cells[0])
+    if len(places) > 1 and not options.time_format and mostly(_PACKED_CLOCK, columns[places[1]]):
+        raise Question("What is the times' format, as in %Y-%m-%d %H%M?", "time_format")
     times = _joined([columns[place] for place in places], options.time_format)
     timed = are_times(times, options.time_format, serials=True)
     return (places, timed) if timed.any() else None

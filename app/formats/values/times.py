@@ -7,6 +7,7 @@ ISO 8601, and takes over twenty times as long for a format such as 13.03.2024 14
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -69,14 +70,23 @@ def read_formatted(cells: list[str], pattern: str) -> Times:
     try:
         if not re.search("%[Yy]", pattern):
             raise ValueError
-        read = pd.to_datetime(
-            list(map(str.strip, cells)), format=pattern, errors="coerce", utc=True
-        )
+        read = pd.to_datetime(_padded(cells, pattern), format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error):
         doubt = f"{shown(pattern)} is no format of a time, such as %d.%m.%Y %H:%M."
         raise Question(doubt, "time_format") from None
     time = np.where(read.isna(), NO_TIME, read.as_unit("ms").asi8)
     return Times.of(time, local="%z" not in pattern.lower())
+
+
+def _padded(cells: list[str], pattern: str) -> list[str]:
+    """With the leading zeros that numbers lose: to strptime, 130 as %H%M would be 13:00."""
+    widths = [
+        len(word) + 2 * word.count("%Y") if re.fullmatch("(%[YymdHMS]){2,}", word) else 0
+        for word in pattern.split()
+    ]
+    if not any(widths):
+        return list(map(str.strip, cells))
+    return [" ".join(map(str.zfill, cell.split(), chain(widths, repeat(0)))) for cell in cells]
 
 
 def from_epoch(numbers: np.ndarray) -> np.ndarray:

@@ -27,6 +27,10 @@ _BEFORE_A_UNIT = re.compile(
 )
 _SPELLED_OUT = re.compile(r"m3|k?gal|[cm]m|ft3?|(?i:\w*(gallon|litre|liter)s?|feet|metres|ccf)")
 _ALSO_WORDS = ("in", "meter", "cum")
+# A command in a tag's name, and the size of a pipe or a tank.
+_ONLY_LIKE_A_UNIT = re.compile(
+    r"[^ ]cmd$|(?<![a-z\d])(?!10+\b)\d{2,}[ _]([cm]m|ft|m3|k?gal)$", re.IGNORECASE
+)
 _LONGEST = 4  # words of a unit
 _QUALIFIER = "in|out|avg|average|mean|min|max|sum|total|raw|value|pv"
 _NO_UNIT = re.compile(rf"[\d\W]*|{_QUALIFIER}", re.IGNORECASE)
@@ -84,6 +88,8 @@ def _units_outside_brackets(title: str) -> Iterator[tuple[str, str]]:
     """Few are safe to take: "flow_in", "Tank L" and "plant.m3" state none."""
     whole = _BRACKETED.sub("", title).strip()
     for text in dict.fromkeys([whole, _LAST_QUALIFIER.sub("", whole)]):  # "flow_m3h_mean"
+        if _ONLY_LIKE_A_UNIT.search(text):
+            continue
         ends = [text[word.start() :] for word in _WORD_START.finditer(text)][-_LONGEST:]
         for written in ends + [word for word in text.split() if "/" in word]:
             unit = re.sub("_(per_)?", "/", written.rstrip("."))

@@ -26,7 +26,7 @@ def test_an_influxdb_export_is_read_at_its_own_times(rows):
 
 def test_an_hour_in_a_column_of_its_own_is_asked_about():
     body = "site;date;hour;flow\n" + "".join(f"n;2026-06-01;{h};{h},5\n" for h in (1, 2, 3))
-    with pytest.raises(Question, match="'hour' tells them apart") as refusal:
+    with pytest.raises(Question, match="'hour' may hold times") as refusal:
         read(body)
     answer = {refusal.value.option: refusal.value.choices}
     assert read(body, **answer).readings == [
