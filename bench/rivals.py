@@ -18,7 +18,7 @@ from app.core.time import WEEK
 from app.core.units import to_m3h
 from app.forecasting.sums import Estimate
 from bench.cases import CASES, Case, metrics
-from bench.peers import chronos_model
+from bench.speed.peers import chronos_model
 
 CONTEXT, LONGEST_PASS = 8192, 1024  # steps, of Chronos-2
 QUANTILES = [0.1, 0.5, 0.9]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.core.time import SLOT
-from bench.rig import Figure, Rig, Wire, race
+from bench.speed.rig import Figure, Rig, Wire, race
 from tests.supply.sites import TARIFF, reservoir
 from tests.support import iso, ok
 

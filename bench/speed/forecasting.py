@@ -11,8 +11,8 @@ from app.core.time import DAY, SLOT
 from app.formats.batch import ReadOptions
 from app.service.catalog.schemas import MeterSettings
 from app.service.ingestion.files import zone_data_of
-from bench import bare, peers
-from bench.rig import Figure, Rig, Wire, as_json, race, seconds
+from bench.speed import bare, peers
+from bench.speed.rig import Figure, Rig, Wire, as_json, race, seconds
 from tests.support import ZONE, as_csv, diurnal, ok, post, spawned
 
 YEAR = 365

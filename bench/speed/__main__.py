@@ -11,8 +11,17 @@ from typing import Annotated
 
 import typer
 
-from bench import features, fleet, forecasting, ingestion, leakage, releases, setting_up, supply
-from bench.rig import Figure, serving, storage
+from bench.speed import (
+    features,
+    fleet,
+    forecasting,
+    ingestion,
+    leakage,
+    releases,
+    setting_up,
+    supply,
+)
+from bench.speed.rig import Figure, serving, storage
 
 ON_ONE_SERVER = {
     "files": ingestion.files,

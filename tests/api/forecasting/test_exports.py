@@ -122,7 +122,7 @@ def test_whole_days_are_the_profiles_and_the_first_is_as_measured_so_far(api, zo
 
 
 def test_pandas_reads_a_forecast_as_the_manual_says(api, zones, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs/exports.md").read_text()
+    manual = (Path(__file__).parents[3] / "docs/exports.md").read_text()
     (code,) = re.findall(r"^```python\n(.*?)^```", manual, re.M | re.S)
     monkeypatch.setenv("no_proxy", "*")
     names = {"pd": pd, "DIURNAL": str(api.base_url).rstrip("/"), "KEY": ADMIN_KEY}

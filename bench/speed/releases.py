@@ -13,9 +13,9 @@ import sqlalchemy as sa
 from app import clock
 from app.core.time import DAY, HOUR, SECOND, SLOT, Duration, slot_of
 from app.metering.simulation import simulated_flow, with_faults
-from bench.ingestion import BATCH, LAPS, WRITERS
-from bench.pages import page_loads
-from bench.rig import (
+from bench.speed.ingestion import BATCH, LAPS, WRITERS
+from bench.speed.pages import page_loads
+from bench.speed.rig import (
     Figure,
     Rig,
     Wire,

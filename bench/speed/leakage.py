@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from app.core.time import DAY
-from bench.copies import add_zones, copy_figures
-from bench.rig import Figure, Wire, race, seconds, serving, storage
+from bench.speed.copies import add_zones, copy_figures
+from bench.speed.rig import Figure, Wire, race, seconds, serving, storage
 from tests.support import ZONE, ok, post
 
 DAYS = 730

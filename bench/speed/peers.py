@@ -14,7 +14,7 @@ from app.core.time import SLOT, WEEK
 from app.forecasting import model as methods
 from app.forecasting import training
 from app.metering.zone_data import Meter, MeterSeries, ZoneData
-from bench.rig import Figure, seconds
+from bench.speed.rig import Figure, seconds
 from tests.support import ZONE
 
 Peer = Callable[[np.ndarray, np.ndarray], float]

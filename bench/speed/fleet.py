@@ -15,9 +15,9 @@ from app.core.time import SECOND, SLOT, Instant
 from app.service.catalog import zones
 from app.store import tables
 from app.store.catalog.zones import STATES
-from bench.copies import copy_zone
-from bench.pages import page_loads
-from bench.rig import (
+from bench.speed.copies import copy_zone
+from bench.speed.pages import page_loads
+from bench.speed.rig import (
     Figure,
     Rig,
     Wire,

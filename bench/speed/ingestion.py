@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from app.core.time import SLOT, Instant
-from bench import bare
-from bench.rig import Figure, Rig, Wire, as_json, race
+from bench.speed import bare
+from bench.speed.rig import Figure, Rig, Wire, as_json, race
 from tests.support import diurnal, spawned
 
 Rows = list[tuple[str, Instant, float]]

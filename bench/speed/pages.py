@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from bench.rig import Rig
+from bench.speed.rig import Rig
 from tests.support import ADMIN_KEY
 
 JSON_BYTES = """performance.getEntriesByType("resource")

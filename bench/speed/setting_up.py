@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from bench.rig import Figure, Rig, seconds
+from bench.speed.rig import Figure, Rig, seconds
 from tests.support import as_csv, diurnal, ok
 
 DAYS, ZONES, LAPS = (36, 360), (40, 400), 3

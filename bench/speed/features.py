@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 
 from app.core.time import DAY, SLOT
-from bench.rig import Figure, Rig, Wire, race, seconds
+from bench.speed.rig import Figure, Rig, Wire, race, seconds
 from tests.support import ZONE, as_csv, diurnal, iso, ok
 
 SMALL, LARGE = 36, 360  # days
@@ -102,7 +102,7 @@ def start_up() -> Iterator[Figure]:
 
 def study() -> Iterator[Figure]:
     if find_spec("pygad"):
-        from bench.studies import timings
+        from bench.speed.studies import timings
 
         ours, theirs = timings()
         yield Figure("a study's GA and training", ours, "scikit-learn and PyGAD", theirs, 10)

@@ -13,7 +13,7 @@ from app.store import tables
 from app.store.catalog import zones as stored_zones
 from app.store.engine.database import Connection
 from app.store.leakage import figures as stored_figures
-from bench.rig import Rig
+from bench.speed.rig import Rig
 from tests.support import ZONE, ok, post
 
 FIRST, AT_A_TIME = "zone0", 500

@@ -111,7 +111,7 @@ def application() -> FastAPI:
     return app
 
 
-COMMAND = (sys.executable, "-m", "bench.bare")
+COMMAND = (sys.executable, "-m", "bench.speed.bare")
 
 if __name__ == "__main__":
     uvicorn.run(application(), port=int(sys.argv[-1]), **SERVER)
