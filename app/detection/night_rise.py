@@ -35,7 +35,7 @@ class NightRiseConfig:
     """The nights before those, whose median they are compared with."""
     quick_threshold: float = 3
     """The quick rise that is high, in standard deviations of the nights."""
-    quick_share: float = 0.05
+    quick_share: float = 0.07
     """The least quick rise."""
 
     slow_nights: int = 14
@@ -78,6 +78,7 @@ def detect_night_rise(
     config: NightRiseConfig = DEFAULTS,
 ) -> None:
     """After each night of the period, raise, update or end the zone's `night_flow` alert."""
+    strictness = sensitivity**-0.5
     for day, start in nights(since, until, measured.timezone).items():
         end = start + NIGHT
         [tonight] = minimum_night_flows(start, measured.flow[measured.slots(start, end)], [start])
@@ -86,17 +87,17 @@ def detect_night_rise(
         history = load.own().at_dawn(day_number(day), HISTORY, tonight)
         earlier = [alert for alert in alerts if alert.raised < end and not alert.withdrawn]
         if raised := standing(alerts, "night_flow"):
-            _follow(raised[0], history, load, measured, end, config)
+            _follow(raised[0], history, load, measured, end, strictness, config)
         elif not any(_covers(alert, start, end) for alert in earlier):
             # A moved boundary, or a level that an operator has accepted, is the new normal.
             changes = [time for time in measured.data.boundary_changes if time < end]
             changes += [a.ended for a in earlier if a.accepted and a.ended]
             first = _place(max(changes, default=0), history, measured.timezone)
-            normal = _risen_from(history, first, load, sensitivity**-0.5, config)
+            normal = _risen_from(history, first, load, strictness, config)
             if normal is not None:
                 began = _began(history, normal, first, measured.timezone, config)
                 alerts.append(Alert("night_flow", began, measured.decided_at(end), normal=normal))
-                _follow(alerts[-1], history, load, measured, end, config)
+                _follow(alerts[-1], history, load, measured, end, strictness, config)
 
 
 def _covers(alert: Alert, start: Instant, end: Instant) -> bool:
@@ -117,10 +118,7 @@ def _risen_from(
     if not any(rise.spare > 0 for rise in rises):
         return None
     # A quick rise in a season is part of that season, so the longer view explains both.
-    earlier = rises[0].earlier
-    signs = _explained(history, earlier, load, config).values()
-    lately = seasons.explained_by_last_days(history, earlier, config.season)
-    explained = np.fmax.reduce([*signs, lately, 0])
+    explained = np.fmax.reduce([*_explained(history, rises[0].earlier, load, config).values(), 0])
     return next((rise.normal for rise in rises if rise.spare > explained), None)
 
 
@@ -181,17 +179,21 @@ def _follow(
     load: LoadNights,
     measured: MeasuredFlow,
     end: Instant,
+    strictness: float,
     config: NightRiseConfig,
 ) -> None:
     began = _place(alert.began, history, measured.timezone)
     rises = known(history.minimum[began:]) - (alert.normal or 0.0)
     rise = median(rises[-config.recovery_nights :])
     slow_rise = config.slow_share * median(np.abs(history.mean[-config.slow_baseline :]))
-    if alert.size and rise < min(config.recovery_share * alert.size, slow_rise):
+    if alert.size and rise < min(config.recovery_share * alert.size, strictness * slow_rise):
         alert.end(measured.decided_at(end))
         return
-    alert.size, alert.present_size = max(rise, alert.size or 0.0), rise
-    alert.volume = float(rises.mean()) * (end - alert.began) / HOUR  # a leak runs all day
+    # It may have been highest before it was raised.
+    earlier_rises = moving_medians(rises, config.recovery_nights)
+    size = float(np.fmax.reduce([*earlier_rises, rise, alert.size or 0.0]))
+    alert.size, alert.present_size = size, rise
+    alert.volume = min(float(rises.mean()), size) * (end - alert.began) / HOUR  # it runs all day
     signs = _explained(history, slice(max(began - config.level_nights, 0), began), load, config)
     alert.doubt = _doubt(signs, config.doubt_share * rise)
 

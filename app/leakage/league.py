@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from app.core.arrays import medians, ratio
+from app.core.time import HOUR, date_of, midnight
 from app.leakage.config import LeakageConfig
 from app.leakage.daily import DailyFigures
 from app.leakage.losses import WEEK_DAYS, ZoneFacts, held_levels, weekly_flows
@@ -42,7 +43,6 @@ def _rows(zones: Zones, config: LeakageConfig) -> pd.DataFrame:
     shape = len(zones), end_day - first_day
     nights = np.reshape([_within_boundary(*zone) for zone in zones.values()], shape)
     use = np.reshape([figures.mean_flow for figures, _ in zones.values()], shape) - nights
-    hours = [np.nansum(figures.measured_hours[-WEEK_DAYS:]) for figures, _ in zones.values()]
     facts = pd.DataFrame([facts for _, facts in zones.values()], columns=ZoneFacts._fields)
 
     weeks, held = weekly_flows(nights), held_levels(nights, config)
@@ -67,8 +67,7 @@ def _rows(zones: Zones, config: LeakageConfig) -> pd.DataFrame:
             "monthly_rise_m3_per_day": _slope(trend, config) * MONTH_DAYS * facts.hour_day_factor,
             "daytime_use_change": _use_change(use, held, config),
             "nights": (~np.isnan(nights[:, -WEEK_DAYS:])).sum(1),
-            # The week in which the clock goes back has an hour more.
-            "coverage": (np.array(hours) / (WEEK_DAYS * 24)).clip(max=1),
+            "coverage": [_coverage(*zone) for zone in zones.values()],
             "trend": list(trend),
         }
     )
@@ -79,6 +78,13 @@ def _within_boundary(figures: DailyFigures, facts: ZoneFacts) -> np.ndarray:
     days = figures.days
     first = max((day for day in facts.boundary_days if day <= days[-1]), default=days[0])
     return np.where(days >= first, figures.night_flow, np.nan)
+
+
+def _coverage(figures: DailyFigures, facts: ZoneFacts) -> float:
+    """The measured share of the last week, which a clock change makes longer or shorter."""
+    end_day = figures.first_day + len(figures.measured_hours)
+    start, end = (midnight(date_of(day), facts.timezone) for day in (end_day - WEEK_DAYS, end_day))
+    return float(np.nansum(figures.measured_hours[-WEEK_DAYS:])) * HOUR / (end - start)
 
 
 def _slope(weeks: np.ndarray, config: LeakageConfig) -> np.ndarray:
@@ -94,4 +100,5 @@ def _use_change(use: np.ndarray, held: np.ndarray, config: LeakageConfig) -> np.
     best_end = (np.nan_to_num(held, nan=np.inf).argmin(1) + 1) * WEEK_DAYS
     days = best_end[:, None] + np.arange(-config.best_weeks * WEEK_DAYS, 0)
     at_best = medians(np.take_along_axis(use, days, 1))[:, 0]
+    at_best[np.isnan(held).all(1)] = np.nan
     return ratio(weekly_flows(use[:, -WEEK_DAYS:])[:, 0], at_best, np.nan) - 1

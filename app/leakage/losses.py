@@ -23,6 +23,7 @@ class ZoneFacts(NamedTuple):
     connections: float = np.nan
     mains_km: float = np.nan
     water_cost: float = np.nan  # of a cubic metre
+    timezone: str = "UTC"
 
 
 class Saving(NamedTuple):

@@ -54,9 +54,9 @@ def test_a_groups_table_in_json_and_in_spreadsheets(api, name, monkeypatch):
     assert [zone["rank"] for zone in reply["zones"]] == [1, 2, None]
     assert (litres["zone"], litres["unit"], cubic["unit"]) == (f"={name}", "L/s", "m3/h")
     assert cubic["excess"] == pytest.approx(litres["excess"] + 10, abs=1e-4)
-    assert litres["excess_m3_per_day"] == pytest.approx(litres["excess"] * 86.4)
+    assert litres["excess_m3_per_day"] == pytest.approx(litres["excess"] * 86.4, rel=1e-4)
     assert litres["loss_litres_per_connection_day"] == pytest.approx(
-        (litres["night_flow"] - 10) * 86.4
+        (litres["night_flow"] - 10) * 86.4, rel=1e-4
     )
     assert (cubic["leakage"], empty["night_flow"], empty["trend"]) == (None, None, [None] * 13)
     assert league(api, group=name, date="2026-05-11")[0]["excess"] < 5
@@ -64,7 +64,7 @@ def test_a_groups_table_in_json_and_in_spreadsheets(api, name, monkeypatch):
     query = {"group": name, "unit": "m3/h"}
     table = pd.read_csv(io.StringIO(api.get("/v1/leakage", params=query | {"format": "csv"}).text))
     assert table.zone[0] == f"'={name}"
-    assert table.night_flow[0] == pytest.approx(3.6 * litres["night_flow"])
+    assert table.night_flow[0] == pytest.approx(3.6 * litres["night_flow"], rel=1e-4)
     book = io.BytesIO(api.get("/v1/leakage", params=query | {"format": "xlsx"}).content)
     assert list(pd.read_excel(book, engine="calamine").iloc[1, -13:]) == cubic["trend"]
     assert zipfile.ZipFile(book).read("xl/worksheets/sheet1.xml").count(b"<x14:sparkline>") == 3
@@ -102,7 +102,7 @@ def test_a_repair_shows_what_it_saved(api, name):
     [repair] = ok(api.get(path))["repairs"]
     assert made.items() < repair.items()
     assert repair["saved"] == pytest.approx(15, abs=1.5)
-    assert repair["saved_cost_per_day"] == pytest.approx(48 * repair["saved"])
+    assert repair["saved_cost_per_day"] == pytest.approx(48 * repair["saved"], rel=1e-4)
     assert "Via Roma" in api.get(path, params={"format": "csv"}).text
     assert "to today" in api.post(path, json={"date": "2199-01-01"}).json()["detail"]
 
@@ -264,6 +264,12 @@ def test_an_inlet_that_is_dead_for_many_months_never_passes_for_measured(api, na
     post(api, f"{name}-b", times, 0.4 * flow)
     months = volumes(api, zone=name, step="month", start="2025-09-01")
     assert {month["coverage"] for month in months} == {0}
+
+
+def test_a_week_with_a_clock_change_is_covered_and_a_young_zone_has_no_change_of_use(api, name):
+    make(api, name, days=72)
+    [row] = league(api, zone=name, date="2026-03-30")
+    assert (row["coverage"], row["best"], row["daytime_use_change"]) == (1, None, None)
 
 
 def test_a_total_never_counts_the_same_water_twice(api, name):

@@ -71,6 +71,10 @@ def test_a_flat_rise_is_a_season_only_if_it_came_and_went_last_year():
     assert [alert.stands for alert in alerts_of(np.where(DAYS_AGO < 200, flow, FLOW))] == [True]
 
 
+def test_a_record_that_begins_within_last_years_season_still_shows_it():
+    assert alerts_of(np.where(DAYS_AGO < 380, STEADY + 50 * SUMMER, np.nan), days=5) == []
+
+
 def first_year(flow):
     return np.where(DAYS_AGO < 200, flow, np.nan)
 
@@ -86,6 +90,28 @@ def test_a_flat_rise_in_a_first_year_is_a_season_if_the_neighbours_share_it():
 def test_a_first_summer_that_follows_the_weather_from_day_to_day_is_no_leak():
     weather = np.random.default_rng(0).uniform(0.3, 1.7, 601)[(DAYS_AGO - 0.5).astype(int)]
     assert alerts_of(first_year(STEADY + 50 * SUMMER * weather)) == []
+
+
+def noisy(size, seed):
+    """Another flow on each day, from noon to noon."""
+    return np.random.default_rng(seed).normal(0, size, 601)[(DAYS_AGO + 0.5).astype(int)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_first_summer_is_no_leak_though_no_sign_alone_would_explain_it(seed):
+    summer = SUMMER * (0.25 * STEADY + 20) + noisy(9, seed)
+    assert alerts_of(first_year(STEADY + summer)) == []
+
+
+def test_uneven_nights_hide_no_leak_where_last_year_had_no_season():
+    [alert] = alerts_of(STEADY + noisy(9, 0) + 1.5 * SLOW_LEAK)
+    assert alert.stands
+
+
+def test_size_and_volume_agree_though_the_flow_was_higher_before_it_was_raised():
+    [alert] = alerts_of(STEADY + np.interp(DAYS_AGO, [0, 80, 81], [15, 30, 0]), days=1)
+    assert (alert.size, alert.present_size) == pytest.approx((30, 15), rel=0.15)
+    assert alert.volume == pytest.approx(22.5 * 80 * 24, rel=0.1)
 
 
 def test_a_leak_stands_through_the_summer_that_follows_and_says_so():

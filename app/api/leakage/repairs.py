@@ -14,7 +14,7 @@ from app.core.time import date_of
 from app.core.units import canonical, to_m3h
 from app.service.catalog.schemas import Day, Note, Schema
 from app.service.leakage import repairs
-from app.service.leakage.losses import DECIMALS
+from app.service.leakage.losses import rounded
 
 router = APIRouter(prefix="/v1/zones/{zone}/repairs", tags=["leakage"])
 
@@ -55,7 +55,7 @@ def list_repairs(
     ]
     table = pd.DataFrame(rows, columns=list(RepairWithSaving.model_fields))
     table[["before", "after", "saved"]] /= to_m3h(unit)
-    table = table.round(DECIMALS).assign(unit=unit)
+    table = rounded(table).assign(unit=unit)
     return table_reply(f"{zone.name}-repairs", "repairs", table, format, unit=unit)
 
 

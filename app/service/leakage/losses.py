@@ -23,7 +23,7 @@ from app.store.engine.database import Database
 
 CONFIG = LeakageConfig()
 DEFAULT_WEEKS, MOST_WEEKS = 5 * 52, 30 * 53
-DECIMALS = 6
+DIGITS = 5  # significant: no meter knows more, and the stored figures have only seven
 AT_A_TIME = 250  # zones of a league table
 
 
@@ -69,7 +69,8 @@ def league_table_of(
             ends.append(day_at(end - 1, timezone) + 1)
     day = max(ends) if day is None else day
     days = league.league_days(day, CONFIG)
-    found = {name: (DailyFigures.of_blocks(blocks[name], *days), ZoneFacts()) for name in zones}
+    facts = {name: ZoneFacts(timezone=data.calendar.timezone) for name, data in zones.items()}
+    found = {name: (DailyFigures.of_blocks(blocks[name], *days), facts[name]) for name in zones}
     return day, _in_units(league.league_table([found], CONFIG), dict.fromkeys(zones, unit))
 
 
@@ -90,7 +91,7 @@ def zone_weeks(
     table = table[measured.cummax() & measured[::-1].cummax()[::-1]]
     flows = ["night_flow", "leakage", "best", "excess"]
     table[flows] /= to_m3h(unit)
-    return table.round(DECIMALS)
+    return rounded(table)
 
 
 def _in_units(table: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
@@ -99,5 +100,16 @@ def _in_units(table: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
     sizes = np.array([to_m3h(unit) for unit in table.unit])
     for name in league.FLOW_COLUMNS:
         table[name] /= sizes
-    trends = [trend.round(DECIMALS).tolist() for trend in table.trend]
-    return table.round(DECIMALS).assign(trend=trends)
+    trends = [_significant(trend).tolist() for trend in table.trend]
+    return rounded(table).assign(trend=trends)
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
+    floats = table.select_dtypes(float)
+    return table.assign(**{name: _significant(floats[name].to_numpy()) for name in floats.columns})
+
+
+def _significant(values: np.ndarray) -> np.ndarray:
+    """To `DIGITS` digits each, and at most nine decimals."""
+    scale = 10 ** (DIGITS - np.ceil(np.log10(np.abs(values).clip(min=1e-4))))
+    return ((values * scale).round() / scale).round(9)

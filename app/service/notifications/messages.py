@@ -36,7 +36,7 @@ TITLE_ENDS = {
 }
 DOUBTS = {
     "daytime_use": "Daytime use has changed too, so this may be the season.",
-    "uneven_nights": "The nights have become uneven, as when gardens are watered.",
+    "uneven_nights": "The nights are uneven, as when gardens are watered.",
     "neighbours": "The zone's neighbours have risen too, so this may be the season.",
     "last_year": "The nights rose at this time last year too, and fell again.",
     "first_year": "Nothing points to the season, but there is no last year to rule it out.",
