@@ -44,7 +44,8 @@ def volumes(
         zone.name: (its_figures, zone.settings["timezone"])
         for zone, its_figures in zip(chosen, found, strict=True)
     }
-    return volume_table(by_zone, days, step, total).round(6)
+    table = volume_table(by_zone, days, step, total)
+    return table.round(6).round({name: 3 for name in table if name.endswith("_m3")})  # to the litre
 
 
 def _refuse_counting_twice(database: Database, chosen: Sequence[ZoneState], days: range) -> None:
