@@ -45,7 +45,7 @@ def volumes(
         for zone, its_figures in zip(chosen, found, strict=True)
     }
     table = volume_table(by_zone, days, step, total)
-    return table.round(6).round({name: 3 for name in table if name.endswith("_m3")})  # to the litre
+    return table.round(6).round(dict.fromkeys(table.filter(like="_m3"), 3))  # to the litre
 
 
 def _refuse_counting_twice(database: Database, chosen: Sequence[ZoneState], days: range) -> None:
