@@ -9,7 +9,7 @@ from app.core.time import DAY, HOUR, MINUTE, WEEK, Duration
 class DetectionConfig:
     """One set of defaults serves all zones. Only `sensitivity` is a zone's own setting.
 
-    Noise, jitter and drift are the standard deviations of `flow.residuals.ResidualScale`.
+    Noise, jitter and drift are the standard deviations of `flow.scale.ResidualScale`.
     """
 
     sensitivity: float = 1.0

@@ -7,7 +7,8 @@ import numpy as np
 from app.core.arrays import ratio
 from app.core.time import HOUR
 from app.detection.config import DetectionConfig
-from app.detection.flow.residuals import ResidualScale, WindowResiduals, despike, window_residuals
+from app.detection.flow.residuals import WindowResiduals, despike, window_residuals
+from app.detection.flow.scale import ResidualScale
 
 
 class ChangePoint(NamedTuple):
@@ -29,9 +30,9 @@ def find_onset(
     From each window residual go the parts that the residuals before it predict and that the
     zone's neighbours share. The rest, in standard deviations, is compared with a threshold.
 
-    `residuals` is in m3/h, shape (steps,), and `scale` is at those steps. `neighbours` holds the
-    residuals that they tell, shape (neighbours, steps). `allowance`, shape (2, steps), is the m3/h
-    by which flow may be under and over at no cost. The first `skip` steps only fill the windows.
+    `residuals` is in m3/h, shape (steps,), and `scale` is at those steps. `neighbours` holds its
+    estimates from them, shape (neighbours, steps). `allowance`, shape (2, steps), is the m3/h by
+    which flow may be under and over at no cost. The first `skip` steps only fill the windows.
     """
     resolution, spike_limit = scale.resolution, config.spike_limit * scale.jitter
     tested, scale = np.arange(skip, len(residuals)), scale.of_steps(slice(skip, None))
@@ -41,8 +42,8 @@ def find_onset(
     if np.isnan(neighbours).all():
         shared, noise = np.zeros_like(recent), scale.noise * scale.lone_factor[:, None]
     else:
-        told = window_residuals(neighbours, spike_limit, resolution, tested)
-        shared, noise = _shared(told, prior, np.sign(unexplained), scale, config)
+        theirs = window_residuals(neighbours, spike_limit, resolution, tested)
+        shared, noise = _shared(theirs, prior, np.sign(unexplained), scale, config)
     predicted = recent - unexplained + shared
     sign = np.sign(recent - predicted)
     excess = np.minimum(sign * (recent - predicted), sign * recent / config.share_beyond_forecast)
@@ -73,7 +74,7 @@ def find_onset(
 
 
 def _shared(
-    told: WindowResiduals,
+    theirs: WindowResiduals,
     prior: np.ndarray,
     sign: np.ndarray,
     scale: ResidualScale,
@@ -85,14 +86,14 @@ def _shared(
     holds its residuals before each window.
     """
     # A neighbour that was far further off than this zone has had an event of its own.
-    further = (np.abs(told.prior) - 2 * np.abs(prior[:, None])).max(-1)
+    further = (np.abs(theirs.prior) - 2 * np.abs(prior[:, None])).max(-1)
     disturbed = further > config.max_disturbance * scale.drift
-    each = np.where(disturbed, np.nan, told.unexplained(scale.persistence)).swapaxes(0, 1)
+    each = np.where(disturbed, np.nan, theirs.unexplained(scale.persistence)).swapaxes(0, 1)
     count = (~np.isnan(each)).sum(0)
     shared = scale.sharing[:, None] * ratio(np.nansum(each, 0), count)
     # Where they stray far the other way, they have an event of their own and tell nothing.
-    heeded = (count > 0) & (sign * shared > -config.max_neighbour_harm * scale.noise)
-    shared, noise = shared * heeded, scale.noise * np.where(heeded, 1, scale.lone_factor[:, None])
+    usable = (count > 0) & (sign * shared > -config.max_neighbour_harm * scale.noise)
+    shared, noise = shared * usable, scale.noise * np.where(usable, 1, scale.lone_factor[:, None])
     # The lower median: a burst in one of two neighbours is not common to them.
     [common] = np.take_along_axis(np.sort(each, 0), (count[None] - 1) // 2, 0)
     is_common = (common > config.common_rise * noise) & (sign > 0)

@@ -35,8 +35,8 @@ def fingerprint(neighbours: Sequence[MeasuredFlow]) -> int:
     return crc32(repr([len(neighbours), meters]).encode()) % 2**24
 
 
-class Analogues(NamedTuple):
-    """This zone's flow as each neighbour tells it: that one's flow times `gain`, plus `offset`."""
+class NeighbourFit(NamedTuple):
+    """This zone's flow as estimated from each neighbour: its flow times `gain`, plus `offset`."""
 
     gain: np.ndarray  # shape (neighbours, 1); NaN for one of which too little is known
     offset: np.ndarray  # m3/h, shape (neighbours, steps of a day)

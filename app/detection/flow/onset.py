@@ -31,8 +31,9 @@ def first_event(
     # A fall to the level of the last weeks, as when a heat wave ends, is no loss of supply.
     allowance[0] = np.maximum(allowance[0], reference.surplus * reference.expected[steps])
     scale = reference.scale_at(edges, measured.timezone)
-    told = reference.told_residuals(neighbours)[:, steps]
-    if not (onset := find_onset(residuals[steps] + repaired, told, scale, allowance, skip, config)):
+    theirs = reference.neighbour_residuals(neighbours)[:, steps]
+    onset = find_onset(residuals[steps] + repaired, theirs, scale, allowance, skip, config)
+    if not onset:
         return None
     began, decided = int(edges[onset.began]), int(edges[onset.decided]) + step
     raised = max(measured.decided_at(decided), began)

@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from app.core.time import DAY, HOUR, MINUTE, SLOT, Instant, local_time, moment_of
-from app.detection.flow.neighbours import Analogues, fingerprint, flows_at
-from app.detection.flow.residuals import PRIOR_SPANS, WINDOWS, ResidualScale, Resolution
+from app.detection.flow.neighbours import NeighbourFit, fingerprint, flows_at
+from app.detection.flow.residuals import PRIOR_SPANS, WINDOWS, Resolution
+from app.detection.flow.scale import ResidualScale
 from app.detection.measured import MeasuredFlow
 
 FORMAT_VERSION = 3  # of `ReferenceForecast.to_bytes`
@@ -30,8 +31,8 @@ class ReferenceForecast:
     expected: np.ndarray  # m3/h by step, from the origin on
     # A day that was forecast only for its residuals has none of these.
     scale: ResidualScale | None = None
-    analogues: Analogues | None = None
-    neighbours: int = 0  # the fingerprint of those that the analogues are of
+    neighbour_fit: NeighbourFit | None = None
+    neighbours: int = 0  # the fingerprint of those that the fit is to
     surplus: float = 0.0  # the share of its day's forecast that is over the last weeks' median day
 
     @cached_property
@@ -48,12 +49,12 @@ class ReferenceForecast:
         """Measured less expected flow in m3/h, by step. NaN where none was measured."""
         return measured.means(self.edges, self.resolution.step) - self.expected
 
-    def told_residuals(self, neighbours: Sequence[MeasuredFlow]) -> np.ndarray:
-        """The residuals as each neighbour tells them, shape (neighbours, steps)."""
-        if not self.analogues or self.neighbours != fingerprint(neighbours):
+    def neighbour_residuals(self, neighbours: Sequence[MeasuredFlow]) -> np.ndarray:
+        """The residuals as estimated from each neighbour, shape (neighbours, steps)."""
+        if not self.neighbour_fit or self.neighbours != fingerprint(neighbours):
             return np.empty((0, len(self.edges)))
         theirs = flows_at(neighbours, self.edges, self.resolution.step)
-        return self.analogues.flows(theirs, self.edges - self.day) - self.expected
+        return self.neighbour_fit.flows(theirs, self.edges - self.day) - self.expected
 
     def scale_at(self, edges: np.ndarray, timezone: str) -> ResidualScale:
         """The scale at the steps that begin at `edges`."""
@@ -61,11 +62,11 @@ class ReferenceForecast:
         return self.scale.at(local_time(edges + self.resolution.step // 2, timezone))
 
     def to_bytes(self) -> bytes:
-        """As 32-bit floats: seven single figures, the forecast, the analogues and the scale."""
-        analogues = np.hstack(self.analogues) if self.analogues else np.empty(0)
+        """As 32-bit floats: seven single figures, the forecast, the fit and the scale."""
+        fit = np.hstack(self.neighbour_fit) if self.neighbour_fit else np.empty(0)
         scale = self.scale.to_array() if self.scale else np.empty(0)
-        counts = (self.made - self.day) // SLOT, *self.resolution, len(analogues), self.neighbours
-        parts = np.array([*counts, self.level, self.surplus]), self.expected, analogues, scale
+        counts = (self.made - self.day) // SLOT, *self.resolution, len(fit), self.neighbours
+        parts = np.array([*counts, self.level, self.surplus]), self.expected, fit, scale
         return np.concatenate(parts, axis=None, dtype="<f4").tobytes()
 
     @classmethod
@@ -73,13 +74,13 @@ class ReferenceForecast:
         numbers = np.frombuffer(stored, "<f4")
         slots, step, steps_per_reading, rows, neighbours = map(int, numbers[:5])
         lengths = [7, (LEAD + LENGTH) // step, rows * (1 + DAY // step)]
-        _, expected, analogues, scale = np.split(numbers, np.cumsum(lengths))
+        _, expected, fit, scale = np.split(numbers, np.cumsum(lengths))
         resolution = Resolution(step, steps_per_reading)
         common = day, day + SLOT * slots, resolution, float(numbers[5]), expected
         if not len(scale):
             return cls(*common)
-        gain, offset = np.hsplit(analogues.reshape(rows, 1 + DAY // step), [1])
-        fitted = ResidualScale.from_array(resolution, scale), Analogues(gain, offset)
+        gain, offset = np.hsplit(fit.reshape(rows, 1 + DAY // step), [1])
+        fitted = ResidualScale.from_array(resolution, scale), NeighbourFit(gain, offset)
         return cls(*common, *fitted, neighbours, float(numbers[6]))
 
 

@@ -1,4 +1,4 @@
-"""Making reference forecasts and baselines, from a past whose events are not taken for demand."""
+"""Making each day's reference forecast with its scale, and the baselines of long events."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,22 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.arrays import medians, ratio
-from app.core.time import DAY, SLOT, WEEK, Duration, Instant, Period, local_time
-from app.detection.alert import EVENT_KINDS, FLOW_KINDS, SHIFT_AFTER, Alert, of_kind, standing
+from app.core.time import DAY, SLOT, WEEK, Duration, Instant, local_time
+from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
-from app.detection.flow import baseline
-from app.detection.flow.neighbours import Analogues, LoadNeighbours, fingerprint, flows_at
+from app.detection.flow import baseline, history
+from app.detection.flow.neighbours import LoadNeighbours, NeighbourFit, fingerprint, flows_at
 from app.detection.flow.reference import LEAD, LENGTH, ReferenceForecast, References, day_of
-from app.detection.flow.residuals import Resolution, fit_scale
+from app.detection.flow.residuals import Resolution
+from app.detection.flow.scale import MIN_STD, fit_scale
 from app.detection.measured import MeasuredFlow
 from app.forecasting.days import STEPS
 from app.forecasting.forecast import CONTEXT, expect
 from app.forecasting.model import Model
-from app.metering import boundary, zone
-from app.metering.zone import STILL, Demand, Flag
+from app.metering import zone
+from app.metering.zone import Demand
 from app.metering.zone_data import ZoneData
-
-MIN_STD = 1e-6  # m3/h: a zone without flow must not divide by zero
 
 LoadPeriod = Callable[[Instant, Instant], ZoneData]
 LoadModel = Callable[[], Model | None]
@@ -72,7 +71,7 @@ class ReferenceMaker:
         origin = day_of(event.began, self.measured.timezone) - LEAD
         data, demand = self._past(origin - CONTEXT, origin)
         earlier = [alert for alert in self.alerts if alert.raised < event.began]
-        demand, steady = self._learnable(demand, origin, earlier)
+        demand, steady = history.without_events(demand, origin, earlier, self.measured, self.config)
         if not np.isnan(demand.used).all():
             slots = event.began + np.arange(0, baseline.FULL_LENGTH, SLOT)
             origins = np.full(len(slots), origin)
@@ -85,12 +84,14 @@ class ReferenceMaker:
         origin = day - LEAD
         slowest = max(model.step, least_step)
         step = int(STEPS[np.searchsorted(STEPS, slowest)])
-        history = range(day - self.config.residual_history, day, DAY)
-        earlier = {past: self.references[past] for past in history if self._serves(past, day, step)}
-        lacking = [past for past in history if past not in earlier]
+        span = range(day - self.config.residual_history, day, DAY)
+        earlier = {past: self.references[past] for past in span if self._serves(past, day, step)}
+        lacking = [past for past in span if past not in earlier]
         data, demand = self._past(min([*lacking, day]) - LEAD - CONTEXT, origin)
-        learnable, steady = self._learnable(demand, origin, self.alerts)
-        used = ~np.isnan(learnable.used)
+        adjusted, steady = history.without_events(
+            demand, origin, self.alerts, self.measured, self.config
+        )
+        used = ~np.isnan(adjusted.used)
         if not used[-CONTEXT // SLOT :].any():
             return {}
         first_origin = int(demand.times[used][0]) + DAY  # a forecast needs a day behind it
@@ -101,11 +102,11 @@ class ReferenceMaker:
         edges = np.array(days)[:, None] + np.arange(-LEAD, LENGTH, step)
         slots = edges[..., None] + np.arange(0, step, model.step)
         origins = edges[:, 0].repeat(slots[0].size)
-        flows = expect(model, data, learnable, origins, slots.ravel()).p50
+        flows = expect(model, data, adjusted, origins, slots.ravel()).p50
         curves = flows.reshape(slots.shape).mean(-1)
         curves[-1] += steady
         # Earlier days are compared with the flow as measured, so their changes are undone.
-        changes = self._as_measured(data, demand, demand.flow - learnable.flow)
+        changes = _as_measured(data, demand, demand.flow - adjusted.flow)
         curves[:-1] += np.nan_to_num(changes.means(edges[:-1], step))
 
         resolution = Resolution(step, 1 if self._is_aligned(data, origin, step) else 2)
@@ -113,20 +114,11 @@ class ReferenceMaker:
             one: ReferenceForecast(one, since, resolution, level, curve)
             for one, curve in zip(days, curves.astype(np.float32), strict=True)
         }
-        past_flow = self._as_measured(data, demand, self._ordinary_flow(demand, learnable))
+        ordinary = history.ordinary_flow(demand, adjusted, self.alerts, self.config)
+        past_flow = _as_measured(data, demand, ordinary).without(history.transitions(self.alerts))
         past = [one for _, one in sorted((earlier | new).items())[:-1]]
-        today = self._with_scale(new[day], past, past_flow.without(self._unsteady()))
+        today = self._with_scale(new[day], past, past_flow)
         return new | {day: today} if today.scale else {}
-
-    def _ordinary_flow(self, demand: Demand, learnable: Demand) -> np.ndarray:
-        """What the scale is learned from. Spikes and brief events stay, as in the flow to test."""
-        flag = learnable.flag.copy()
-        for event in of_kind(self.alerts, *FLOW_KINDS):
-            if event.ended and event.ended - event.began <= self.config.brief_event:
-                during = slice(*np.searchsorted(demand.times, [event.began, event.ended]))
-                flag[during] = demand.flag[during]
-        flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
-        return np.where(np.isin(flag, [*STILL, Flag.EXCLUDED]), np.nan, flow)
 
     def _serves(self, past: Instant, day: Instant, step: Duration) -> bool:
         """Whether that day's reference is there, at this step and within this boundary."""
@@ -143,18 +135,16 @@ class ReferenceMaker:
         own, expected = flow.means(edges, step), [one.expected[to_day_end] for one in past]
         neighbours = self.load_neighbours(int(edges[0, 0]), today.day - LEAD)
         theirs = flows_at(neighbours, edges, step)
-        analogues = Analogues.fit(
-            own[:, whole_day], theirs[..., whole_day], config.min_neighbour_days
-        )
-        told = analogues.flows(theirs, edges - today.day)
-        mean_told = ratio(np.nansum(told, 0), (~np.isnan(told)).sum(0), np.nan)
+        fit = NeighbourFit.fit(own[:, whole_day], theirs[..., whole_day], config.min_neighbour_days)
+        estimates = fit.flows(theirs, edges - today.day)
+        estimate = ratio(np.nansum(estimates, 0), (~np.isnan(estimates)).sum(0), np.nan)
 
-        residuals, times = (own - expected, mean_told - expected), local_time(edges, flow.timezone)
+        residuals, times = (own - expected, estimate - expected), local_time(edges, flow.timezone)
         scale = fit_scale(*residuals, times, today.resolution, self._least_noise(today), config)
         return replace(
             today,
             scale=scale,
-            analogues=analogues,
+            neighbour_fit=fit,
             neighbours=fingerprint(neighbours),
             surplus=_surplus(today.expected[to_day_end][whole_day], own[:, whole_day]),
         )
@@ -162,64 +152,6 @@ class ReferenceMaker:
     def _past(self, start: Instant, origin: Instant) -> tuple[ZoneData, Demand]:
         data = self.load_period(start, origin + LEAD).between(start, origin)
         return data, zone.demand(data, start, origin)
-
-    @staticmethod
-    def _as_measured(data: ZoneData, demand: Demand, flow: np.ndarray) -> MeasuredFlow:
-        return MeasuredFlow(data, demand.start, flow[None], flow, demand.step)
-
-    def _learnable(
-        self, demand: Demand, origin: Instant, alerts: list[Alert]
-    ) -> tuple[Demand, float]:
-        """The demand as it would have been at the present level, and without one-off events.
-
-        Or a burst's echo would raise a low flow on the next day, and a repair would hide a burst.
-        A model scales its daily pattern, which a leak does not follow. So the steady m3/h of recent
-        shifts are taken off too, and returned, to be added to the forecast.
-        """
-        flow, flag, times, steady = demand.flow.copy(), demand.flag.copy(), demand.times, 0.0
-        changes = [c for c in self.measured.data.boundary_changes if c < origin]
-        restored = 0  # up to here. A shift on top of another must not undo that
-        for shift in of_kind(alerts, "level_shift"):
-            if shift.began < max(changes, default=0) or not shift.overlaps(demand.start, None):
-                continue
-            during = (times >= shift.began) & (times < (shift.ended or origin))
-            flag[during & (flag != Flag.SPIKE) & ~np.isnan(self.measured.at(times))] = Flag.USED
-            if shift.stands or shift.accepted:
-                gain, offset = self._step_of(shift)
-                flow = np.where(times < shift.began, gain * flow + offset, flow)
-                steady += offset * 0.5 ** ((origin - shift.began) / self.config.shift_half_life)
-            else:
-                during, restored = during & (times >= restored), max(restored, shift.ended or 0)
-                flow[during] = baseline.expected(shift, times[during], self.measured.timezone)
-        for event in self._one_off_events(alerts, origin):
-            flag[(times >= event.began) & (times < (event.ended or origin))] = Flag.EXCLUDED
-        return replace(demand, flow=flow - steady, flag=flag), steady
-
-    def _step_of(self, shift: Alert) -> tuple[float, float]:
-        """Its gain and its offset in m3/h. A leak adds flow; a loss of supply may take a share."""
-        if shift.sign > 0:
-            return 1, max(shift.size or 0, shift.present_size or 0)
-        first_day = shift.began + np.arange(0, SHIFT_AFTER, SLOT)
-        usual = baseline.expected(shift, first_day, self.measured.timezone)
-        actual = self.measured.at(first_day)
-        if not (known := ~np.isnan(usual + actual)).any():
-            return 1, 0
-        gain = min(actual[known].std() / max(usual[known].std(), MIN_STD), 1)
-        return gain, actual[known].mean() - gain * usual[known].mean()
-
-    def _one_off_events(self, alerts: list[Alert], origin: Instant) -> list[Alert]:
-        """The high and low flows before `origin`, but for those that come often or at one hour."""
-        config = self.config
-        since, tolerance = origin - config.recurrence_window, config.recurrence_tolerance
-        recent = [alert for alert in of_kind(alerts, *FLOW_KINDS) if since <= alert.raised < origin]
-
-        def recurs(event: Alert) -> bool:
-            apart = [other.began - event.began for other in of_kind(recent, event.kind)]
-            near = [time for time in apart if 0 < abs(time) <= config.recurrence_interval]
-            same_hour = any((time + tolerance) % DAY <= 2 * tolerance for time in near)
-            return same_hour or len(near) >= config.recurrence_count
-
-        return [event for event in recent if not recurs(event)]
 
     def _least_noise(self, reference: ReferenceForecast) -> float:
         """In m3/h. No meter is perfect, and neither is the step that is taken for a new shift."""
@@ -230,12 +162,6 @@ class ReferenceMaker:
                 left = 0.5 ** (days / self.config.scale_half_life_days)
                 least.append(self.config.shift_noise_share * abs(shift.size or 0) * left)
         return max(least)
-
-    def _unsteady(self) -> list[Period]:
-        """The first and last days of level shifts, whose references were at the other level."""
-        shifts = of_kind(self.alerts, "level_shift")
-        firsts = [(shift.began, shift.shifted or shift.raised) for shift in shifts]
-        return firsts + [(s.ended - DAY, s.ended) for s in shifts if s.ended and not s.accepted]
 
     def _level_before(self, day: Instant) -> float:
         """The winsorized mean of the absolute flow in the week before the origin."""
@@ -254,6 +180,10 @@ class ReferenceMaker:
             if len(aligned) <= self.config.aligned_share * len(np.unique(steps)):
                 return False
         return True
+
+
+def _as_measured(data: ZoneData, demand: Demand, flow: np.ndarray) -> MeasuredFlow:
+    return MeasuredFlow(data, demand.start, flow[None], flow, demand.step)
 
 
 def _surplus(expected: np.ndarray, past_days: np.ndarray) -> float:
