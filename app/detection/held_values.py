@@ -82,9 +82,9 @@ def _negligible(measured: MeasuredFlow, slots: slice, config: DetectionConfig) -
 def _like_days(measured: MeasuredFlow, slots: slice, config: DetectionConfig) -> np.ndarray:
     """The slots at those times of day on the last working days, or days off: (slots, days)."""
     times, timezone = measured.times[slots, None], measured.timezone
-    today, ago = day_at(int(times[0, 0]), timezone), np.arange(config.like_days_history // DAY + 1)
-    working = np.array([measured.data.calendar.is_working_day(date_of(today - n)) for n in ago])
-    alike = ago[1:][working[1:] == working[0]]
-    earlier = times - DAY * (alike if len(alike) else ago[1:])
+    today, is_working = day_at(int(times[0, 0]), timezone), measured.data.calendar.is_working_day
+    ago = range(1, config.like_days_history // DAY + 1)
+    alike = [n for n in ago if is_working(date_of(today - n)) == is_working(date_of(today))]
+    earlier = times - DAY * np.array(alike or ago)
     clock_change = (local_time(times, timezone) - times) - (local_time(earlier, timezone) - earlier)
     return (earlier + clock_change - measured.start) // SLOT
