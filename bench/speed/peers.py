@@ -80,6 +80,7 @@ def lightgbm(times: np.ndarray, values: np.ndarray) -> float:
     with patch.object(methods, "fit_on_all_days", wraps=methods.fit_on_all_days) as fit:
         training.train(ZoneData((series,), Calendar(ZONE["timezone"])), int(times[-1]) + SLOT)
     _, matrix, training_set, _ = fit.call_args.args
+    matrix = matrix.select(slice(len(training_set.actual)))  # whole weeks follow the samples
 
     def quantiles() -> None:
         rows = Dataset(
