@@ -10,6 +10,11 @@ def ratio(above: np.ndarray, below: np.ndarray, otherwise: float | np.ndarray = 
         return np.where(below > 0, above / below, otherwise)
 
 
+def means(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """`np.nanmean`, without its warning where no value is known."""
+    return ratio(np.nansum(values, axis), (~np.isnan(values)).sum(axis), np.nan)
+
+
 def means_by(group: np.ndarray, values: np.ndarray, groups: int) -> np.ndarray:
     """The mean of each group's known values; NaN if it has none."""
     kept = ~np.isnan(values)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from app.core.arrays import ratio, take
+from app.core.arrays import means, take
 from app.core.time import SLOT, WEEK, Duration, Instant
 from app.forecasting.classic import ClassicProfile
 from app.forecasting.config import ForecastConfig
@@ -181,7 +181,7 @@ def _seasonal_mean(days: Days, origin: np.ndarray, target: np.ndarray) -> np.nda
     def mean(period: int) -> np.ndarray:
         latest = target - period * ((target - origin) // period + 1)
         flows = take(days.flow.ravel(), latest[:, None] - period * np.arange(4))
-        return ratio(np.nansum(flows, 1), (~np.isnan(flows)).sum(1), np.nan)
+        return means(flows)
 
     weekly = mean(7 * days.steps)
     return np.where(np.isnan(weekly), mean(days.steps), weekly)

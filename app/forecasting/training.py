@@ -22,7 +22,7 @@ RARELY = 0.1  # of the days on which the best known time of day has a reading
 COUNTER_RISES = 15  # to each fall
 COUNTER_RESET = 0.1  # of its reading: the most that is left just after
 FAR_BETTER = ", which is far better"
-RUNS_BACKWARDS = (
+REVERSE_FLOW = (
     " Water runs back out of the zone at some hours, and a forecast is never below zero. "
     "Add the level of the tank, or the meter of the source, that this water comes from."
 )
@@ -70,7 +70,7 @@ def train(
     factor, points = config.validation_tolerance
     accurate = error <= factor * baseline_error + points
     adds_up = abs(bias) <= factor * abs(baseline_bias) + config.volume_tolerance
-    runs_backwards = min(bias, _percent(baseline - signed, actual)) > config.volume_tolerance
+    reverse_flow = min(bias, _percent(baseline - signed, actual)) > config.volume_tolerance
     held_out = round(training.holdout_days, 1)
     report = {
         "method": method,
@@ -85,11 +85,11 @@ def train(
             "bias": bias,
             "baseline_bias": baseline_bias,
         },
-        "sound": accurate and adds_up and not runs_backwards,
+        "sound": accurate and adds_up and not reverse_flow,
         "reason": f"On the {held_out:g} latest days, held out, its error was {error:.1f}% and "
         f"that of a four-week mean {baseline_error:.1f}%{'' if accurate else FAR_BETTER}. "
         f"Its volume was off by {bias:+.1f}% and that mean's by {baseline_bias:+.1f}%"
-        f"{'' if adds_up else FAR_BETTER}.{RUNS_BACKWARDS if runs_backwards else ''}",
+        f"{'' if adds_up else FAR_BETTER}.{REVERSE_FLOW if reverse_flow else ''}",
     }
     return Trained(model, accurate and adds_up, report)
 
@@ -101,7 +101,7 @@ def training_demand(data: ZoneData, until: Instant) -> zone.Demand:
         raise _too_little(0)
     demand = zone.demand(data, slot_of(zone.oldest(data)), slot_of(min(until, newest + HOUR)))
     if (usable := _usable(demand)) < LEAST_READINGS:
-        raise _too_little(usable, stuck=bool(np.isin(demand.flag, zone.STILL).any()))
+        raise _too_little(usable, stuck=bool(np.isin(demand.flag, zone.STUCK_OR_ZERO).any()))
     if np.nanmedian(demand.used) < 0:  # it would be forecast as zeros
         raise NotReady(
             "The zone's demand is negative most of the time. If a meter is fitted backwards or "

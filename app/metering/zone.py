@@ -38,7 +38,7 @@ class Flag(IntEnum):
     ZERO = 7  # an outage or a dead meter: the readings do not tell which
 
 
-STILL = Flag.FLAT, Flag.OUTAGE, Flag.ZERO  # of readings that do not follow the demand
+STUCK_OR_ZERO = Flag.FLAT, Flag.OUTAGE, Flag.ZERO  # of readings that do not follow the demand
 # Where a zone's meters differ, the later one holds.
 ZERO_FLAGS = {Cause.OUTAGE: Flag.OUTAGE, Cause.UNKNOWN: Flag.ZERO, Cause.DEAD: Flag.FLAT}
 
@@ -127,7 +127,7 @@ def draws_nothing(data: ZoneData, start: Instant, end: Instant) -> bool:
 
 def stuck_since(found: Demand) -> Instant | None:
     """If the last flows are flat or at zero, the end of the slot before those."""
-    still = np.isin(found.flag, STILL)
+    still = np.isin(found.flag, STUCK_OR_ZERO)
     stuck, moving = found.times[still], found.times[~still & (found.flag != Flag.GAP)]
     return int(moving[-1]) + SLOT if len(stuck) and len(moving) and stuck[-1] > moving[-1] else None
 

@@ -11,7 +11,7 @@ from app.detection.flow import baseline
 from app.detection.flow.scale import MIN_STD
 from app.detection.measured import MeasuredFlow
 from app.metering import boundary
-from app.metering.zone import STILL, Demand, Flag
+from app.metering.zone import STUCK_OR_ZERO, Demand, Flag
 
 
 def without_events(
@@ -84,7 +84,7 @@ def ordinary_flow(
             during = slice(*np.searchsorted(demand.times, [event.began, event.ended]))
             flag[during] = demand.flag[during]
     flow = boundary.adjusted(demand.flow, demand.times, demand.adjustments)
-    return np.where(np.isin(flag, [*STILL, Flag.EXCLUDED]), np.nan, flow)
+    return np.where(np.isin(flag, [*STUCK_OR_ZERO, Flag.EXCLUDED]), np.nan, flow)
 
 
 def transitions(alerts: list[Alert]) -> list[Period]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import medians, ratio
+from app.core.arrays import means, medians, ratio
 from app.core.time import DAY, SLOT, WEEK, Duration, Instant, local_time
 from app.detection.alert import EVENT_KINDS, Alert, of_kind, standing
 from app.detection.config import DetectionConfig
@@ -137,7 +137,7 @@ class ReferenceMaker:
         theirs = flows_at(neighbours, edges, step)
         fit = NeighbourFit.fit(own[:, whole_day], theirs[..., whole_day], config.min_neighbour_days)
         estimates = fit.flows(theirs, edges - today.day)
-        estimate = ratio(np.nansum(estimates, 0), (~np.isnan(estimates)).sum(0), np.nan)
+        estimate = means(estimates, 0)
 
         residuals, times = (own - expected, estimate - expected), local_time(edges, flow.timezone)
         scale = fit_scale(*residuals, times, today.resolution, self._least_noise(today), config)
@@ -188,6 +188,6 @@ def _as_measured(data: ZoneData, demand: Demand, flow: np.ndarray) -> MeasuredFl
 
 def _surplus(expected: np.ndarray, past_days: np.ndarray) -> float:
     """The share of a day's `expected` flow that is over the median of the past days' means."""
-    means = ratio(np.nansum(past_days, 1), (~np.isnan(past_days)).sum(1), np.nan)
-    [[share]] = ratio(expected.mean() - medians(means[None]), expected.mean())
+    daily = means(past_days)
+    [[share]] = ratio(expected.mean() - medians(daily[None]), expected.mean())
     return float(np.float32(share)) if 0 < share < 1 else 0.0  # as it will be stored

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from app.core.arrays import known, median, ratio, take
+from app.core.arrays import known, means, median, ratio, take
 from app.core.time import DAY, HOUR, SLOT, SLOTS_A_DAY, WEEK
 from app.metering.cleaning.extent import box
 from app.metering.cleaning.flat import LEAST_OFF, OVER_WEEKLY, longest_rest
@@ -113,7 +113,7 @@ def _cause(meter: Meter, total: np.ndarray, run: np.ndarray, reading: int) -> Ca
     # The reading on each side of the run holds a part of it.
     hour = reading + np.arange(HOUR // SLOT)
     abrupt = all(
-        _means(take(total, slots)) > np.fmin.reduce(_week_before(total, slots, run)) / 2
+        means(take(total, slots)) > np.fmin.reduce(_week_before(total, slots, run)) / 2
         for slots in (run[0] - 1 - hour, end + hour)
     )
     # A weekend's higher peak must not hide a refill on a Monday.
@@ -143,17 +143,12 @@ def _refill(total: np.ndarray, end: int, days: np.ndarray) -> float:
     sizes = []
     for time, share in REFILLS:
         slots = end + np.arange(time // SLOT)
-        most = np.fmax.reduce(_means(take(total, slots + SLOTS_A_DAY * days[:, None])))
-        sizes.append((ratio(_means(take(total, slots)), most, np.nan) - 1) / share)
+        most = np.fmax.reduce(means(take(total, slots + SLOTS_A_DAY * days[:, None])))
+        sizes.append((ratio(means(take(total, slots)), most, np.nan) - 1) / share)
     return float(np.fmax.reduce(sizes))
 
 
 def _week_before(total: np.ndarray, slots: np.ndarray, run: np.ndarray) -> np.ndarray:
     """The mean flow at those times of day on the last seven days before the run, shape (7,)."""
     days_back = max(slots.max() - run[0], 0) // SLOTS_A_DAY + np.arange(1, 8)
-    return _means(take(total, slots - SLOTS_A_DAY * days_back[:, None]))
-
-
-def _means(flows: np.ndarray) -> np.ndarray:
-    """Of the known values along the last axis."""
-    return ratio(np.nansum(flows, -1), (~np.isnan(flows)).sum(-1), np.nan)
+    return means(take(total, slots - SLOTS_A_DAY * days_back[:, None]))
