@@ -21,7 +21,7 @@ from app.formats.unvalidated import UnvalidatedReadings
 from app.formats.values.local_time import near_repeated_hour, to_utc
 from app.formats.values.times import NO_TIME
 from app.formats.values.timezones import clock_of
-from app.formats.values.units import bare_unit, is_unknown_flow_unit
+from app.formats.values.units import IN_DOUBT, bare_unit, is_unknown_flow_unit
 
 _LATEST = 230 * 365 * DAY  # no time zone is asked about anything later
 _FUTURE = "the time is too far in the future: check the sender's clock and the time zone"
@@ -126,6 +126,15 @@ def _convert_units(readings: UnvalidatedReadings, options: ReadOptions) -> None:
         if is_unknown_flow_unit(unit):
             factors.append(np.nan)
             reasons.append(f"the unit '{unit}' is not known: write it as m3/h, L/s or the like")
+            continue
+        if unit.endswith(IN_DOUBT):
+            unit = unit.removesuffix(IN_DOUBT)
+            agrees = name not in declared or conversion(unit, declared[name]) == 1
+            factors.append(1.0 if agrees else np.nan)
+            reasons.append(
+                f"{shown(name)} is in {declared.get(name)}, and '{unit}' in its name may be its "
+                "unit or a capacity: state the unit"
+            )
             continue
         first = stated.setdefault(name, next(iter(kinds_of(unit).values()), unit))
         target = declared.get(name, first)

@@ -152,12 +152,29 @@ def test_a_unit_in_a_name_is_read_as_in_a_title(name, value):
         assert result.values == pytest.approx([value]), body
 
 
+@pytest.mark.parametrize("name", ["WTP_50_MLD", "Works 50 MLD"])
+def test_what_may_be_a_works_capacity_converts_nothing(name):
+    def in_unit(unit):
+        return {"units_of": lambda names: dict.fromkeys(names, unit) if unit else {}}
+
+    wide = f"time,{name}\n{A},36"
+    for body in wide, *named(name):
+        assert read(body, **in_unit("ML/d")).values == read(body, **in_unit(None)).values == [36]
+        refused = read(body, **in_unit("L/s"))
+        assert not refused.values and "unit or a capacity" in refused.rejected[0][1], body
+    assert read(wide, units_given={None}, **in_unit("L/s")).values == [36]
+
+
 def test_a_clock_in_digits_beside_dates_is_no_meter_though_each_day_has_one_row():
     body = "Date,Time,Flow\n2024-03-13,130,41\n2024-03-14,145,42\n"
     with pytest.raises(Question, match="'Time' may hold times"):
         read(body)
     answered = read(body, time_columns=("Date", "Time"), time_format="%Y-%m-%d %H%M")
     assert answered.times == [at("2024-03-13 01:30"), at("2024-03-14 01:45")]
+
+
+def test_beside_epochs_a_meter_called_ora_is_no_clock():
+    assert read("time,Egna,Ora\n1710324000,41,12\n1710324300,42,13\n").values == [41, 12, 42, 13]
 
 
 def test_numbers_for_times_have_lost_their_leading_zeros():

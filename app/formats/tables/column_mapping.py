@@ -45,6 +45,7 @@ _WITH_UNIT = re.compile(r" *([-+]?\d[\d.,' ]*?) *([^\d.,' ].*)")
 _NAME_AND_WORD = re.compile(rf"(.{{1,{MAX_NAME}}}?)[ _.:(\[-]+([^\W_]+(?i:[ _]code)?)[)\]]?")
 _SPEAKS_OF_QUALITY = re.compile(r"(validity)|quality", re.IGNORECASE)
 _DIGITS_OF_A_CLOCK = re.compile(r"\d{1,6}").fullmatch
+_HAS_TIME_OF_DAY = re.compile(r":|\d{9}").search  # or is an epoch
 _SPARSE, _FULL = 0.5, 0.9  # shares of a column's cells that are filled
 _MOST_DISTINCT_TIMES = 0.75  # as a share of the rows, in a long table
 
@@ -133,7 +134,7 @@ def map_columns(
 
 def _refuse_clock_as_meter(table: Table, values: list[int]) -> None:
     """Beside dates alone, 130 under a word such as "time" may be half past one."""
-    if any(":" in cell for place in table.time_columns for cell in table.sample[place]):
+    if any(map(_HAS_TIME_OF_DAY, table.sample[table.time_columns[-1]])):
         return
     for place in values:
         if role_of(table.header[place]) == "time" and mostly(

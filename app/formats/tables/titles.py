@@ -24,6 +24,7 @@ from app.formats.values.timezones import (
     unclear_clock,
 )
 from app.formats.values.units import (
+    IN_DOUBT,
     bare_unit,
     is_flow_unit,
     is_unit,
@@ -134,6 +135,8 @@ def checked_unit(
         doubt = f"The unit {shown(unit)} of {shown(title)} is not known."
         answer = f", or give its meter's unit as {meter}=m3/h" if meter else ""
         raise Question(f"{doubt} Write it as m3/h, L/s or the like{answer}.", "unit")
+    if unit and unit.endswith(IN_DOUBT) and (None in given or meter in given):
+        return None
     if unit or None in given or meter in given:
         return unit
     under = takewhile(lambda row: row is not table.header, reversed(table.title_rows))

@@ -31,6 +31,8 @@ _ALSO_WORDS = ("in", "meter", "cum")
 _ONLY_LIKE_A_UNIT = re.compile(
     r"[^ ]cmd$|(?<![a-z\d])(?!10+\b)\d{2,}[ _]([cm]m|ft|m3|k?gal)$", re.IGNORECASE
 )
+_MAY_BE_CAPACITY = re.compile(r"(?<![a-z\d])\d+[ _](MLD|MGD)$", re.IGNORECASE)  # of a works
+IN_DOUBT = "?"  # after a unit that may be no unit. Nothing is converted from it
 _LONGEST = 4  # words of a unit
 _QUALIFIER = "in|out|avg|average|mean|min|max|sum|total|raw|value|pv"
 _NO_UNIT = re.compile(rf"[\d\W]*|{_QUALIFIER}", re.IGNORECASE)
@@ -95,7 +97,7 @@ def _units_outside_brackets(title: str) -> Iterator[tuple[str, str]]:
             unit = re.sub("_(per_)?", "/", written.rstrip("."))
             before = text.rpartition(written)[0]
             if is_flow_unit(unit) or _is_other_unit(written, before):
-                yield unit, written
+                yield unit + IN_DOUBT * bool(_MAY_BE_CAPACITY.search(text)), written
 
 
 def _is_other_unit(unit: str, before: str) -> bool:
