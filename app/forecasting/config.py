@@ -89,6 +89,8 @@ class ForecastConfig:
     """Scales, beyond which a residual that comes weekly is a draw on a timer."""
     residual_clip: float = 3
     """Scales: the most of a residual that is carried into later days."""
+    least_reverse_share: float = 0.01
+    """The last week's reverse volume over its forward one, above which reverse flow is forecast."""
 
     # Regressors and gating inputs
     disabled_regressors: tuple[str, ...] = ()

@@ -20,7 +20,7 @@ def skew_terms(matrix: DesignMatrix, offset: np.ndarray) -> np.ndarray:
     such as a tank that is filling; later it may only say that the tank is usually not.
     """
     near, far = matrix.near, 1 - matrix.near
-    on = matrix.usual > OFF * matrix.scale
+    on = np.abs(matrix.usual) > OFF * matrix.scale
     return np.column_stack([matrix.set_aside, on * near, on * far, -offset * near, -offset * far])
 
 
@@ -38,6 +38,6 @@ def fit_skew(
     terms, errors = skew_terms(matrix, offset), (actual - matrix.usual) / matrix.scale - offset
     weighted = terms.T * (matrix.scale / matrix.scale.sum())
     # In a steady zone, a few days' drift of the level would be taken for skew.
-    steadiness = matrix.usual.mean() / matrix.scale.mean()
+    steadiness = np.abs(matrix.usual).mean() / matrix.scale.mean()
     ridge = config.skew_decay * (1 + steadiness**2) / days * np.eye(len(PRIOR))
     return PRIOR + np.linalg.solve(weighted @ terms + ridge, weighted @ (errors - terms @ PRIOR))

@@ -63,7 +63,8 @@ class Forecast(Week):
         measured: The throughput from that midnight to the start, NaN where it is not known.
         volume: The expected m3 on each date. `volume_p10` and `volume_p90` are of that total.
         peak_time, peak_flow: Each date's slot of the highest expected flow.
-        flow: The expected flow, `max(0, base + correction)`. `p50` is the median.
+        flow: The expected flow, `base + correction`. `p50` is the median. They and their band
+            are held at zero, unless the zone has had reverse flow in its last week.
         correction: `weights @ errors`.
         weights: Of each weekday's curve on each date, shape (7 dates, 7 weekdays).
         errors: The latest residual curve of each weekday. Weekdays begin with Monday.
@@ -91,12 +92,6 @@ class Forecast(Week):
     weights: np.ndarray
     errors: np.ndarray
     weather: Literal["full", "partial", "none"]
-
-    @property
-    def cumulative_volume(self) -> np.ndarray:
-        """p10, the expected m3 and p90 from the start to each slot's end, shape (3, slots)."""
-        end = 1 + np.arange(len(self.times))
-        return np.maximum.accumulate(self.sums.volumes(0 * end, end), axis=1)
 
     @property
     def volume_today(self) -> float:
@@ -248,11 +243,12 @@ def _weekday_correction(
 
 
 def _by_slot(predicted: network.Prediction, parts: int) -> np.ndarray:
-    """Six curves: the flow, p10, p50, p90, the base clipped at zero, and the flow unclipped."""
-    *curves, base = refine_flow(np.stack([*predicted.estimate, predicted.base.clip(0)]), parts)
+    """Six curves: the flow, p10, p50, p90, the flow uncorrected, and the flow unclipped."""
+    uncorrected = np.maximum(predicted.base, predicted.floor)
+    *curves, uncorrected = refine_flow(np.stack([*predicted.estimate, uncorrected]), parts)
     estimate = Estimate(*curves).ordered()  # curves that were refined apart may cross
-    shortfall = np.minimum(predicted.base + predicted.correction, 0).repeat(parts)
-    return np.stack([*estimate, base, estimate.flow + shortfall])
+    shortfall = (predicted.base + predicted.correction - predicted.flow).repeat(parts)
+    return np.stack([*estimate, uncorrected, estimate.flow + shortfall])
 
 
 def too_old() -> NotReady:

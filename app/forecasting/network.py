@@ -37,17 +37,18 @@ class Parameters(NamedTuple):
 
 @dataclass(frozen=True)
 class Prediction:
-    """In m3/h, shape (samples,). The expected flow is base + correction, clipped at zero."""
+    """In m3/h, shape (samples,). The expected flow is base + correction, clipped at the floor."""
 
     base: np.ndarray
     correction: np.ndarray
     p10: np.ndarray
     p50: np.ndarray
     p90: np.ndarray
+    floor: np.ndarray
 
     @property
     def flow(self) -> np.ndarray:
-        return np.maximum(self.base + self.correction, 0)
+        return np.maximum(self.base + self.correction, self.floor)
 
     @property
     def estimate(self) -> Estimate:
@@ -60,7 +61,8 @@ def predict(parameters: Parameters, matrix: DesignMatrix, config: ForecastConfig
     skew = expected_flow.skew_terms(matrix, offset) @ parameters.skew
     base = matrix.usual + matrix.scale * (offset + skew - correction)
     quantiles = matrix.usual + matrix.scale * np.stack([offset - below, offset, offset + above])
-    return Prediction(base, matrix.scale * correction, *np.maximum(quantiles, 0))
+    p10, p50, p90 = np.maximum(quantiles, matrix.floor)
+    return Prediction(base, matrix.scale * correction, p10, p50, p90, matrix.floor)
 
 
 def fit_before_holdout(

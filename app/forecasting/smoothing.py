@@ -62,6 +62,8 @@ def refine(means: np.ndarray, parts: int) -> np.ndarray:
 
 
 def refine_flow(means: np.ndarray, parts: int) -> np.ndarray:
-    """As `refine`, for flows, whose curve may not swing below zero."""
+    """As `refine`, for flows. Where none runs backwards, their curve may not swing below zero."""
+    if (means < 0).any():
+        return refine(means, parts)
     fine = np.maximum(refine(means, parts), 0).reshape(*means.shape, parts)
     return (fine * ratio(means, fine.mean(-1))[..., None]).reshape(*means.shape[:-1], -1)

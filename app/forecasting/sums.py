@@ -62,7 +62,8 @@ class Sums:
         count = end - first
         flow, *own, width = _sums(np.stack([*self.slots, self.slots.width]), first, end) / count
         terms = _terms(count * SLOT, self.lead + first * SLOT, self.step)
-        summed = np.sort(flow + width * (terms @ self.coefficients).T, axis=0).clip(min=0)
+        floor = min(0, self.slots.p10.min())  # below zero only with reverse flow
+        summed = np.sort(flow + width * (terms @ self.coefficients).T, axis=0).clip(min=floor)
         return Estimate(flow, *np.where(count * SLOT <= self.step, own, summed)).ordered()
 
     def volumes(self, first: np.ndarray, end: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ def total(zones: Sequence[Estimate], recent: np.ndarray, step: Duration) -> Esti
 
     flow, p10, p50, p90 = np.stack(zones, axis=1)
     summed, width = flow.sum(axis=0), p90 - p10
-    low, high = np.maximum(summed - joint(flow - p10), 0), summed + joint(p90 - flow)
+    low, high = np.maximum(summed - joint(flow - p10), p10.sum(axis=0)), summed + joint(p90 - flow)
     # The more the errors cancel, the nearer the median of their sum is to its mean.
     skew = (flow - p50).sum(axis=0) * ratio(joint(width), width.sum(axis=0)) ** 2
     return Estimate(summed, low, np.clip(summed - skew, low, high), high)

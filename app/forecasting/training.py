@@ -22,21 +22,13 @@ RARELY = 0.1  # of the days on which the best known time of day has a reading
 COUNTER_RISES = 15  # to each fall
 COUNTER_RESET = 0.1  # of its reading: the most that is left just after
 FAR_BETTER = ", which is far better"
-REVERSE_FLOW = (
-    " Water runs back out of the zone at some hours, and a forecast is never below zero. "
-    "Add the level of the tank, or the meter of the source, that this water comes from."
-)
 
 
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    matches_baseline: bool  # so that it may replace an older model
+    passed_validation: bool
     report: dict[str, Any]
-
-    @property
-    def passed_validation(self) -> bool:
-        return self.report["sound"]
 
 
 def train(
@@ -50,7 +42,7 @@ def train(
     """Fit a model to the readings before `until`. The same readings and seed give the same one.
 
     It passes validation unless the four-week mean was far better on the held-out days, step by
-    step or in their volume, or reverse flow made both overstate that volume.
+    step or in their volume.
     """
     data, rng = data.between(until - TRAINING_SPAN, until), np.random.default_rng(seed)
     demand = training_demand(data, until)
@@ -61,8 +53,7 @@ def train(
     baseline = FourWeekMean.fit(training, rng)[1].flow
 
     compared = ~np.isnan(baseline)
-    actual, signed = training.actual[training.held_out][compared], baseline[compared]
-    baseline = signed.clip(0)  # as every forecast is
+    actual, baseline = training.actual[training.held_out][compared], baseline[compared]
     error = _percent(np.abs(predicted.p50[compared] - actual), actual)
     baseline_error = _percent(np.abs(baseline - actual), actual)
     bias = _percent(predicted.flow[compared] - actual, actual)
@@ -70,8 +61,7 @@ def train(
     factor, points = config.validation_tolerance
     accurate = error <= factor * baseline_error + points
     adds_up = abs(bias) <= factor * abs(baseline_bias) + config.volume_tolerance
-    reverse_flow = min(bias, _percent(baseline - signed, actual)) > config.volume_tolerance
-    held_out = round(training.holdout_days, 1)
+    passed, held_out = accurate and adds_up, round(training.holdout_days, 1)
     report = {
         "method": method,
         "days": round(_usable(demand) / DAY, 1),
@@ -85,13 +75,13 @@ def train(
             "bias": bias,
             "baseline_bias": baseline_bias,
         },
-        "sound": accurate and adds_up and not reverse_flow,
+        "sound": passed,
         "reason": f"On the {held_out:g} latest days, held out, its error was {error:.1f}% and "
         f"that of a four-week mean {baseline_error:.1f}%{'' if accurate else FAR_BETTER}. "
         f"Its volume was off by {bias:+.1f}% and that mean's by {baseline_bias:+.1f}%"
-        f"{'' if adds_up else FAR_BETTER}.{REVERSE_FLOW if reverse_flow else ''}",
+        f"{'' if adds_up else FAR_BETTER}.",
     }
-    return Trained(model, accurate and adds_up, report)
+    return Trained(model, passed, report)
 
 
 def training_demand(data: ZoneData, until: Instant) -> zone.Demand:
@@ -102,7 +92,7 @@ def training_demand(data: ZoneData, until: Instant) -> zone.Demand:
     demand = zone.demand(data, slot_of(zone.oldest(data)), slot_of(min(until, newest + HOUR)))
     if (usable := _usable(demand)) < LEAST_READINGS:
         raise _too_little(usable, stuck=bool(np.isin(demand.flag, zone.STUCK_OR_ZERO).any()))
-    if np.nanmedian(demand.used) < 0:  # it would be forecast as zeros
+    if np.nanmedian(demand.used) < 0:
         raise NotReady(
             "The zone's demand is negative most of the time. If a meter is fitted backwards or "
             "measures an outflow, change the sign of its coefficient in the zone's `meters`."

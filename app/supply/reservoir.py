@@ -33,8 +33,11 @@ class Outflow:
 
         A forecast that begins `late_slots` into the first step is extended back to its start.
         """
-        elapsed = cumulative_volume[1, 0] * np.arange(late_slots + 1)
-        summed = np.hstack([np.tile(elapsed, (3, 1)), elapsed[-1] + cumulative_volume])
+        # A quantile of the volume so far can fall only by what reverse flow brings back.
+        returned = np.diff(cumulative_volume[1], prepend=0).clip(max=0).cumsum()
+        volume = np.maximum.accumulate(cumulative_volume - returned, axis=1) + returned
+        elapsed = volume[1, 0] * np.arange(late_slots + 1)
+        summed = np.hstack([np.tile(elapsed, (3, 1)), elapsed[-1] + volume])
         p10, expected, p90 = summed[:, :: STEP // SLOT][:, : STEPS + 1]
         return cls(np.diff(expected) / STEP_HOURS, (expected - p10)[1:], (p90 - expected)[1:])
 

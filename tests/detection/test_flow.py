@@ -12,6 +12,7 @@ from app.metering.zone_data import Meter, MeterSeries, ZoneData
 from tests.detection.zones import (
     CONFIG,
     NOON,
+    START,
     TODAY,
     added,
     changed,
@@ -36,6 +37,17 @@ def test_an_event_is_one_alert_with_its_start_size_and_volume(size, kind, hour):
     assert alert.ended - (start + 4 * HOUR) in (2 * SLOT, 3 * SLOT)
     assert alert.size == pytest.approx(size, rel=0.15)
     assert alert.volume == pytest.approx(4 * alert.size, rel=0.03)  # to a reading
+
+
+@pytest.mark.parametrize("hour", [2, 13.5])
+def test_a_burst_is_found_and_sized_in_a_zone_with_reverse_flow(hour):
+    data, start = zone(), TODAY + DAY + int(hour * HOUR)
+    for afternoon in range(TODAY - 28 * DAY + 13 * HOUR, TODAY + 2 * DAY, DAY):
+        data = added(data, afternoon, afternoon + 3 * HOUR, -550)
+    data = added(data, start, start + 2 * HOUR, 30)
+    [alert] = replay(data, START, TODAY + 2 * DAY, CONFIG).alerts
+    assert (alert.kind, alert.began) == ("high_flow", start)
+    assert alert.volume == pytest.approx(2 * 30, rel=0.2)
 
 
 def test_a_long_burst_is_not_learned_while_it_stands():

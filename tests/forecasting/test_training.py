@@ -148,25 +148,11 @@ def test_a_flow_that_climbs_from_its_base_each_day_is_no_running_total():
     assert train(sawtooth, MONDAY).passed_validation
 
 
-@pytest.mark.parametrize(("taken_off", "passes"), [(45, True), (80, False)])
-def test_a_volume_that_reverse_flow_makes_far_too_high_is_not_called_sound(taken_off, passes):
-    def net(times):
-        return ordinary(times) - taken_off
-
-    data = metered_zone(slots(35), net, HOUR)
-    trained, week = train(data, MONDAY), MONDAY + HOUR * np.arange(168)
-    assert net(week).min() < 0
-    excess = trained.model.predict(data, MONDAY).series[1].mean() / net(week).mean() - 1
-    assert (excess < 0.1) == trained.passed_validation == passes
-    assert ("runs back out" in trained.report["reason"]) != passes
-    assert trained.matches_baseline  # or the zone would keep its first model for ever
-
-
 def test_the_joint_gradient_is_that_of_the_rounded_pinball_loss():
     rng, rows = np.random.default_rng(0), DEFAULTS.batch_size
     gating, regressors, terms = rng.normal(size=(3, rows, 2))
     matrix = DesignMatrix(
-        rng.random(rows), 1 + rng.random(rows), gating, regressors, terms, *terms.T
+        rng.random(rows), 1 + rng.random(rows), gating, regressors, terms, *terms.T, np.zeros(rows)
     )
     actual, size = rng.normal(size=rows), Network(2, DEFAULTS.hidden_units, 4).size
     both = rng.normal(0, 0.1, (1, size + 2))

@@ -1,5 +1,7 @@
 """The forecast adds up to the right volume, and sums have true bands."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -83,6 +85,27 @@ def test_a_measured_reservoir_with_skewed_outflow_adds_up_over_a_year(measured):
     assert abs(np.nanmean(flows - actual)) < 0.03 * np.nanmean(actual)
 
 
+def test_a_measured_zone_with_reverse_flow_adds_up_to_its_net_volume(measured):
+    case = replace(CASES["portugal"], without=[])
+    flows, origins = case.flows(measured)["za2"], case.origins.tolist()
+    known = case.zones(measured)[list(case.flows(measured)).index("za2")]
+    first = np.searchsorted(flows.index.as_unit("ms").asi8, origins)
+    actual = flows.to_numpy()[first[:, None] + np.arange(WEEK // case.step)]
+    models = [train(known, origin).model for origin in origins[::6]]
+    weeks = [forecast(models[at // 6], known, origin) for at, origin in enumerate(origins)]
+    errors = np.array([week.sums.slots.flow.reshape(-1, 3).mean(1) for week in weeks]) - actual
+    assert abs(np.nanmean(errors)) < 0.02 * np.nanmean(np.abs(actual))
+    assert np.nanmean(np.abs(errors)) < 0.25 * np.nanmean(np.abs(actual))
+
+
+def test_a_noisy_meter_that_dips_below_zero_has_no_reverse_flow():
+    def flow(times):
+        noise = np.random.default_rng(0).normal(0, 3, len(times))
+        return noise + 100 * ((hour_of(times) >= 6) & (hour_of(times) < 20))
+
+    assert week_of(metered_zone(slots(28), flow)).series.min() == 0
+
+
 def test_a_model_whose_volume_is_far_off_fails_validation(monkeypatch):
     monkeypatch.setattr(expected_flow, "fit_skew", lambda *_: 0 * expected_flow.PRIOR)
     times = slots(21)
@@ -126,11 +149,12 @@ def test_sums_fall_inside_their_bands_whether_errors_cancel_or_go_together(noise
     flows = 50 + 30 * np.sin(hour_of(times) * np.pi / 12) ** 2 + daily + hourly
     known = metered_zone(times, lambda _: flows, HOUR)
     model, days, leads = train(known, MONDAY).model, [], []
+    ends = 1 + np.arange(WEEK // SLOT)
     for day in range(260, 510, 4):
         week = forecast(model, known, int(times[288 * day]))
         volumes = flows[288 * day :][: WEEK // SLOT] / 12
         by_day, so_far = volumes.reshape(7, -1).sum(1), volumes.cumsum()
-        p10, expected, p90 = week.cumulative_volume
+        p10, expected, p90 = week.sums.volumes(0 * ends, ends)
         days.append((week.volume_p10 <= by_day) & (by_day <= week.volume_p90))
         leads.append(((p10 <= so_far) & (so_far <= p90))[[11, 35, 143, 287, 575]])
     assert_allclose(expected, week.series[1].cumsum() / 12)

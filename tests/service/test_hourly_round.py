@@ -90,9 +90,10 @@ def test_the_volumes_are_those_of_the_forecast_that_the_overview_names(
 
 def test_a_zone_whose_model_failed_validation_is_not_listed_as_normal(api, name, set_clock):
     set_clock(MIDNIGHT)
-    times, flow = simulated(MIDNIGHT, 21, step=HOUR)
-    ok(api.put(f"/v1/zones/{name}", json=ZONE))
-    post(api, name, times, flow - 80)
+    times, flow = simulated(MIDNIGHT, 56, step=HOUR)
+    rota = 150 * (times // HOUR % 24 // 3 == times // DAY % 7)  # which `classic` cannot tell
+    ok(api.put(f"/v1/zones/{name}", json=ZONE | {"method": "classic"}))
+    post(api, name, times, flow + rota)
     training.train_zone(api.runtime.database, name)
     live_round.detect_zone(api.runtime.database, name, MIDNIGHT)
     hourly_round.update_zones(api.runtime.database, [name], MIDNIGHT)

@@ -18,6 +18,7 @@ from app.api.common.periods import instant
 from app.api.common.replies import Json, Time, rounded
 from app.core.time import Instant, moment_of, moments_of, slot_of
 from app.core.units import to_m3h
+from app.forecasting.sums import Estimate
 from app.service.catalog import zones
 from app.service.catalog.zones import Zone
 from app.service.forecasting import forecasts
@@ -41,6 +42,7 @@ Offset = Annotated[
     ),
 ]
 Curve = Annotated[list[float], Field(min_length=288, max_length=288)]
+REVERSE_FLOW = "What is expected to run back out of the zone. Absent if the week has none."
 
 
 class Heading(BaseModel):
@@ -65,11 +67,12 @@ class Day(BaseModel):
     date: date
     weekday: str
     holiday: str | None
-    volume: float = Field(description="Expected, in m3.")
+    volume: float = Field(description="Expected, in m3, less any reverse flow.")
     volume_p10: float = Field(description="Of the day's total, in m3.")
     volume_p90: float
     peak: Peak = Field(description="The slot with the highest expected flow.")
     flow: Curve = Field(description="The expected flow: max(0, base + correction).")
+    reverse_flow: Curve | None = Field(None, description=REVERSE_FLOW)
     p10: Curve
     p50: Curve = Field(description="The median.")
     p90: Curve
@@ -86,6 +89,7 @@ class Profile(Heading):
 class Point(BaseModel):
     time: Time
     flow: float = Field(description="The expected flow.")
+    reverse_flow: float | None = Field(None, description=REVERSE_FLOW)
     p10: float
     p50: float = Field(description="The median.")
     p90: float
@@ -162,10 +166,10 @@ def _heading(issued: Issued) -> dict[str, Any]:
 
 def _profile(issued: Issued) -> dict[str, Any]:
     forecast, unit = issued.forecast, to_m3h(issued.zone.settings.unit)
-    curves = {
-        name: rounded(getattr(forecast, name) / unit, like=forecast.p90 / unit)
-        for name in ("flow", "p10", "p50", "p90", "base", "correction", "errors", "peak_flow")
+    flows = _by_direction(Estimate(forecast.flow, forecast.p10, forecast.p50, forecast.p90)) | {
+        name: getattr(forecast, name) for name in ("base", "correction", "errors", "peak_flow")
     }
+    curves = {name: rounded(flow / unit, like=forecast.p90 / unit) for name, flow in flows.items()}
     volumes = {
         name: rounded(getattr(forecast, name), like=forecast.volume)
         for name in ("volume", "volume_p10", "volume_p90")
@@ -190,10 +194,23 @@ def _profile(issued: Issued) -> dict[str, Any]:
 def _series(issued: Issued) -> dict[str, Any]:
     forecast, settings = issued.forecast, issued.zone.settings
     unit = to_m3h(settings.unit)
-    rows = rounded(np.array(forecast.sums.slots) / unit, like=forecast.p90 / unit).T.tolist()
+    curves = {
+        name: rounded(flow / unit, like=forecast.p90 / unit).tolist()
+        for name, flow in _by_direction(forecast.sums.slots).items()
+    }
+    reverse_flow = curves.pop("reverse_flow", [])
     times = moments_of(forecast.times.tolist(), settings.timezone)
     points = [
         {"time": time, "flow": flow, "p10": p10, "p50": p50, "p90": p90}
-        for time, (flow, p10, p50, p90) in zip(times, rows, strict=True)
+        for time, flow, p10, p50, p90 in zip(times, *curves.values(), strict=True)
     ]
+    for slot, flow in enumerate(reverse_flow):
+        points[slot]["reverse_flow"] = flow
     return {"points": points}
+
+
+def _by_direction(net: Estimate) -> dict[str, np.ndarray]:
+    """The forward flow and its band, and beside them the reverse flow if there is any."""
+    forward = {name: np.maximum(flow, 0) for name, flow in net._asdict().items()}
+    reverse = forward["flow"] - net.flow
+    return forward | ({"reverse_flow": reverse} if reverse.any() else {})

@@ -30,6 +30,7 @@ class DesignMatrix(NamedTuple):
         terms: What the correction's coefficients weigh, in scales, shape (samples, terms).
         set_aside: What a typical day loses as events, in scales, shape (samples,).
         near: From 1 at no lead to 0 after some hours, shape (samples,).
+        floor: The least flow to forecast, in m3/h, shape (samples,).
     """
 
     usual: np.ndarray
@@ -39,6 +40,7 @@ class DesignMatrix(NamedTuple):
     terms: np.ndarray
     set_aside: np.ndarray
     near: np.ndarray
+    floor: np.ndarray
 
     def select(self, rows: np.ndarray | slice) -> Self:
         return type(self)(*(column[rows] for column in self))
@@ -134,7 +136,7 @@ def _assemble(
     inputs, weighed = stack(gating, config.gating_clip), stack(regressors, config.regressor_clip)
     terms = correction_terms(context, config) / context.scale[:, None]
     set_aside = (context.history.set_aside / context.history.scale.mean(1))[context.row]
-    near = context.lead_decay(config.near_hours)
+    near, floor = context.lead_decay(config.near_hours), context.history.floor[context.row]
     return DesignMatrix(
-        usual, context.scale, inputs, weighed, terms.astype(np.float32), set_aside, near
+        usual, context.scale, inputs, weighed, terms.astype(np.float32), set_aside, near, floor
     )

@@ -28,6 +28,7 @@ class ResidualHistory:
         set_aside: The mean flow that this leaves out on a typical day. Shape (origin days,).
         scale: The residual scale, an EWMA of absolute residuals. Shape (origin days, steps).
         hourly_ratio: The size of an hour's mean residual over a step's. Shape (origin days,).
+        floor: The least flow to forecast: 0, unless the zone runs backwards. Shape (origin days,).
     """
 
     days: Days
@@ -39,6 +40,7 @@ class ResidualHistory:
     set_aside: np.ndarray
     scale: np.ndarray
     hourly_ratio: np.ndarray
+    floor: np.ndarray
 
     def hours(self) -> np.ndarray:
         """Hourly mean residuals, oldest first and NaN where unknown. Shape (origin days, hours)."""
@@ -76,8 +78,18 @@ def residual_history(
     hourly_ratio = ratio((recency @ np.abs(hours)).mean(1), total.mean(1), 1.0)
     by_day = ratio((present - persistent).sum(-1), past_known.sum(-1, np.float32), np.nan)
     set_aside = np.nan_to_num(medians(by_day)[:, 0])
+    floor = np.where(_runs_backwards(flow[:, 1:8], config), -np.inf, 0)
     return ResidualHistory(
-        days, origin_days, residuals, known, ordinary, persistent, set_aside, scale, hourly_ratio
+        days,
+        origin_days,
+        residuals,
+        known,
+        ordinary,
+        persistent,
+        set_aside,
+        scale,
+        hourly_ratio,
+        floor,
     )
 
 
@@ -129,6 +141,13 @@ def _residual_scale(
     total = smooth(total, config.scale_smoothing) + config.scale_prior_days * all_day
     count = smooth(count, config.scale_smoothing) + config.scale_prior_days
     return np.maximum(total / count, LEAST_SCALE)
+
+
+def _runs_backwards(weeks: np.ndarray, config: ForecastConfig) -> np.ndarray:
+    """Whether each week of flows has reverse flow. In hourly means, a meter's noise has none."""
+    hours = hourly_means(np.nan_to_num(weeks))
+    reverse, forward = -hours.clip(max=0).sum((1, 2)), hours.clip(min=0).sum((1, 2))
+    return reverse > config.least_reverse_share * forward
 
 
 def _shrink_events(residuals: np.ndarray, known: np.ndarray, config: ForecastConfig) -> np.ndarray:

@@ -111,6 +111,8 @@ def estimate_levels(
     """
     known = ~np.isnan(flow)
     flow, profile = hourly_means(np.where(known, flow, 0)), hourly_means(profile * known)
+    # Reverse flow counts by its size. A day's net flow may be near zero, and then says nothing.
+    flow, profile = np.where(profile < 0, -flow, flow), np.abs(profile)
     weight, hours = profile.sum(-1), 24 * known.mean(-1, np.float32)
     daily = ratio(flow.sum(-1), weight)
     mean_residual = ratio(np.abs(flow - daily[..., None] * profile).sum((1, 2)), hours.sum(1))

@@ -67,7 +67,9 @@ def train_zone(database: Database, name: str) -> StoredModel:
                 int(series.times[-1]) for series in data.meter_series if len(series.times)
             ),
             settings_hash=zone.settings_hash,
-            accepted=trained.matches_baseline or not old or old.settings_hash != zone.settings_hash,
+            accepted=trained.passed_validation
+            or not old
+            or old.settings_hash != zone.settings_hash,
             report=trained.report,
             parameters=trained.model.to_json(),
         )

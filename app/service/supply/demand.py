@@ -30,7 +30,7 @@ def outflow_of(database: Database, issued: Sequence[Issued], start: Instant) -> 
     ends = 1 + np.arange(HORIZON // SLOT)
     means = forecasts.summed(database, issued, (0 * ends, ends), CORRELATED_OVER)
     volumes = np.stack([means.p10, means.flow, means.p90]) * ends * SLOT / HOUR
-    outflow = Outflow.of(np.maximum.accumulate(volumes, axis=1), start % STEP // SLOT)
+    outflow = Outflow.of(volumes, start % STEP // SLOT)
 
     # What cleaning keeps from a model still leaves the reservoir.
     bursts, surges = 0.0, []

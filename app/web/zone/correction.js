@@ -25,7 +25,8 @@ export function correctionCard() {
 
   function draw() {
     const { days, unit, timezone } = profile;
-    const { date, base, flow, correction, weights: shares } = days[chosen];
+    const { date, base, correction, weights: shares, reverse_flow: reverse } = days[chosen];
+    const flow = days[chosen].flow.map((forward, slot) => forward - (reverse?.[slot] ?? 0));
     const reach = Number(Math.max(...correction.map(Math.abs)).toPrecision(2)) || 1;
     const edges = [0, DAY].map((later) => fromLocalTime(Date.parse(date) + later, timezone));
     const labels = days.map((one) => weekday(one.date));

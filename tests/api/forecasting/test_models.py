@@ -63,7 +63,7 @@ def test_a_model_that_failed_validation_is_used_only_if_the_settings_changed(
     passed = trained_zone(api, name, END, step=HOUR)["model"]
     real = training.train
     monkeypatch.setattr(
-        training, "train", lambda *a, **k: replace(real(*a, **k), matches_baseline=False)
+        training, "train", lambda *a, **k: replace(real(*a, **k), passed_validation=False)
     )
 
     assert not training.train_zone(api.runtime.database, name).accepted
