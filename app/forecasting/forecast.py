@@ -23,7 +23,7 @@ from app.forecasting import correction, network
 from app.forecasting.days import DAYS_AHEAD, tabulate
 from app.forecasting.features.residuals import ResidualHistory
 from app.forecasting.samples import Samples
-from app.forecasting.smoothing import refine, refine_flow
+from app.forecasting.smoothing import refine
 from app.forecasting.sums import Estimate, Sums
 from app.metering import zone
 from app.metering.throughput import throughput_of
@@ -245,7 +245,7 @@ def _weekday_correction(
 def _by_slot(predicted: network.Prediction, parts: int) -> np.ndarray:
     """Six curves: the flow, p10, p50, p90, the flow uncorrected, and the flow unclipped."""
     uncorrected = np.maximum(predicted.base, predicted.floor)
-    *curves, uncorrected = refine_flow(np.stack([*predicted.estimate, uncorrected]), parts)
+    *curves, uncorrected = refine(np.stack([*predicted.estimate, uncorrected]), parts)
     estimate = Estimate(*curves).ordered()  # curves that were refined apart may cross
     shortfall = (predicted.base + predicted.correction - predicted.flow).repeat(parts)
     return np.stack([*estimate, uncorrected, estimate.flow + shortfall])

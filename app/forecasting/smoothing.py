@@ -48,8 +48,9 @@ def garrote(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
 def refine(means: np.ndarray, parts: int) -> np.ndarray:
     """Split each interval into parts that lie on a smooth curve and keep its mean.
 
-    It differences a cubic spline through the cumulative volume. Shape (..., n) becomes
-    (..., n * parts).
+    It differences a cubic spline through the cumulative volume. A spline overshoots beside a
+    step, so each interval's swing is scaled down to its bounds (Zhang and Shu's limiter, 2010).
+    Shape (..., n) becomes (..., n * parts).
     """
     if parts == 1:
         return means
@@ -58,12 +59,23 @@ def refine(means: np.ndarray, parts: int) -> np.ndarray:
     count = means.shape[-1]
     volume = np.cumsum(np.insert(means, 0, 0, axis=-1), axis=-1)
     spline = CubicSpline(np.arange(count + 1), volume, axis=-1, bc_type="natural")
-    return parts * np.diff(spline(np.arange(count * parts + 1) / parts))
+    curve = parts * np.diff(spline(np.arange(count * parts + 1) / parts))
+    means, low, high = (values[..., None] for values in (means, *_bounds(means)))
+    swing = curve.reshape(*means.shape[:-1], parts) - means
+    room = np.where(swing > 0, high - means, means - low)
+    share = ratio(room, np.abs(swing), 1.0).min(-1, keepdims=True, initial=1)
+    return (means + share * swing).clip(low, high).reshape(curve.shape)
 
 
-def refine_flow(means: np.ndarray, parts: int) -> np.ndarray:
-    """As `refine`, for flows. Where none runs backwards, their curve may not swing below zero."""
-    if (means < 0).any():
-        return refine(means, parts)
-    fine = np.maximum(refine(means, parts), 0).reshape(*means.shape, parts)
-    return (fine * ratio(means, fine.mean(-1))[..., None]).reshape(*means.shape[:-1], -1)
+def _bounds(means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The range of each mean and its neighbours, widened at a rounded peak or trough.
+
+    It reaches below zero only beside a mean that does.
+    """
+    before, after = np.roll(means, 1, -1), np.roll(means, -1, -1)
+    curvature = before - 2 * means + after
+    # At a step the curvature changes its sign, so that this median is zero.
+    rounding = median_of_three(np.roll(curvature, 1, -1), curvature, np.roll(curvature, -1, -1))
+    lowest, highest = np.min([before, means, after], 0), np.max([before, means, after], 0)
+    low, high = lowest - rounding.clip(min=0) / 2, highest - rounding.clip(max=0) / 2
+    return np.where(lowest < 0, low, low.clip(min=0)), high

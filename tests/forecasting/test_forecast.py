@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from app.core.errors import NotReady
 from app.core.time import DAY, HOUR, MINUTE, SLOT, WEEK, midnight
 from app.forecasting.forecast import CONTEXT, expect, forecast
+from app.forecasting.smoothing import refine
 from app.forecasting.training import train
 from app.metering import zone
 from app.metering.zone_data import MeterSeries
@@ -125,6 +126,27 @@ def test_a_slow_meter_gets_a_smooth_curve_that_keeps_each_mean(step):
     assert_allclose(week.series[1].reshape(len(times), -1).mean(axis=1), means, rtol=1e-4)
     assert abs(np.diff(week.series[1])).max() < abs(np.diff(means)).max() * 1.5 * SLOT / step
     assert error(week) < 3.6
+
+
+@pytest.mark.parametrize("drawn", [100, -100])
+def test_a_slow_meters_step_is_drawn_without_a_false_peak_beside_it(drawn):
+    def flow(times):
+        return 30 + ordinary(times) / 100 + drawn * (hour_of(times) // 4 == 3)
+
+    known = metered_zone(slots(42), flow, HOUR)
+    week = forecast(train(known, MONDAY).model, known, MONDAY)
+    assert_allclose(week.peak_flow, flow(week.times).max(), rtol=0.05)
+    assert week.series[1].min() == pytest.approx(flow(week.times).min(), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_refined_flows_keep_their_means_and_their_sign(seed):
+    rng = np.random.default_rng(seed)
+    means = rng.exponential(10, (3, 48)) * rng.integers(2, size=(3, 48))
+    parts = rng.choice([2, 3, 6, 12])
+    refined = refine(means, parts)
+    assert_allclose(refined.reshape(3, 48, parts).mean(-1), means, atol=1e-9)
+    assert refined.min() == 0
 
 
 @pytest.mark.parametrize("days", [1, 10])
