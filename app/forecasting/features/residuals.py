@@ -144,7 +144,7 @@ def _residual_scale(
 
 
 def _runs_backwards(weeks: np.ndarray, config: ForecastConfig) -> np.ndarray:
-    """Whether each week of flows has reverse flow. In hourly means, a meter's noise has none."""
+    """Whether each week of flows has reverse flow. Hourly means cancel most of a meter's noise."""
     hours = hourly_means(np.nan_to_num(weeks))
     reverse, forward = -hours.clip(max=0).sum((1, 2)), hours.clip(min=0).sum((1, 2))
     return reverse > config.least_reverse_share * forward

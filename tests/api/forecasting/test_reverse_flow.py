@@ -67,3 +67,13 @@ def test_a_plan_counts_on_the_water_that_comes_back(hill):
     levels = 3.0 + net_inflow.cumsum() / 4 / 1000
     assert levels.between(1.5, 4.5).all()
     assert points["level"].iloc[-1] == pytest.approx(levels.iloc[-1], abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "station", [{}, {"modes": None, "range": {"min_flow": 0, "max_flow": 250}}]
+)
+def test_a_reservoir_too_small_for_that_water_still_gets_a_plan(hill, name, station):
+    reservoir(hill, name, level=3.0, zones=["hill"], area=270, tariff=None, **station)
+    _, points = planned(hill, name)
+    assert points["level"].between(1.5, 4.5).all()
+    assert points["level"].max() == pytest.approx(4.5)
