@@ -105,6 +105,7 @@ def test_a_key_is_made_shown_once_and_revoked(api, visit, expect):
     assert ok(api.get("/v1/key", headers=bearer(secret)))["zones"] == ["north"]
     press(page, "Done")
     expect(card(page, "Keys")).to_contain_text("Read · north")
+    expect(page.locator("dialog")).to_have_count(0)  # its close event comes a frame later
     assert secret not in page.content()
 
     press(page, "Revoke")
