@@ -49,7 +49,8 @@ class ClassicProfile:
         day, step = np.divmod(np.arange(len(days.day_types) * days.steps), days.steps)
         x = _scaled(_inputs(days, day, step), self.low[:INPUTS], self.span[:INPUTS])
         scaled = _network(self.hidden).predict(self.weights, x).reshape(-1, days.steps)
-        return self.low[INPUTS] + self.span[INPUTS] * (scaled + 1) / 2
+        flows = self.low[INPUTS] + self.span[INPUTS] * (scaled + 1) / 2
+        return flows.clip(min=min(0, self.low[INPUTS]))  # the network must invent no reverse flow
 
 
 def _network(hidden: int) -> Network:

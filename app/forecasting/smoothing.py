@@ -75,7 +75,7 @@ def _bounds(means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     before, after = np.roll(means, 1, -1), np.roll(means, -1, -1)
     curvature = before - 2 * means + after
     # At a step the curvature changes its sign, so that this median is zero.
-    rounding = median_of_three(np.roll(curvature, 1, -1), curvature, np.roll(curvature, -1, -1))
+    curvature = median_of_three(np.roll(curvature, 1, -1), curvature, np.roll(curvature, -1, -1))
     lowest, highest = np.min([before, means, after], 0), np.max([before, means, after], 0)
-    low, high = lowest - rounding.clip(min=0) / 2, highest - rounding.clip(max=0) / 2
+    low, high = lowest - curvature.clip(min=0) / 2, highest - curvature.clip(max=0) / 2
     return np.where(lowest < 0, low, low.clip(min=0)), high

@@ -98,6 +98,24 @@ def test_a_measured_zone_with_reverse_flow_adds_up_to_its_net_volume(measured):
     assert np.nanmean(np.abs(errors)) < 0.25 * np.nanmean(np.abs(actual))
 
 
+@pytest.mark.parametrize(
+    ("drawn", "method"), [(-550, "default"), (550, "default"), (550, "classic")]
+)
+def test_a_silent_week_neither_hides_reverse_flow_nor_invents_it(drawn, method):
+    def flow(times):
+        return (drawn < 0) * ordinary(times) + drawn * (hour_of(times) // 3 == 4)
+
+    def with_gap(times):
+        silent = (times >= MONDAY - 9 * DAY) & (times < MONDAY)
+        return np.where(silent, np.nan, flow(times) + ordinary(times) / 100)
+
+    start = MONDAY + 6 * HOUR
+    known = metered_zone(slots(42, start), with_gap, HOUR)
+    week = forecast(train(known, start, method=method).model, known, start)
+    assert (week.series.min() < 0) == (drawn < 0)
+    assert week.series[1].mean() == pytest.approx(flow(week.times).mean(), abs=7)
+
+
 def test_a_noisy_meter_that_dips_below_zero_has_no_reverse_flow():
     def flow(times):
         noise = np.random.default_rng(0).normal(0, 3, len(times))

@@ -28,7 +28,7 @@ class ResidualHistory:
         set_aside: The mean flow that this leaves out on a typical day. Shape (origin days,).
         scale: The residual scale, an EWMA of absolute residuals. Shape (origin days, steps).
         hourly_ratio: The size of an hour's mean residual over a step's. Shape (origin days,).
-        floor: The least flow to forecast: 0, unless the zone runs backwards. Shape (origin days,).
+        floor: The least flow to forecast: 0, unless there is reverse flow. Shape (origin days,).
     """
 
     days: Days
@@ -78,7 +78,8 @@ def residual_history(
     hourly_ratio = ratio((recency @ np.abs(hours)).mean(1), total.mean(1), 1.0)
     by_day = ratio((present - persistent).sum(-1), past_known.sum(-1, np.float32), np.nan)
     set_aside = np.nan_to_num(medians(by_day)[:, 0])
-    floor = np.where(_runs_backwards(flow[:, 1:8], config), -np.inf, 0)
+    last_week = np.where(known, flow, usual)[:, 1:8]  # so that a gap hides no reverse flow
+    floor = np.where(_has_reverse_flow(last_week, config), -np.inf, 0)
     return ResidualHistory(
         days,
         origin_days,
@@ -143,9 +144,9 @@ def _residual_scale(
     return np.maximum(total / count, LEAST_SCALE)
 
 
-def _runs_backwards(weeks: np.ndarray, config: ForecastConfig) -> np.ndarray:
+def _has_reverse_flow(weeks: np.ndarray, config: ForecastConfig) -> np.ndarray:
     """Whether each week of flows has reverse flow. Hourly means cancel most of a meter's noise."""
-    hours = hourly_means(np.nan_to_num(weeks))
+    hours = hourly_means(weeks)
     reverse, forward = -hours.clip(max=0).sum((1, 2)), hours.clip(min=0).sum((1, 2))
     return reverse > config.least_reverse_share * forward
 
